@@ -1,0 +1,38 @@
+"""From a result to a figure, and from a figure to a file."""
+
+import pkgutil
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from reports import figures
+from reports.chart import Chart, literal, styled
+from reports.files import replacing
+
+for _module in pkgutil.walk_packages(figures.__path__, f"{figures.__name__}."):
+    import_module(_module.name)  # each registers what it can draw
+
+
+def draw(result: Any, title: str | None = None) -> Figure:
+    """The matplotlib figure of a result, to adjust before `save`. The title is plain text."""
+    chart = result if isinstance(result, Chart | Figure) else figures.chart(result)
+    figure = chart.figure if isinstance(chart, Chart) else chart
+    if title is not None:
+        with styled():
+            figure.suptitle(literal(title))
+    return figure
+
+
+def save(result: Any, path: str | Path, title: str | None = None) -> Path:
+    """Draw a result and write it as PDF or PNG, by the suffix of ``path``."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in (".pdf", ".png"):
+        raise ValueError(f"path must end in .pdf or .png, not {path.name!r}")
+    figure = draw(result, title)
+    undated = {"CreationDate": None} if suffix == ".pdf" else {}
+    with styled(), replacing(path) as scratch:
+        figure.savefig(scratch, format=suffix[1:], metadata=undated)
+    return path

@@ -1,0 +1,1 @@
+"""What happens: engines, exact small chains and stored studies."""

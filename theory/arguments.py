@@ -1,0 +1,96 @@
+"""Arguments on entry: exact, in range, or a ValueError that says what is allowed."""
+
+import numbers
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import sympy
+
+MAX_N = 10**6
+MAX_LAM = 10**9
+MAX_EXPONENT = 10**5  # of a decimal that becomes an exact rational
+
+
+def exact(value: Any) -> sympy.Rational:
+    """The rational that a person means by a number or its text.
+
+    >>> exact(0.29), exact("1e3"), exact("1/3")
+    (29/100, 1000, 1/3)
+    """
+    if isinstance(value, numbers.Rational) and not isinstance(value, bool):
+        return sympy.Rational(int(value.numerator), int(value.denominator))
+    if getattr(value, "free_symbols", None) == set():  # a sympy constant, such as ln 2
+        value = value if value.is_Float else value.evalf(17)
+    top, slash, bottom = str(value).partition("/")
+    try:
+        return sympy.Rational(_fraction(top) / (_fraction(bottom) if slash else 1))
+    except (ArithmeticError, ValueError):
+        raise ValueError(f"{value!r} is not a finite number") from None
+
+
+def _fraction(text: str) -> Fraction:
+    decimal = Decimal(text)
+    if abs(decimal.adjusted()) > MAX_EXPONENT:
+        raise OverflowError
+    return Fraction(decimal)
+
+
+def rational(
+    name: str,
+    value: Any,
+    *,
+    above: Any = None,
+    least: Any = None,
+    below: Any = None,
+    most: Any = None,
+    whole: bool = False,
+) -> sympy.Rational:
+    """``value`` as an exact rational. ``above`` and ``below`` are open ends of its range."""
+    try:
+        number = exact(value)
+    except ValueError:
+        number = None
+    if (
+        number is not None
+        and (number.is_Integer or not whole)
+        and (above is None or number > exact(above))
+        and (least is None or number >= exact(least))
+        and (below is None or number < exact(below))
+        and (most is None or number <= exact(most))
+    ):
+        return number
+    lower = [
+        f"{plain(end)} {sign} " for end, sign in ((above, "<"), (least, "≤")) if end is not None
+    ]
+    upper = [
+        f" {sign} {plain(end)}" for end, sign in ((below, "<"), (most, "≤")) if end is not None
+    ]
+    allowed = f" with {''.join([*lower, name, *upper])}" if lower or upper else ""
+    given = plain(value) if isinstance(value, sympy.Rational) else value
+    hint = " (write numbers without commas: 0.5, 10000)" if "," in str(value) else ""
+    kind = "a whole number" if whole else "a number"
+    raise ValueError(f"{name} must be {kind}{allowed}, not {given!s:.60}{hint}")
+
+
+def integer(name: str, value: Any, *, least: Any = None, most: Any = None) -> int:
+    """``value`` as an int; ``1e6`` is a whole number and ``2.5`` is not."""
+    return int(rational(name, value, least=least, most=most, whole=True))
+
+
+def plain(value: Any) -> str:
+    """The shortest text that `exact` reads back as the same number.
+
+    >>> plain(0.29), plain("1/3"), plain(1e3)
+    ('0.29', '1/3', '1000')
+    """
+    number = exact(value)
+    if number.is_Integer or abs(number) > 1e300 or exact(float(number)) != number:
+        return str(number)
+    return repr(float(number))
+
+
+def settle(frozen: object, **fields: Any) -> None:
+    """Store checked values in a frozen dataclass, from its ``__post_init__``."""
+    for name, value in fields.items():
+        object.__setattr__(frozen, name, value)

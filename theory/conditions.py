@@ -1,0 +1,114 @@
+"""A theorem's conditions, each proved to hold, proved to fail, or undecided."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+import sympy
+from flint import arb
+
+from theory.display import Result, Table
+from theory.numeric import Real, enclose, precision, real
+
+
+class Status(StrEnum):
+    HOLDS = "holds"
+    FAILS = "fails"
+    UNDECIDED = "undecided"
+
+
+@dataclass(frozen=True, repr=False)
+class Condition(Result):
+    """A sympy relation, with its two sides where they are closest, and what is proved of it."""
+
+    name: str
+    relation: sympy.Rel
+    status: Status
+    left: Real | None = None
+    right: Real | None = None
+    note: str = ""
+
+    @property
+    def holds(self) -> bool:
+        return self.status is Status.HOLDS
+
+    def table(self) -> Table:
+        return Conditions((self,)).table()
+
+    def latex(self) -> str:
+        return Conditions((self,)).latex()
+
+
+@dataclass(frozen=True, repr=False)
+class Conditions(Result):
+    """Conditions in order, also found by name: ``conditions["G3"]``."""
+
+    members: tuple[Condition, ...] = ()
+
+    @property
+    def hold(self) -> bool:
+        return all(condition.holds for condition in self)
+
+    def __iter__(self) -> Iterator[Condition]:
+        return iter(self.members)
+
+    def __len__(self) -> int:
+        return len(self.members)
+
+    def __getitem__(self, key: int | str) -> Condition:
+        if isinstance(key, int):
+            return self.members[key]
+        return {condition.name: condition for condition in self}[key.strip("()")]
+
+    def record(self) -> dict[str, Any]:
+        return {condition.name: condition for condition in self}
+
+    def table(self) -> Table:
+        signs = {">=": "≥", "<=": "≤", "==": "="}
+        rows = [
+            (
+                f"({x.name})",
+                x.left,
+                signs.get(x.relation.rel_op, x.relation.rel_op),
+                x.right,
+                x.status,
+                x.note,
+            )
+            for x in self
+        ]
+        return Table("Conditions", rows, ("", "left", "", "right", "status", ""))
+
+    def formulas(self) -> Table:
+        """The relations themselves."""
+        return Table("Conditions", [(f"({x.name})", x.relation, x.status) for x in self])
+
+    def latex(self) -> str:
+        return self.formulas().latex() + "\n\n" + self.table().latex()
+
+    def _repr_markdown_(self) -> str:
+        return self.formulas()._repr_markdown_() + "\n\n" + self.table()._repr_markdown_()
+
+
+def decide(relation: sympy.Rel, left: arb, right: arb) -> Status:
+    """What balls around the two sides prove of an inequality."""
+    big, small = (left, right) if relation.rel_op in (">", ">=") else (right, left)
+    strict = relation.rel_op in (">", "<")
+    if big > small if strict else big >= small:
+        return Status.HOLDS
+    return Status.FAILS if (big <= small if strict else big < small) else Status.UNDECIDED
+
+
+def certify(
+    name: str, relation: sympy.Rel, values: Mapping[sympy.Symbol, Any], note: str = ""
+) -> Condition:
+    """Decide an inequality at the given values, which may be numbers or balls."""
+    with precision():
+        left, right = enclose(relation.lhs, values), enclose(relation.rhs, values)
+        status = decide(relation, left, right)
+    if status is Status.UNDECIDED and not any(isinstance(v, arb) for v in values.values()):
+        # No ball settles an equality, but exact arithmetic may.
+        point = {symbol: sympy.nsimplify(v, rational=True) for symbol, v in values.items()}
+        if (relation.lhs - relation.rhs).xreplace(point) == 0:
+            status = Status.HOLDS if relation.rel_op in (">=", "<=") else Status.FAILS
+    return Condition(name, relation, status, real(left), real(right), note)

@@ -1,0 +1,39 @@
+"""LaTeX that pdflatex compiles with amsmath alone."""
+
+import re
+from typing import Any
+
+import sympy
+
+_MATH = (
+    {"α": r"\alpha", "β": r"\beta", "γ": r"\gamma", "δ": r"\delta", "ε": r"\varepsilon"}
+    | {"η": r"\eta", "θ": r"\theta", "κ": r"\kappa", "λ": r"\lambda", "μ": r"\mu", "π": r"\pi"}
+    | {"ρ": r"\rho", "σ": r"\sigma", "τ": r"\tau", "φ": r"\phi", "χ": r"\chi", "ψ": r"\psi"}
+    | {"ω": r"\omega", "…": r"\ldots"}
+    | {"Γ": r"\Gamma", "Δ": r"\Delta", "Σ": r"\Sigma", "Ω": r"\Omega", "Θ": r"\Theta", "ℓ": r"\ell"}
+    | {"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx", "∈": r"\in", "→": r"\to"}
+    | {"×": r"\times", "·": r"\cdot", "±": r"\pm", "−": "-", "∞": r"\infty", "√": r"\surd"}
+    | {"⌊": r"\lfloor", "⌋": r"\rfloor", "′": "'", "²": "^2", "³": "^3", "½": "1/2", "¾": "3/4"}
+    | {"<": "<", ">": ">", "|": "|"}
+)
+_TEXT = str.maketrans(
+    {letter: f"${command}$" for letter, command in _MATH.items()}
+    | {special: "\\" + special for special in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "[": "{[}", "*": "{*}", "\n": " "}
+)
+
+
+def latex(value: Any) -> str:
+    r"""A sympy formula as the inside of a math environment, with ``\ln`` for the logarithm.
+
+    >>> latex(sympy.log(sympy.Symbol("lambda")))
+    '\\ln{\\left(\\lambda \\right)}'
+    """
+    return sympy.latex(value, ln_notation=True)
+
+
+def latex_text(text: str) -> str:
+    """Any text as LaTeX that shows it, and does nothing else."""
+    if power := re.fullmatch(r"(-?[\d.]+)e(-?\d+)", text):
+        return rf"${power[1]} \times 10^{{{power[2]}}}$"
+    return text.translate(_TEXT)

@@ -1,0 +1,19 @@
+"""Three ways to get numbers from one sympy formula: enclosed, accurate, or fast."""
+
+from theory.numeric.balls import ball, enclose, enclosure, interval, precision
+from theory.numeric.reals import Real, evaluate, real, round_down, round_up
+from theory.numeric.stable import fast
+
+__all__ = [
+    "Real",
+    "ball",
+    "enclose",
+    "enclosure",
+    "evaluate",
+    "fast",
+    "interval",
+    "precision",
+    "real",
+    "round_down",
+    "round_up",
+]

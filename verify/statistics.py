@@ -1,0 +1,50 @@
+"""Estimates with intervals, and the suite's one false-alarm rate."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from theory.display import digits
+
+#: The chance that a run of all claims refutes a true one.
+FALSE_ALARM_RATE = 1e-3
+#: The level of each statistical comparison: by Bonferroni, there is room for 1000 of them.
+ALPHA = FALSE_ALARM_RATE / 1000
+#: The level of the intervals that are shown.
+CONFIDENCE = 0.95
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An estimate with its confidence interval."""
+
+    value: float
+    low: float
+    high: float
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __contains__(self, number: float) -> bool:
+        return bool(self.low <= number <= self.high)
+
+    def __str__(self) -> str:
+        return f"{digits(self.value, 4)} [{digits(self.low, 4)}, {digits(self.high, 4)}]"
+
+
+def mean(sample: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:
+    """The mean with Student's interval. One value alone bounds nothing."""
+    values = np.asarray(sample, float)
+    centre = float(values.mean())
+    if len(values) < 2:
+        return Estimate(centre, -np.inf, np.inf)
+    half = float(stats.t.isf((1 - confidence) / 2, len(values) - 1) * stats.sem(values))
+    return Estimate(centre, centre - half, centre + half)
+
+
+def share(successes: int, trials: int, confidence: float = CONFIDENCE) -> Estimate:
+    """A probability with its exact (Clopper–Pearson) interval."""
+    low, high = stats.binomtest(int(successes), int(trials)).proportion_ci(confidence)
+    return Estimate(successes / trials, float(low), float(high))

@@ -1,0 +1,33 @@
+"""All claims, by topic."""
+
+from collections.abc import Iterable
+from importlib import import_module
+
+from theory.names import choose
+from verify.claims import Claim, Lab, Verdict
+
+#: Each is a module of this package with a tuple ``CLAIMS``.
+TOPICS = ("runtime", "sparsity", "threshold", "lemmas", "takeover", "funnel", "nk")
+
+
+def topics_named(names: Iterable[str] = ()) -> list[str]:
+    """The topics that ``names`` mean, in the suite's order; no name means all."""
+    chosen = {choose("topic", name, TOPICS) for name in names}
+    return [topic for topic in TOPICS if topic in chosen or not chosen]
+
+
+def claims(topic: str) -> dict[str, Claim]:
+    """A topic's claims, by names such as ``runtime.levels_rise``."""
+    return {f"{topic}.{claim.__name__}": claim for claim in import_module(f"verify.{topic}").CLAIMS}
+
+
+def check(*topics: str, lab: Lab | None = None) -> dict[str, Verdict]:
+    """The verdict on every claim of the topics, by the claim's name; no topic means all."""
+    lab = lab or Lab()
+    chosen = {name: x for topic in topics_named(topics) for name, x in claims(topic).items()}
+    verdicts: dict[str, Verdict] = {}
+    for name, claim in chosen.items():
+        lab.progress("claims", len(verdicts), len(chosen))
+        verdicts[name] = claim(lab)
+    lab.progress("claims", len(verdicts), len(chosen))
+    return verdicts
