@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from theory.problems import Funnel, Jump, LeadingOnes, OneMax, Problem, Unitation
+from theory.problems import NK, Funnel, Jump, LeadingOnes, OneMax, Problem, Unitation
 from theory.selections import LinearRanking, PowerLaw, Selection, Tournament, Truncation
 
 SELECTIONS: dict[str, type[Selection]] = {
     kind.name: kind for kind in (PowerLaw, Tournament, LinearRanking, Truncation)
 }
 PROBLEMS: dict[str, type[Problem]] = {
-    kind.name: kind for kind in (OneMax, LeadingOnes, Jump, Unitation, Funnel)
+    kind.name: kind for kind in (OneMax, LeadingOnes, Jump, Unitation, Funnel, NK)
 }
 
 

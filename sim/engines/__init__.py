@@ -1,0 +1,1 @@
+"""The generation loops, and the compiled kernels that they are made of."""

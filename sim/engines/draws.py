@@ -1,0 +1,158 @@
+"""Random numbers for the kernels: numpy's SFC64 stream, and exact samplers on top of it."""
+
+import math
+from typing import Any, TypeAlias
+
+import numpy as np
+from numba import int64, uint64
+from numpy.typing import NDArray
+
+from sim.engines.compiling import bit_length, inner, kernel, ones_in
+
+Array: TypeAlias = NDArray[Any]
+#: The generator's four words. Hot loops hold them as a tuple, which stays in registers.
+State: TypeAlias = tuple[Any, Any, Any, Any]
+
+BLOCK = 1024  # words: 16 random bits address one bit of a block
+
+# ln k! minus Stirling's formula at k + 1, where its series is not yet exact to a float.
+_STIRLING_REST = np.array(
+    [math.lgamma(x) - (x - 0.5) * math.log(x) + x - math.log(2 * math.pi) / 2 for x in range(1, 65)]
+)
+
+
+def stream(seeds: np.random.SeedSequence) -> Array:
+    """The state from which the kernels continue ``numpy.random.SFC64(seeds)``."""
+    return np.random.SFC64(seeds).state["state"]["state"]
+
+
+@inner
+def step(state: State) -> tuple[State, Any]:
+    """SFC64's next state, and a random word."""
+    a, b, c, counter = state
+    word = a + b + counter
+    rotated = (c << uint64(24)) | (c >> uint64(40))
+    return (b ^ (b >> uint64(11)), c * uint64(9), rotated + word, counter + uint64(1)), word
+
+
+@inner
+def random_word(rng: Array) -> Any:
+    (rng[0], rng[1], rng[2], rng[3]), word = step((rng[0], rng[1], rng[2], rng[3]))
+    return word
+
+
+@kernel
+def random_words(rng: Array, out: Array) -> None:
+    for i in range(len(out)):
+        out[i] = random_word(rng)
+
+
+@inner
+def uniform(rng: Array) -> float:
+    """Uniform on the open interval (0, 1)."""
+    return (int64(random_word(rng) >> uint64(12)) + 0.5) * 2.0**-52
+
+
+@inner
+def binomial(rng: Array, trials: int, p: float) -> int:
+    """Bin(trials, p) for p ≤ 1/2, in a time that is bounded in ``trials``."""
+    mean = trials * p
+    if mean >= 16:
+        return _by_rejection(rng, float(trials), p)
+    while True:
+        u = uniform(rng)
+        if u < 1 - mean:  # P(0) is at least that, which spares most calls the logarithm
+            return 0
+        mass, odds = math.exp(trials * math.log1p(-p)), p / (1 - p)
+        count = 0
+        while u > mass > 0:
+            u -= mass
+            mass *= odds * (trials - count) / (count + 1)
+            count += 1
+        if mass > 0:  # else rounding carried u past the last outcome
+            return count
+
+
+@inner
+def _by_rejection(rng: Array, n: float, p: float) -> int:
+    """Algorithm BTRS of Hörmann 1993, "The generation of binomial random variates"."""
+    spread = math.sqrt(n * p * (1 - p))
+    b = 1.15 + 2.53 * spread
+    a = -0.0873 + 0.0248 * b + 0.01 * p
+    while True:
+        u, v = uniform(rng) - 0.5, uniform(rng)
+        edge = 0.5 - abs(u)
+        k = np.floor((2 * a / edge + b) * u + n * p + 0.5)
+        if edge >= 0.07 and v <= 0.92 - 4.2 / b:
+            return int64(k)
+        if 0 <= k <= n:
+            mode = np.floor((n + 1) * p)
+            height = v * (2.83 + 5.1 / b) * spread / (a / (edge * edge) + b)
+            # ln P(k)/P(mode), from Stirling's formula so that nothing cancels at a large n.
+            if math.log(height) <= (
+                (mode + 0.5) * math.log1p((mode - k) / (k + 1))
+                + (n - mode + 0.5) * math.log1p((k - mode) / (n - k + 1))
+                + (k - mode) * math.log(p * (n - k + 1) / ((1 - p) * (k + 1)))
+                + (_stirling_rest(mode) - _stirling_rest(k))
+                + (_stirling_rest(n - mode) - _stirling_rest(n - k))
+            ):
+                return int64(k)
+
+
+@inner
+def _stirling_rest(k: float) -> float:
+    if k < len(_STIRLING_REST):
+        return _STIRLING_REST[int64(k)]
+    x = 1 / (k + 1)
+    return x * (1 / 12 - x * x * (1 / 360 - x * x * (1 / 1260)))
+
+
+@kernel
+def multinomial(rng: Array, trials: int, weights: Array, beyond: Array, counts: Array) -> None:
+    """Share out ``trials`` in proportion to ``weights``. ``beyond`` is scratch space."""
+    total = 0.0
+    for i in range(len(weights) - 1, -1, -1):
+        beyond[i], counts[i] = total, 0
+        total += weights[i]
+    for i in range(len(weights)):
+        if trials == 0:
+            break
+        # Draw the rarer side, whose probability keeps its digits however small it is.
+        rarer = weights[i] if weights[i] < beyond[i] else beyond[i]
+        drawn = binomial(rng, trials, rarer / (weights[i] + beyond[i]))
+        counts[i] = drawn if weights[i] < beyond[i] else trials - drawn
+        trials -= counts[i]
+
+
+@inner
+def random_bits(rng: Array, p: float, out: Array) -> None:
+    """Fill ``out`` with bits that are set independently with probability p ≤ 1/2.
+
+    Each block draws how many of its bits are set, and then which, so the cost is that of the
+    set bits.
+    """
+    done = 0
+    while done < len(out):
+        left = len(out) - done
+        size = BLOCK if left >= BLOCK else 1 << (bit_length(left) - 1)
+        block, last = out[done : done + size], uint64(size - 1)
+        for i in range(size):
+            block[i] = 0
+        missing = wanted = binomial(rng, 64 * size, p)
+        state = rng[0], rng[1], rng[2], rng[3]
+        while missing >= 16:
+            for _ in range(missing >> 2):
+                state, word = step(state)
+                for _ in range(4):
+                    block[(word >> uint64(6)) & last] |= uint64(1) << (word & uint64(63))
+                    word >>= uint64(16)
+            missing = wanted
+            for i in range(size):
+                missing -= ones_in(block[i])
+        while missing:
+            state, word = step(state)
+            place, bit = (word >> uint64(6)) & last, uint64(1) << (word & uint64(63))
+            missing -= (block[place] & bit) == 0
+            block[place] |= bit
+        rng[0], rng[1], rng[2], rng[3] = state
+        done += size

@@ -1,0 +1,163 @@
+"""The histogram engine: on a function of |x|, a population is its counts by |x|.
+
+A generation is one multinomial draw, so its cost is bounded in λ.
+"""
+
+import math
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+import numba
+import numpy as np
+import sympy
+from numba import float64, int64, uint64
+
+from sim.engines.base import Advance, Engine
+from sim.engines.compiling import OPTIONS, kernel, pointer
+from sim.engines.draws import Array, multinomial
+from sim.engines.ranking import beta_table
+from sim.mutation import band, binomial_law, reach
+from theory.algorithms import EA
+from theory.numeric.stable import AtLeastOnce, stable
+from theory.problems import FunctionOfOnes, Population
+from theory.selections import Selection
+from theory.symbols import gamma
+
+LOG_NEGLIGIBLE = math.log(1e-30)  # a budget of 1e18 would meet such a mutation once in 1e12 runs
+MAX_TABLE = 2**20  # for a larger λ, β's formula is compiled
+BETA = float64(float64)
+
+
+class Histogram(Engine):
+    """The EA on a function of |x|."""
+
+    def __init__(self, ea: EA, problem: FunctionOfOnes) -> None:
+        self.n, self.lam, rate = problem.n, ea.lam, float(ea.chi / problem.n)
+        self.levels = problem.level_by_ones.astype(np.int64)
+        self.target, self.fitness = int(self.levels.max()), np.unique(problem.values).take
+        self.band = band(self.n, rate, reach(self.n, rate, LOG_NEGLIGIBLE))
+        self.uniform = binomial_law(np.array([self.n]), 1 / 2, self.n)[0]
+        self.stride = 1 + 2**25 // (self.band.shape[1] * min(self.lam, self.n) + self.n + 1000)
+        if self.lam <= MAX_TABLE:
+            self.table, self.beta = beta_table(ea.selection, self.lam), None
+        else:
+            self.table, self.beta = np.zeros(0), _compiled_beta(ea.selection)
+
+    def begin(self, rng: Array, start: Population | None) -> tuple[int, int, Advance]:
+        tallies, work = np.zeros((2, self.n + 1), np.int64), np.zeros((3, self.n + 1))
+        counts = tallies[0]
+        if start is None:
+            multinomial(rng, 1, self.uniform, work[0], counts)
+            first = counts.argmax()
+            multinomial(rng, self.lam - 1, self.uniform, work[0], counts)
+            counts[first] += 1
+        else:
+            first = start[0].sum()
+            counts[:] = self._histogram(start)
+
+        def advance(best: int, steps: int, log: Array) -> tuple[int, int]:
+            return self._evolve(rng, tallies, work, best, steps, log)
+
+        return int(self.levels[first]), int(self.levels[counts > 0].max()), advance
+
+    def broods(self, rng: Array, parents: Population) -> Iterator[Population]:
+        tallies, work = np.zeros((2, self.n + 1), np.int64), np.zeros((3, self.n + 1))
+        counts, log = self._histogram(parents), np.empty((1, 2), np.int64)
+        while True:
+            tallies[0] = counts
+            self._evolve(rng, tallies, work, self.target, 1, log)
+            ones = np.repeat(np.arange(self.n + 1), tallies[0])
+            yield (np.arange(self.n) < ones[:, None]).view(np.int8)
+
+    def _histogram(self, population: Population) -> Array:
+        copies = self.lam // len(population)
+        return copies * np.bincount(population.sum(axis=1), minlength=self.n + 1)
+
+    def _evolve(
+        self, rng: Array, tallies: Array, work: Array, best: int, steps: int, log: Array
+    ) -> tuple[int, int]:
+        return evolve(
+            *(rng, self.lam, self.table, self.beta, self.levels, self.band),
+            *(tallies, work, best, self.target, steps, log),
+        )
+
+
+@lru_cache(maxsize=64)
+def _compiled_beta(selection: Selection) -> Any:
+    formula = stable(selection.formula).replace(
+        AtLeastOnce, lambda p, k: -sympy.Function("expm1")(k * sympy.Function("log1p")(-p))
+    )
+    floats = {number: sympy.Float(number, 17) for number in formula.atoms(sympy.Rational)}
+    function = sympy.lambdify(gamma, formula.xreplace(floats), [_IN_NUMBA, "math"])
+    return pointer(numba.njit(**OPTIONS)(function), BETA)
+
+
+_IN_NUMBA = {"expm1": math.expm1, "log1p": math.log1p}
+
+
+@kernel
+def evolve(
+    rng: Array,
+    lam: int,
+    table: Array,
+    beta: Any,
+    levels: Array,
+    band: Array,
+    tallies: Array,
+    work: Array,
+    best: int,
+    target: int,
+    steps: int,
+    log: Array,
+) -> tuple[int, int]:
+    counts, on_level = tallies[0], tallies[1]
+    chance, law, scratch = work[0], work[1], work[2]
+    n, flips = len(counts) - 1, band.shape[1] // 2
+    low, high, done, rows = 0, n, 0, 0
+    while True:
+        while counts[low] == 0:
+            low += 1
+        while counts[high] == 0:
+            high -= 1
+        top = bottom = levels[low]
+        for ones in range(low, high + 1):
+            if counts[ones]:
+                top = levels[ones] if levels[ones] > top else top
+                bottom = levels[ones] if levels[ones] < bottom else bottom
+        if top > best:
+            best = top
+            log[rows, 0], log[rows, 1] = done, best
+            rows += 1
+            if best >= target or rows == len(log):
+                return done, rows
+        if done == steps:
+            return done, rows
+
+        # Selection: the members of a level share the β of the ranks that they fill.
+        for ones in range(low, high + 1):
+            on_level[levels[ones]] += counts[ones]
+        ranked, before = 0, 0.0
+        for level in range(top, bottom - 1, -1):
+            if on_level[level]:
+                ranked += on_level[level]
+                if beta is None:
+                    after = table[ranked]
+                else:
+                    after = beta(ranked / lam) if ranked < lam else 1.0
+                chance[level] = (after - before) / on_level[level] if after > before else 0.0
+                before, on_level[level] = after, 0
+
+        # Mutation: the law of a child's |x| is a mixture of rows of the band.
+        first, last = low - flips if low > flips else 0, high + flips if high + flips < n else n
+        for ones in range(first, last + 1):
+            law[uint64(ones)] = 0
+        for ones in range(low, high + 1):
+            if counts[ones]:
+                weight, least = counts[ones] * chance[levels[ones]], ones - flips
+                row = band[ones][-least if least < 0 else 0 :]
+                into = law[least if least > 0 else 0 : ones + flips + 1]
+                for i in range(len(into)):
+                    into[i] += weight * row[i]
+        low, high, done = first, last, done + int64(1)
+        multinomial(rng, lam, law[low : high + 1], scratch, counts[low : high + 1])

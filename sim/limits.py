@@ -1,0 +1,100 @@
+"""What can be simulated, and by which engine. Everything else is refused before any work."""
+
+from typing import Any
+
+import numpy as np
+
+from sim.engines.histogram import LOG_NEGLIGIBLE
+from sim.mutation import reach
+from theory.algorithms import EA, UMDA, Algorithm, mutation_rate
+from theory.arguments import MAX_LAM, MAX_N, integer, plain
+from theory.names import choose
+from theory.problems import FunctionOfOnes, Population, Problem
+
+ENGINES = ("histogram", "bits")
+MAX_BITS = 10**10  # n·λ
+MAX_MEMBERS = 10**8  # each costs six words beside its bits
+MAX_BAND_WORK = 2 * 10**9  # n·(the most flips that count)²
+MAX_BUDGET = 10**18
+MAX_RUNS = 10**7
+MIN_CHI = 1e-100
+
+
+def require_setting(algorithm: Any, problem: Problem) -> None:
+    """The checks that hold for every engine and for the exact chain."""
+    if not isinstance(algorithm, Algorithm):
+        raise ValueError(f"algorithm must be an EA, OnePlusOne or UMDA, not {algorithm!r:.80}")
+    integer("n", problem.n, least=1, most=MAX_N)
+    integer("lam", algorithm.lam, least=1, most=MAX_LAM)
+    if not isinstance(algorithm, UMDA):
+        mutation_rate(algorithm.chi, problem.n)
+        if algorithm.chi < MIN_CHI:
+            raise ValueError(f"chi must be at least {MIN_CHI} here, not {algorithm.chi.evalf(3)}")
+
+
+def engine_name(algorithm: Algorithm, problem: Problem, wanted: str | None) -> str:
+    """The engine that is wanted, or else the first that can run the setting."""
+    require_setting(algorithm, problem)
+    refusals = {
+        "histogram": _histogram_refusal(algorithm, problem),
+        "bits": _bits_refusal(problem.n, algorithm.lam),
+    }
+    if wanted is not None:
+        names = [choose("engine", wanted, ENGINES)]
+    else:
+        names = list(ENGINES) if _has_histogram(algorithm, problem) else ["bits"]
+    for name in names:
+        if not refusals[name]:
+            return name
+    raise ValueError("; ".join(refusals[name] for name in names))
+
+
+def _has_histogram(algorithm: Algorithm, problem: Problem) -> bool:
+    return isinstance(algorithm, EA) and isinstance(problem, FunctionOfOnes)
+
+
+def _histogram_refusal(algorithm: Any, problem: Problem) -> str:
+    if not _has_histogram(algorithm, problem):
+        return f"the histogram engine runs an EA on functions of |x|, not {algorithm} on {problem}"
+    flips = reach(problem.n, float(algorithm.chi / problem.n), LOG_NEGLIGIBLE)
+    if problem.n * flips**2 > MAX_BAND_WORK:
+        return (
+            f"the histogram engine needs n·flips² ≤ {MAX_BAND_WORK:.0e}, but at n = {problem.n} "
+            f"and chi = {plain(algorithm.chi)} a mutation can flip {flips} bits"
+        )
+    return ""
+
+
+def _bits_refusal(n: int, lam: int) -> str:
+    if n * lam > MAX_BITS or lam > MAX_MEMBERS:
+        return (
+            f"the bit engine needs n·lam ≤ {MAX_BITS:.0e} and lam ≤ {MAX_MEMBERS:.0e}, "
+            f"not n = {n} with lam = {lam}"
+        )
+    return ""
+
+
+def checked_budget(budget: Any, lam: int) -> int:
+    """The budget in evaluations: by default 10^8, or 1000 generations if that is more."""
+    if budget is None:
+        return max(10**8, 1000 * lam)
+    if type(budget) is int and lam <= budget <= MAX_BUDGET:
+        return budget  # spares a short run the exact arithmetic
+    try:
+        return integer("budget", budget, least=lam, most=MAX_BUDGET)
+    except ValueError as error:
+        raise ValueError(f"{error} (generation 0 costs λ evaluations)") from None
+
+
+def checked_population(name: str, population: Any, lam: int, n: int) -> Population:
+    """A matrix of zeros and ones with λ rows, or with one row that stands for all members."""
+    allowed = f"{name} must be a ({lam}, {n}) matrix of zeros and ones, or one such row"
+    try:
+        matrix = np.atleast_2d(population)
+    except ValueError:
+        raise ValueError(f"{allowed}, not rows of different lengths") from None
+    if matrix.shape not in {(lam, n), (1, n)}:
+        raise ValueError(f"{allowed}, not of shape {np.shape(population)}")
+    if (wrong := (matrix != 0) & (matrix != 1)).any():
+        raise ValueError(f"{allowed}, but holds {matrix[wrong].tolist()[0]!r}")
+    return matrix.astype(np.int8)

@@ -1,0 +1,218 @@
+"""Seeded runs of an algorithm on a problem."""
+
+import hashlib
+import math
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import joblib
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sim.engines.base import Engine
+from sim.engines.bits import Bits
+from sim.engines.climbing import Climber
+from sim.engines.draws import Array, stream
+from sim.engines.histogram import Histogram
+from sim.external import IOHProblem, as_problem
+from sim.limits import MAX_BITS, MAX_RUNS, checked_budget, checked_population, engine_name
+from sim.results import Run, Runs
+from theory.algorithms import EA, Algorithm, OnePlusOne
+from theory.arguments import integer
+from theory.problems import Objective, Population, Problem
+from theory.progress import Progress, silent
+
+LOG_ROWS = 256
+
+
+def run(
+    algorithm: Algorithm,
+    problem: Any,
+    runs: int = 100,
+    seed: int = 1,
+    budget: int | None = None,
+    workers: int = 1,
+    start: ArrayLike | None = None,
+    engine: str | None = None,
+    progress: Progress = silent,
+) -> Runs:
+    """Simulate independent runs, exactly in distribution.
+
+    A run ends with the first generation that holds an optimum, or before one that would exceed
+    ``budget`` evaluations (by default 10^8, or 1000 generations if that is more). ``start`` is
+    P_0: a (λ, n) matrix of zeros and ones, or one string for all members. ``engine`` is
+    "histogram" or "bits"; by default the first that applies. The same seed gives the same runs,
+    whatever ``workers`` is.
+
+    >>> from theory import EA, LeadingOnes, PowerLaw
+    >>> runs = run(EA(PowerLaw(c=0.5), lam=100), LeadingOnes(n=20), runs=10)
+    >>> bool(runs.solved.all()), set((runs.evaluations - runs.runtime).tolist())
+    (True, {100.0})
+    """
+    problem = as_problem(problem)
+    engine = engine_name(algorithm, problem, engine)
+    runs, seed = integer("runs", runs, least=1, most=MAX_RUNS), integer("seed", seed, least=0)
+    workers = min(runs, integer("workers", workers, least=1, most=1024))
+    budget = checked_budget(budget, algorithm.lam)
+    if start is not None:
+        start = checked_population("start", start, algorithm.lam, problem.n)
+
+    task = f"simulating {problem}"
+    progress(task, 0, runs)
+    evaluations, solved, best = np.empty(runs, np.int64), np.empty(runs, bool), np.empty(runs)
+    setting = _setting(algorithm, problem, engine)
+    for index, one in enumerate(_in_order(setting, runs, seed, budget, start, workers)):
+        evaluations[index], solved[index], best[index] = one
+        progress(task, index + 1, runs)
+    runtime = np.where(solved, evaluations - algorithm.lam, np.inf)
+    return Runs(algorithm, problem, seed, budget, runtime, solved, evaluations, best)
+
+
+def single_run(algorithm: Algorithm, problem: Any, seed: int, index: int, budget: int) -> Run:
+    """Run number ``index`` (from 0) of `run`, with its improvements.
+
+    A larger budget continues the same run.
+
+    >>> from theory import OneMax, OnePlusOne
+    >>> single_run(OnePlusOne(), OneMax(n=10), seed=1, index=0, budget=1000).best_fitness
+    10.0
+    """
+    setting = _setting(algorithm, as_problem(problem), None)
+    seed, index = (
+        value if type(value) is int and value >= 0 else integer(name, value, least=0)
+        for name, value in (("seed", seed), ("index", index))
+    )
+    history: list[tuple[int, float]] = []
+    budget = checked_budget(budget, algorithm.lam)
+    evaluations, solved, best = setting.play(seed, index, budget, None, history=history)
+    runtime = float(evaluations - algorithm.lam) if solved else math.inf
+    return Run(runtime, solved, evaluations, best, tuple(history))
+
+
+def require_runnable(algorithm: Algorithm, problem: Any, budget: int | None = None) -> None:
+    """Raise the ValueError that `run` would raise for these arguments, without running."""
+    engine_name(algorithm, as_problem(problem), None)
+    checked_budget(budget, algorithm.lam)
+
+
+def generation(
+    ea: EA,
+    problem: Any,
+    population: ArrayLike,
+    seed: int = 1,
+    engine: str | None = None,
+    repeats: int | None = None,
+) -> Population:
+    """The λ children of a (λ, n) population, made by the engine's own code.
+
+    With ``repeats``, that many independent generations of the same parents are stacked on a first
+    axis. The histogram engine knows only |x|: it returns strings 1^|x| 0^(n−|x|), sorted by |x|.
+
+    >>> from theory import EA, OneMax, Tournament
+    >>> generation(EA(Tournament(k=2), lam=4), OneMax(n=6), np.eye(4, 6), repeats=3).shape
+    (3, 4, 6)
+    """
+    if not isinstance(ea, EA):
+        raise ValueError(f"ea must be an EA, not {ea!r:.80}")
+    problem = as_problem(problem)
+    engine, shape = engine_name(ea, problem, engine), (ea.lam, problem.n)
+    most = MAX_BITS // math.prod(shape)
+    count = integer("repeats", 1 if repeats is None else repeats, least=1, most=most)
+    parents = np.broadcast_to(checked_population("population", population, *shape), shape)
+    setting = _setting(ea, problem, engine)
+    broods = setting.engine.broods(setting.rng(integer("seed", seed, least=0), 0), parents)
+    children: Array = np.fromiter(islice(broods, count), np.dtype((np.int8, shape)), count)
+    return children[0] if repeats is None else children
+
+
+@dataclass(frozen=True)
+class _Setting:
+    """An algorithm on a problem, ready to run."""
+
+    lam: int
+    problem: Problem
+    engine: Engine
+    digest: int
+
+    def rng(self, seed: int, index: int) -> Array:
+        return stream(np.random.SeedSequence(seed, spawn_key=(self.digest, index)))
+
+    def play(
+        self,
+        seed: int,
+        index: int,
+        budget: int,
+        start: Population | None,
+        stop: threading.Event | None = None,
+        history: list[tuple[int, float]] | None = None,
+    ) -> tuple[int, bool, float]:
+        """One run: its evaluations, whether it found an optimum, and its best fitness."""
+        engine, lam = self.engine, self.lam
+        if isinstance(self.problem, IOHProblem):
+            self.problem.original.reset()
+        first, best, advance = engine.begin(self.rng(seed, index), start)
+        log, generations = np.empty((LOG_ROWS, 2), np.int64), 1
+
+        def note(ends: ArrayLike, scores: ArrayLike) -> None:
+            if history is not None:
+                values = engine.fitness(np.asarray(scores)).astype(float)
+                history.extend(zip(np.asarray(ends).tolist(), values.tolist(), strict=True))
+
+        note(*(([1, lam], [first, best]) if best > first else ([1], [first])))
+        while best < engine.target and generations < budget // lam and not (stop and stop.is_set()):
+            done, rows = advance(best, min(engine.stride, budget // lam - generations), log)
+            if rows:
+                best = int(log[rows - 1, 1])
+                note((generations + log[:rows, 0]) * lam, log[:rows, 1])
+            generations += done
+        return generations * lam, best >= engine.target, float(engine.fitness(np.array([best]))[0])
+
+
+def _setting(algorithm: Algorithm, problem: Problem, engine: str | None) -> _Setting:
+    # A user's function need not be hashable, and is not ours to keep alive.
+    own = isinstance(algorithm, Algorithm) and not isinstance(problem, Objective | IOHProblem)
+    return (_set_up if own else _set_up.__wrapped__)(algorithm, problem, engine)
+
+
+@lru_cache(maxsize=4)
+def _set_up(algorithm: Any, problem: Any, wanted: str | None) -> _Setting:
+    if engine_name(algorithm, problem, wanted) == "histogram":
+        engine: Engine = Histogram(algorithm, problem)
+    else:
+        engine = (Climber if isinstance(algorithm, OnePlusOne) else Bits)(algorithm, problem)
+    digest = hashlib.sha256(f"{algorithm!r} on {problem!r}".encode()).digest()[:8]
+    return _Setting(algorithm.lam, problem, engine, int.from_bytes(digest))
+
+
+def _in_order(
+    setting: _Setting, runs: int, seed: int, budget: int, start: Population | None, workers: int
+) -> Iterator[tuple[int, bool, float]]:
+    """Compiled loops share out over threads, which start at once; Python functions need processes.
+
+    An ioh problem counts and logs its evaluations, so it stays here.
+    """
+    if workers == 1 or isinstance(setting.problem, IOHProblem):
+        yield from (setting.play(seed, index, budget, start) for index in range(runs))
+        return
+    stop = threading.Event() if setting.engine.compiled else None
+    size = max(1, runs // (64 * workers))
+
+    def batch(first: int) -> list[tuple[int, bool, float]]:
+        indices = range(first, min(first + size, runs))
+        return [
+            setting.play(seed, index, budget, start, stop)
+            for index in indices
+            if not (stop and stop.is_set())
+        ]
+
+    pool = joblib.Parallel(workers, "threading" if stop else "loky", return_as="generator")
+    try:
+        for results in pool(map(joblib.delayed(batch), range(0, runs, size))):
+            yield from results
+    finally:
+        if stop:
+            stop.set()
