@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import stats
+from scipy import special, stats
 
 from theory.display import digits
 
@@ -48,3 +48,18 @@ def share(successes: int, trials: int, confidence: float = CONFIDENCE) -> Estima
     """A probability with its exact (Clopper–Pearson) interval."""
     low, high = stats.binomtest(int(successes), int(trials)).proportion_ci(confidence)
     return Estimate(successes / trials, float(low), float(high))
+
+
+def mean_exceeds(sample: ArrayLike, limit: float, alpha: float = ALPHA) -> bool:
+    """Whether non-negative values show that their expectation is above ``limit``.
+
+    If it is not, the answer is yes with probability at most ``alpha``, whatever the distribution:
+    staking a fixed share of one's wealth on each value/limit gains nothing in expectation, and
+    Markov's inequality limits the chance of ending rich.
+    """
+    values = np.asarray(sample, float)
+    if limit <= 0:
+        return bool(values.max() > limit)
+    stakes = np.array([0.01, 0.03, 0.1, 0.3, 0.6, 0.99])[:, None]
+    log_wealth = np.log1p(stakes * (values / limit - 1)).sum(axis=1)
+    return bool(special.logsumexp(log_wealth, b=1 / len(stakes)) > -np.log(alpha))

@@ -43,7 +43,7 @@ class Table:
         rows = [[cell_text(cell) for cell in row] for row in (self.header, *self.rows) if row]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         lines = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-        notes = [textwrap.fill(note, 100) for note in self.notes]
+        notes = [textwrap.fill(note, 100, break_on_hyphens=False) for note in self.notes]
         return "\n".join([self.title, *lines, *notes]).strip("\n")
 
     def latex(self) -> str:

@@ -29,6 +29,8 @@ def ball(value: Any) -> arb:
     """A ball around a number. A float is read as its decimal: 0.29 is 29/100."""
     if isinstance(value, arb | int):
         return arb(value)
+    if isinstance(value, float):
+        return arb(value) if value.is_integer() and abs(value) < 2**53 else arb(str(value))
     if hasattr(value, "_mpf_") and not isinstance(value, sympy.Rational | sympy.NumberSymbol):
         sign, mantissa, exponent, _ = value._mpf_  # may lie far outside a float's range
         return arb(((-1) ** sign * int(mantissa), int(exponent)))

@@ -58,6 +58,14 @@ def round_down(value: arb) -> Real:
     return 0 - round_up(-value)
 
 
+def below(value: arb) -> Real:
+    """A number just under a ball of non-negative numbers; quicker and closer than `round_down`."""
+    nearest = float(value.lower())
+    if nearest > 1e-300:
+        return nearest * (1 - 2**-50)
+    return round_down(value) if value > 0 else 0.0
+
+
 def rounded(value: Any, digits: int, rounding: str) -> decimal.Decimal:
     """A number of any size, cut to ``digits`` significant digits in one of decimal's modes."""
     context = decimal.Context(digits, rounding, decimal.MIN_EMIN, decimal.MAX_EMAX)

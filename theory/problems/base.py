@@ -5,6 +5,8 @@ from typing import Any, ClassVar, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from theory.problems.levels import Levels
+
 #: Strings as the rows of a matrix of zeros and ones.
 Population: TypeAlias = NDArray[np.integer[Any]]
 
@@ -23,3 +25,10 @@ class Problem:
     def fitness(self, population: Population) -> NDArray[Any]:
         """The fitness of each row, in plain numpy."""
         raise NotImplementedError
+
+    def levels(self, chi: Any = 1) -> Levels:
+        """The problem's fitness levels, with proved rates of mutation at χ/n."""
+        raise ValueError(
+            f"problem must be one with known levels (OneMax, LeadingOnes, Jump, Unitation, or "
+            f"your own Levels), not {self}"
+        )

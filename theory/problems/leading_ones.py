@@ -6,8 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from theory.algorithms import mutation_rate
 from theory.arguments import integer, settle
+from theory.numeric import ball, below, precision
 from theory.problems.base import Population, Problem
+from theory.problems.levels import Levels
 
 
 @dataclass(frozen=True)
@@ -26,3 +29,10 @@ class LeadingOnes(Problem):
 
     def fitness(self, population: Population) -> NDArray[Any]:
         return np.logical_and.accumulate(population, axis=-1).sum(axis=-1)
+
+    def levels(self, chi: Any = 1) -> Levels:
+        """With i leading ones, a child stays if it keeps them, and rises if it adds the next."""
+        with precision():
+            p = ball(mutation_rate(chi, self.n))
+            keeps = [(1 - p) ** i for i in range(self.n)]
+            return Levels([below(p * k) for k in keeps], [1.0, *map(below, keeps[1:])])

@@ -9,8 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from theory.algorithms import mutation_rate
 from theory.arguments import integer, settle
 from theory.problems.base import Population, Problem
+from theory.problems.levels import Levels
+from theory.problems.mutation import level_rates
 
 
 class FunctionOfOnes(Problem):
@@ -31,6 +34,9 @@ class FunctionOfOnes(Problem):
 
     def fitness(self, population: Population) -> NDArray[Any]:
         return self.values[np.sum(population, axis=-1, dtype=np.intp)]
+
+    def levels(self, chi: Any = 1) -> Levels:
+        return Levels(*level_rates(self.level_by_ones, mutation_rate(chi, self.n)))
 
 
 @dataclass(frozen=True)

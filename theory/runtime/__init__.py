@@ -1,1 +1,33 @@
-__all__: list[str] = []
+"""Upper bounds on the expected runtime, and the leading terms that papers state."""
+
+from theory.problems.levels import Levels
+from theory.runtime.asymptotics import (
+    LeadingTerm,
+    best_delta,
+    best_jump_chi,
+    jump_rate,
+    leading_constant,
+    leading_term,
+    least_leading_constant,
+)
+from theory.runtime.bound import Bound, Bounds, DoesNotApply
+from theory.runtime.drift import least_drift
+from theory.runtime.methods import level_theorem, runtime_bound, runtime_bounds
+
+__all__ = [
+    "Bound",
+    "Bounds",
+    "DoesNotApply",
+    "LeadingTerm",
+    "Levels",
+    "best_delta",
+    "best_jump_chi",
+    "jump_rate",
+    "leading_constant",
+    "leading_term",
+    "least_drift",
+    "least_leading_constant",
+    "level_theorem",
+    "runtime_bound",
+    "runtime_bounds",
+]

@@ -1,0 +1,139 @@
+"""A runtime bound, or the reason why there is none."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import sympy
+
+from theory.algorithms import EA
+from theory.conditions import Conditions
+from theory.display import Result, Table, digits
+from theory.numeric import Real
+from theory.problems import Problem
+from theory.problems.levels import Levels
+
+
+class DoesNotApply(ValueError):
+    """A bound's value was asked for, but its conditions are not proved."""
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """Population sizes at which a theorem does apply."""
+
+    least_lam: int
+    best_lam: int
+    best_value: Real
+
+    def __str__(self) -> str:
+        least, best = (
+            x if x < 10**15 else digits(x, 6, "up") for x in (self.least_lam, self.best_lam)
+        )
+        return (
+            f"The conditions hold at λ = {least}, the least found. The bound is smallest near "
+            f"λ = {best}, where it is {digits(self.best_value, 5, 'up')}."
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Bound(Result):
+    """A certified upper bound on E[T], where T = tλ and generation t is the first with an optimum.
+
+    ``formula`` is the bound as a sympy expression, ``parameters`` is what the search chose, and
+    ``assumptions`` says what the number rests on besides its ``conditions``.
+    """
+
+    ea: EA
+    problem: Problem | Levels
+    method: str
+    _value: Real | None = None
+    conditions: Conditions = field(default_factory=Conditions)
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    formula: sympy.Expr | None = None
+    assumptions: tuple[str, ...] = ()
+    reason: str = ""
+    _find_remedy: Callable[[], Remedy | None] | None = field(default=None, compare=False)
+
+    @property
+    def applies(self) -> bool:
+        return self._value is not None
+
+    @property
+    def value(self) -> Real:
+        """The bound, rounded up. Raises `DoesNotApply`, with what would mend that, if unproved."""
+        if self._value is None:
+            raise DoesNotApply(self.explanation)
+        return self._value
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    @cached_property
+    def remedy(self) -> Remedy | None:
+        """Where λ is too small for a theorem: the least λ that will do, and the best."""
+        return self._find_remedy() if self._find_remedy else None
+
+    @property
+    def explanation(self) -> str:
+        """Why the bound does not apply and what would mend that; empty where it applies."""
+        return f"{self.reason} {self.remedy or ''}".strip()
+
+    @property
+    def text(self) -> str:
+        """The value as short text, rounded up."""
+        return digits(self.value, 5, "up") if self.applies else "does not apply"
+
+    def record(self) -> dict[str, Any]:
+        answer = {"applies": self.applies, "value": self._value, "remedy": self.remedy}
+        return answer | super().record()
+
+    def table(self) -> Table:
+        rows: list[tuple[str, Any]] = [
+            ("E[T] ≤", f"{self.text} (certified)") if self.applies else ("bound", self.text),
+            ("method", self.method),
+        ]
+        if self.formula is not None and isinstance(self.problem, Levels) and not self.applies:
+            rows.append(("formula", self.formula))
+        notes = [note for note in (self.explanation, *self.assumptions) if note]
+        return Table(f"{self.ea} on {self.problem}", [*rows, *self.parameters.items()], notes=notes)
+
+    def __repr__(self) -> str:
+        return "\n".join(map(repr, self._parts()))
+
+    def latex(self) -> str:
+        return "\n\n".join(part.latex() for part in self._parts())
+
+    def _repr_markdown_(self) -> str:
+        return "\n\n".join(part._repr_markdown_() for part in self._parts())
+
+    def _parts(self) -> list[Table | Conditions]:
+        return [self.table(), self.conditions] if self.conditions else [self.table()]
+
+
+@dataclass(frozen=True, repr=False)
+class Bounds(Result):
+    """The bounds of all methods side by side, also found by name: ``bounds["chain"]``."""
+
+    members: tuple[Bound, ...]
+
+    @property
+    def best(self) -> Bound:
+        """The least that applies; if none does, the first that got as far as its conditions."""
+        applying = [bound for bound in self.members if bound.applies]
+        if applying:
+            return min(applying, key=lambda bound: bound.value)
+        return next((bound for bound in self.members if bound.conditions), self.members[0])
+
+    def __getitem__(self, key: int | str) -> Bound:
+        return self.members[key] if isinstance(key, int) else self.record()[key]
+
+    def record(self) -> dict[str, Any]:
+        return {bound.method: bound for bound in self.members}
+
+    def table(self) -> Table:
+        first = self.members[0]
+        rows = [(bound.method, bound.text) for bound in self.members]
+        notes = [f"{x.method}: {x.explanation or ' '.join(x.assumptions)}" for x in self.members]
+        return Table(f"{first.ea} on {first.problem}", rows, ("method", "certified E[T] ≤"), notes)
