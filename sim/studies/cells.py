@@ -1,0 +1,124 @@
+"""A cell of a study: everything that decides its runs, and the same as named settings."""
+
+import inspect
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+import sympy
+
+from sim import Run, Runs
+from theory.algorithms import EA, UMDA, Algorithm, OnePlusOne
+from theory.arguments import integer, plain, rational, settle
+from theory.names import PROBLEMS, SELECTIONS, choose, selection_named
+from theory.problems import Problem
+
+ALGORITHMS: dict[str, Any] = {"ea": EA, "one-plus-one": OnePlusOne, "umda": UMDA}
+KINDS: dict[str, Mapping[str, Any]] = {"algorithm": ALGORITHMS, "problem": PROBLEMS}
+#: The arrays of `Runs`, and their types.
+COLUMNS = {"runtime": float, "solved": bool, "evaluations": np.int64, "best_fitness": float}
+
+_signature: Any = cache(inspect.signature)
+
+
+def parameters(kind: type) -> dict[str, inspect.Parameter]:
+    """The parameters of an algorithm or a problem, by the names of their settings.
+
+    A problem's own seed is called ``instance``, since ``seed`` is that of the runs.
+    """
+    found = _signature(kind).parameters
+    return {"instance" if name == "seed" else name: found[name] for name in found}
+
+
+def build(what: str, settings: Mapping[str, Any]) -> Any:
+    """The algorithm or the problem that the settings describe."""
+    name = choose(what, settings[what], KINDS[what])
+    arguments = {}
+    for key, parameter in parameters(KINDS[what][name]).items():
+        if key in settings:
+            arguments[parameter.name] = _argument(key, settings[key])
+        elif parameter.default is parameter.empty:
+            raise ValueError(f"{what} {name} needs a value for {key}")
+    return KINDS[what][name](**arguments)
+
+
+def _argument(key: str, value: Any) -> Any:
+    if key == "selection":
+        return selection_named(value)
+    if key == "instance":
+        return integer(key, value, least=0)
+    if key == "values" and isinstance(value, list | tuple):
+        return [rational(key, item) for item in value]
+    return value
+
+
+def _describe(what: str, thing: Any) -> dict[str, Any]:
+    names = {kind: name for name, kind in KINDS[what].items()}
+    if type(thing) not in names:
+        raise _unnamed(thing)
+    found = parameters(type(thing)).items()
+    return {what: names[type(thing)]} | {
+        key: _setting(key, getattr(thing, parameter.name)) for key, parameter in found
+    }
+
+
+def _setting(key: str, value: Any) -> Any:
+    if key == "selection":
+        if type(value) not in SELECTIONS.values():
+            raise _unnamed(value)
+        return str(value)
+    if key == "values":
+        return tuple(value.tolist())
+    return plain(value) if isinstance(value, sympy.Rational) else value
+
+
+def _unnamed(thing: Any) -> ValueError:
+    return ValueError(
+        f"a store keeps only what a study file can name, not {thing!r}: run it with store=None"
+    )
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A configuration with a seed and a budget. Its runs are numbered from 0.
+
+    >>> settings = dict(problem="jump", n=9, r=2, algorithm="one-plus-one", seed=1, budget="1e3")
+    >>> Cell.from_settings(settings)
+    Cell(algorithm=OnePlusOne(chi=1), problem=Jump(n=9, r=2), seed=1, budget=1000)
+    """
+
+    algorithm: Algorithm
+    problem: Problem
+    seed: int
+    budget: int
+
+    def __post_init__(self) -> None:
+        settle(self, seed=integer("seed", self.seed, least=0))
+        settle(self, budget=integer("budget", self.budget, least=1))
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any]) -> "Cell":
+        algorithm, problem = build("algorithm", settings), build("problem", settings)
+        return cls(algorithm, problem, settings["seed"], settings["budget"])
+
+    @property
+    def configuration(self) -> dict[str, Any]:
+        """The settings of the problem and the algorithm. Rationals are exact, as text."""
+        return _describe("problem", self.problem) | _describe("algorithm", self.algorithm)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self.configuration | {"seed": self.seed, "budget": self.budget}
+
+    def blank_runs(self, count: int) -> Runs:
+        """Room for the cell's first runs, for `enter` to fill."""
+        arrays = {name: np.empty(count, kind) for name, kind in COLUMNS.items()}
+        return Runs(self.algorithm, self.problem, self.seed, self.budget, **arrays)
+
+
+def enter(runs: Runs, index: int, run: Run) -> None:
+    """Write one run into its place."""
+    for name in COLUMNS:
+        getattr(runs, name)[index] = getattr(run, name)
