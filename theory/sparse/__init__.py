@@ -1,1 +1,26 @@
-__all__: list[str] = []
+"""Which selection escapes which local optima: DELQ's Theorems 9 to 11, solved and certified."""
+
+from theory.sparse.constraints import Witness, check_witness, sparse_constraints
+from theory.sparse.definitions import deception, measure_set
+from theory.sparse.escape import Escape, escape_conditions
+from theory.sparse.power_law import optimal_chi, power_law_sparsity, power_law_witness
+from theory.sparse.ranges import chi_range, exponent_range, least_n
+from theory.sparse.supremum import Sparsity, max_sparsity
+
+__all__ = [
+    "Escape",
+    "Sparsity",
+    "Witness",
+    "check_witness",
+    "chi_range",
+    "deception",
+    "escape_conditions",
+    "exponent_range",
+    "least_n",
+    "max_sparsity",
+    "measure_set",
+    "optimal_chi",
+    "power_law_sparsity",
+    "power_law_witness",
+    "sparse_constraints",
+]

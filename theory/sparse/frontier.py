@@ -1,0 +1,166 @@
+"""The greatest odds E = ε/(1 − ε) that Theorem 9 allows at each χ, and a proof of their maximum.
+
+(SM2b) keeps ψ0 below every share ψ where β′(ψ) ≤ 1/(p0(1 + αχ)). (SM0) then gives
+E ≤ γ/β(γ) − p0 at every γ ≥ ψ, and (SM2a) asks for p0·β′(0) > 1. None of this needs concavity.
+"""
+
+import heapq
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy
+from flint import arb, ctx
+
+from theory.display import digits
+from theory.numeric import ball, enclose, enclosure
+from theory.selections import Selection
+from theory.shape import derivative, shape_of
+from theory.sparse import constraints
+from theory.sparse.constraints import MAX_CHI, SIDES, alpha, no_flip
+from theory.symbols import chi, delta, gamma
+from theory.threshold.rates import critical_chi
+
+Enclosure = Callable[..., arb]
+
+GAP = 1e-12  # relative, between the best point and the proved ceiling
+TRUNCATING = (
+    "β is a straight line as far as (SM2b) lets ψ0 go. There (SM0) needs β(γ)/γ < 1/p0 and "
+    "(SM2a) needs β(γ)/γ > 1/p0: whatever lets the best spread also lets a local optimum take over."
+)
+
+
+@dataclass(frozen=True)
+class Point:
+    """At the rate ``chi``, ψ0 must end between ``low`` and ``high``, and E + p0 ≤ ``ratio``."""
+
+    chi: arb
+    p0: arb
+    slope: arb
+    low: arb
+    high: arb
+    ratio: arb
+
+    @property
+    def odds(self) -> arb:
+        return self.ratio - self.p0
+
+
+class Frontier:
+    """Theorem 9 for one selection, α and n. Use it inside ``with precision(frontier.bits)``."""
+
+    def __init__(self, selection: Selection, density: sympy.Rational, n: int | None) -> None:
+        self.selection, self.alpha, self.n = selection, density, n
+        self.shape = shape_of(selection)
+        # E can be as small, beside p0, as the last digit of any of these.
+        numbers = {density, *self.shape.formula.atoms(sympy.Rational)}
+        sizes = sorted(max(abs(x.p), x.q).bit_length() for x in numbers)
+        self.bits = 128 + 2 * sum(sizes[-2:]) + (n or 0).bit_length()
+        self._p0, self._slope = enclosure(no_flip(n), chi), enclosure(_needed_slope(n), alpha, chi)
+
+    def p0(self, rate: arb) -> arb:
+        """The chance that no bit flips."""
+        return self._p0(rate)
+
+    def copies(self, rate: arb) -> arb:
+        """p0·β′(0), which (SM2a) needs above 1."""
+        slope = self.shape.initial_slope
+        return self.p0(rate) * ball(slope) if slope.is_finite else arb("inf")
+
+    def hopeless(self, rate: arb) -> str:
+        """Why no ε is feasible at this χ or above, where β shows it at once; else no text."""
+        if (copies := self.copies(rate)) <= 1:
+            advice = "lower χ" if self.n is None else "lower χ, or raise n"
+            advice = advice if self.shape.initial_slope > 1 else "the best must be favoured"
+            return f"(SM2a) needs p0·β′(0) > 1, but it is {digits(copies, 9, 'down')}: {advice}."
+        return TRUNCATING if self.shape.is_truncating else ""
+
+    def at(self, rate: arb) -> Point:
+        """The limits that (SM2b) and (SM0) set at one χ."""
+        slope = self._slope(ball(self.alpha), rate)
+        low, high = self.shape.reach(slope)
+        ratio = self.shape.thinnest(high) if high > 0 else arb(0)
+        return Point(rate, self.p0(rate), slope, low, high, ratio)
+
+    def last_chi(self) -> arb:
+        """The χ above which (SM2a) fails or χ/n exceeds 1/2. It may be infinite."""
+        last = arb("inf") if self.n is None else arb(self.n) / 2
+        if self.shape.initial_slope.is_finite:
+            threshold = enclose(critical_chi(self.shape.initial_slope, self.n)).upper()
+            return min(last, threshold)
+        return last
+
+    def summit(self) -> tuple[Point, arb]:
+        """The best point over all χ, and a proved ceiling on E, by branch and bound."""
+        last = self.last_chi()
+        left, right = self.at(arb(0)), self.at(last) if last <= MAX_CHI else None
+        best = right if right and right.odds > left.odds else left
+        boxes = [(-self._ceiling(left, right), 0, left, right)]
+        for count in range(1, 4 * ctx.prec):
+            if -boxes[0][0] <= (best.odds * (1 + GAP)).max(0):
+                break
+            _, _, left, right = heapq.heappop(boxes)
+            rate = (left.chi + right.chi) / 2 if right else (2 * left.chi + 1).min(last)
+            if left.chi > MAX_CHI:
+                raise ValueError(
+                    f"alpha must be large enough for a best χ below {MAX_CHI} with "
+                    f"{self.selection}, not {float(self.alpha):g}"
+                )
+            middle = self.at(rate.mid())
+            best = middle if middle.odds > best.odds else best
+            heapq.heappush(boxes, (-self._ceiling(left, middle), count, left, middle))
+            if middle.chi < last:
+                heapq.heappush(boxes, (-self._ceiling(middle, right), -count, middle, right))
+        return best, (-boxes[0][0]).max(best.odds.upper())
+
+    def _ceiling(self, left: Point, right: Point | None) -> arb:
+        """An upper bound on E for all χ between two points; no right one means all larger χ."""
+        if right is None:
+            return left.ratio.upper()
+        # The limit on ψ0 and p0 both fall as χ grows.
+        stair, smooth = (left.ratio - right.p0).upper(), self._smooth_ceiling(left, right)
+        return smooth.upper() if smooth < stair else stair
+
+    def _smooth_ceiling(self, left: Point, right: Point) -> arb:
+        """A bound from dE/dχ, whose error is quadratic in the width. NaN where it has no proof."""
+        shape, shares = self.shape, right.low.union(left.high)
+        piece, *others = shape.pieces(shares)
+        bends = shape.is_concave or enclosure(derivative(derivative(piece)), gamma)(shares) < 0
+        ends = all(shape.slope(x.low) > x.slope >= shape.slope(x.high) for x in (left, right))
+        if others or not (bends and ends and right.low <= left.low and right.high <= left.high):
+            return arb("nan")
+        elasticity, response = _elasticity(piece)
+        gain, growth = _along_frontier(self.n)
+        density, rates = ball(self.alpha), left.chi.union(right.chi)
+        first, last = (
+            x.p0 * gain(density, x.chi, elasticity(x.low.union(x.high))) for x in (left, right)
+        )
+        rise = growth(density, rates, elasticity(shares), response(shares))
+        if rise >= 0:
+            return last
+        return first + left.p0 * rise.upper().max(0) * (right.chi - left.chi)
+
+
+@lru_cache(maxsize=256)
+def _needed_slope(n: int | None) -> sympy.Expr:
+    return SIDES["SM2b"].xreplace({delta: 0, constraints.p0: no_flip(n)})
+
+
+@lru_cache(maxsize=256)
+def _elasticity(beta: sympy.Expr) -> tuple[Enclosure, Enclosure]:
+    """e = γβ′/β, and de/d ln β′, as functions of γ."""
+    slope, bend = derivative(beta), derivative(derivative(beta))
+    change = (slope + gamma * bend) / beta - gamma * slope**2 / beta**2
+    return enclosure(gamma * slope / beta, gamma), enclosure(change * slope / bend, gamma)
+
+
+@lru_cache(maxsize=256)
+def _along_frontier(n: int | None) -> tuple[Enclosure, Enclosure]:
+    """E/p0 and (dE/dχ)/p0 where β′ is the needed slope. Written in e, neither cancels."""
+    e, response = sympy.symbols("e r")
+    scale = no_flip(n) * _needed_slope(n)
+    gain = e / scale - 1
+    decay = no_flip(n).diff(chi) / no_flip(n)
+    drift = response * (scale.diff(chi) / scale - decay)  # de/dχ
+    growth = decay * gain + gain.diff(chi) + drift / scale
+    return enclosure(gain, alpha, chi, e), enclosure(growth, alpha, chi, e, response)
