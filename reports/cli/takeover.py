@@ -1,3 +1,122 @@
-from collections.abc import Callable
+"""``evobound takeover`` and ``evobound errata``."""
 
-COMMANDS: list[Callable[..., None]] = []
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from reports.cli.options import SELECTION_HELP, Json, Seed, option
+from reports.cli.output import progress_bar, show
+
+Ratios = Annotated[
+    list[str] | None,
+    option("Proportionate selection: the allele's fitness over its rival's.", "--ratio"),
+]
+Selections = Annotated[
+    list[str] | None,
+    option(
+        f"{SELECTION_HELP} Repeat it, or add --ratio, to compare.",
+        "--selection",
+        metavar="NAME:VALUE",
+    ),
+]
+Start = Annotated[
+    str | None,
+    option(
+        "The first share; by default one copy, or all but one if r < 1 without events.",
+        metavar="SHARE",
+    ),
+]
+Events = Annotated[
+    list[str] | None,
+    option(
+        "An event, such as 10:inject=50. NAME is inject, withdraw, inject-others, "
+        "withdraw-others, ratio or selection. Repeat it for more.",
+        "--at",
+        metavar="T:NAME=VALUE",
+    ),
+]
+
+
+def takeover(
+    size: Annotated[str, option("Population size n.")],
+    ratios: Ratios = None,
+    selections: Selections = None,
+    start: Start = None,
+    events: Events = None,
+    share_at: Annotated[list[str] | None, option("Also give the share at this time.")] = None,
+    inject_at: Annotated[str | None, option("Ask how many strings to inject then…")] = None,
+    by: Annotated[str | None, option("…to have taken over by this generation.")] = None,
+    runs: Annotated[str, option("Finite populations to simulate.")] = "2000",
+    generations: Annotated[str, option("Stop a run this long after the last event.")] = "100000",
+    seed: Seed = "1",
+    figure: Annotated[Path | None, option("Draw the law and the runs.", metavar="FILE")] = None,
+    as_json: Json = False,
+) -> None:
+    """How fast the better allele wins, by the laws and in a finite population."""
+    from theory import At, Schedule, TakeoverTable, takeover_regimes
+    from theory.display import Table
+    from theory.names import selection_named
+    from theory.takeover.laws import elapsed
+    from verify.takeover import check_takeover
+
+    laws: list[dict[str, Any]] = [{"ratio": ratio} for ratio in ratios or ()]
+    laws += [{"selection": selection_named(name)} for name in selections or ()]
+    if not laws:
+        raise ValueError("give --ratio, such as 1.1, or --selection, such as tournament:2")
+    if (inject_at is None) != (by is None):
+        raise ValueError("--inject-at and --by must be given together")
+    if figure and (len(laws) > 1 or figure.suffix.lower() not in (".pdf", ".png")):
+        raise ValueError(f"--figure needs one selection and a .pdf or .png file, not {figure.name}")
+    listed = [At.parse(event) for event in events or ()]
+    asked = [elapsed("share-at", t) for t in share_at or ()]
+    schedules, times = [], []
+    for law in laws:
+        if listed:
+            schedules.append(Schedule(size=size, start=start, events=listed, **law))
+            times.append(schedules[-1].takeover_time())
+        else:
+            regimes = takeover_regimes(size=size, start=start, **law).times
+            schedules.append(Schedule(size=size, start=regimes[0].start, **law))
+            times += regimes
+    answers: list[dict[str, Any]] = []
+    for schedule in schedules:
+        shares = [
+            {"t": t, "share": schedule.proportion(t), "others": schedule.proportion(t, True)}
+            for t in asked
+        ]
+        injection = None if by is None else schedule.injection_needed(inject_at, by)
+        answers.append({"shares": shares, "injection": injection})
+    parts: list[Any] = [TakeoverTable(schedules[0].pieces[0].size, tuple(times))]
+    with progress_bar() as bar:
+        for schedule, answer in zip(schedules, answers, strict=True):
+            finite = check_takeover(schedule, runs, seed, generations, bar)
+            answer |= finite.record()
+            rows = [tuple(row.values()) for row in answer["shares"]]
+            shares_table = Table("By the exact law", rows, ("t", "share", "1 − share"))
+            parts += [listed and schedule, finite, rows and shares_table, answer["injection"]]
+    if figure:
+        from reports import save
+
+        save(finite, figure)
+    text = "\n\n".join(repr(part) for part in parts if part)
+    show({"laws": times, "populations": answers} if as_json else text, as_json)
+
+
+def errata(
+    paper: Annotated[
+        str | None, typer.Argument(metavar="[PAPER]", help="delq or nb; none means both.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """What the papers print, what is right, and a counterexample computed now."""
+    from theory.display import Table
+    from verify.errata import CAVEAT, catalogue
+
+    found = catalogue(paper)
+    text = "\n\n".join(map(repr, [*found, Table("", [], notes=[CAVEAT])]))
+    show({"errata": found, "caveat": CAVEAT} if as_json else text, as_json)
+
+
+COMMANDS: list[Callable[..., None]] = [takeover, errata]

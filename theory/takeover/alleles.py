@@ -1,0 +1,105 @@
+"""More than two alleles."""
+
+from collections.abc import Iterable
+from itertools import accumulate
+from typing import Any
+
+import sympy
+from flint import arb
+
+from theory.arguments import rational
+from theory.numeric import Real, ball, precision, real
+from theory.selections import Selection
+from theory.takeover.laws import BITS, Law, elapsed, odds_of, population_size, shares_of
+from theory.takeover.outcomes import Outcome, TakeoverTime
+from theory.takeover.schedule import Schedule
+
+
+def allele_proportions(
+    fitness: Iterable[Any], start: Iterable[Any], t: Any, *, selection: Selection | None = None
+) -> list[Real]:
+    """The shares of any number of alleles after t generations, in an infinite population.
+
+    Under proportionate selection allele i has P_i f_i^t / Σ_j P_j f_j^t. Under a ranking
+    ``selection`` the share of the best j moves by β, and alleles of equal fitness grow alike.
+
+    >>> allele_proportions(fitness=[1, 2, 3], start=[0.5, 0.25, 0.25], t=2)
+    [0.13333333333333333, 0.26666666666666666, 0.6]
+    """
+    alleles, t = _alleles(fitness, start, selection), elapsed("t", t)
+    with precision(BITS):
+        if selection is None:
+            weights = [ball(share) * ball(value) ** ball(t) for value, share in alleles]
+            total = sum(weights)
+            return [real(weight / total) for weight in weights]
+        law, groups = Law(selection=selection), _groups(alleles)
+        tops = [law.advance(odds_of(top, 1 - top), t) for top in accumulate(groups.values())]
+        after = dict(zip(groups, map(_share_between, [arb(0), *tops], tops), strict=False))
+        return [
+            real(after[value] * ball(share / groups[value])) if share else 0.0
+            for value, share in alleles
+        ]
+
+
+def allele_takeover_time(
+    fitness: Iterable[Any], start: Iterable[Any], size: Any, *, selection: Selection | None = None
+) -> TakeoverTime:
+    """When the fittest of the alleles that are present holds all but one of ``size`` strings.
+
+    Alleles that tie for the best fitness count as one.
+
+    >>> allele_takeover_time(fitness=[1, 2, 3], start=[0.5, 0.25, 0.25], size=100).generation
+    12
+    """
+    groups, size = _groups(_alleles(fitness, start, selection)), population_size(size)
+    (best, share), *others = groups.items()
+    if selection is not None:
+        return Schedule(size=size, start=share, selection=selection).takeover_time()
+    end = 1 - sympy.Rational(1, size)
+    with precision(BITS):
+        # Against the best, each other allele's odds decay exponentially.
+        terms = [(ball(x * (size - 1) / share), ball(best / value).log()) for value, x in others]
+        time = _time_to_one(terms) if share < end else arb(0)
+        return TakeoverTime.of("proportionate", share, end, Outcome.TAKES_OVER, time)
+
+
+def _time_to_one(terms: list[tuple[arb, arb]]) -> arb:
+    """The t with Σ weight·e^(−rate·t) = 1. Its logarithm is convex, so Newton cannot overshoot."""
+    time, tolerance = arb(0), arb(2) ** (-BITS // 2)
+    while True:
+        parts = [(weight * (-rate * time).exp(), rate) for weight, rate in terms]
+        total = sum((part for part, _ in parts), arb(0))
+        step = total.log() * total / sum(part * rate for part, rate in parts)
+        time = (time + step).mid()
+        if not step > tolerance * time:
+            return time * arb(1, tolerance)
+
+
+def _share_between(lower: arb, upper: arb) -> arb:
+    (own, rest), (more, less) = shares_of(lower), shares_of(upper)
+    return more - own if own < 0.5 else rest - less
+
+
+def _alleles(
+    fitness: Iterable[Any], start: Iterable[Any], selection: Selection | None
+) -> list[tuple[sympy.Rational, sympy.Rational]]:
+    for name, given in (("fitness", fitness), ("start", start)):
+        if isinstance(given, str) or not isinstance(given, Iterable):
+            raise ValueError(f"{name} must list a number for each allele, not {given!r}")
+    values = [rational("fitness", x, above=0 if selection is None else None) for x in fitness]
+    shares = [rational("start", x, least=0, most=1) for x in start]
+    if len(values) != len(shares):
+        raise ValueError(f"start must list {len(values)} shares, like fitness, not {len(shares)}")
+    total = sum(shares, sympy.S.Zero)
+    if abs(total - 1) > 1e-9:  # thirds typed as floats miss 1 in their last digit
+        raise ValueError(f"start must sum to 1, not {float(total)}")
+    return [(value, share / total) for value, share in zip(values, shares, strict=True)]
+
+
+def _groups(alleles: list[tuple[Any, Any]]) -> dict[sympy.Rational, sympy.Rational]:
+    """The share of each fitness that is present, the best first."""
+    groups: dict[sympy.Rational, sympy.Rational] = {}
+    for value, share in sorted(alleles, reverse=True):
+        if share:
+            groups[value] = groups.get(value, 0) + share
+    return groups

@@ -1,0 +1,120 @@
+"""Euler's doubling device: NB's series in O(log t) steps.
+
+NB call two sums Γ_t. Here `series_before` stops before r^−t and `series_through` includes it.
+Every function answers in the kind of its ratio: symbols, exact rationals or mpmath numbers.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import mpmath
+import sympy
+from flint import fmpq
+
+from theory.arguments import integer, plain, rational
+from theory.takeover import formulas
+from theory.takeover.laws import LARGEST, is_symbolic
+
+MAX_BITS = 10**7  # of an exact result
+MAX_FACTORS = 1000
+
+
+def series_before(ratio: Any, t: Any) -> Any:
+    """H_t = 1 + 1/r + … + r^−(t−1), the sum of t terms that the share needs (NB, Eq. 13).
+
+    >>> series_before(2, 3), series_before(sympy.Symbol("r"), 4)
+    (7/4, (1 + r**(-2))*(1 + 1/r))
+    >>> series_before(mpmath.mpf(2), 10**18)
+    mpf('2.0')
+    """
+    if is_symbolic(t):
+        ratio = ratio if is_symbolic(ratio) else rational("ratio", ratio, above=0)
+        closed = formulas.t if ratio == 1 else formulas.SERIES_BEFORE
+        return closed.subs({formulas.r: ratio, formulas.t: t}, simultaneous=True)
+    t = _generation(t)
+    return _in_kind(lambda r: _double(r, t), t, ratio)
+
+
+def series_through(ratio: Any, t: Any) -> Any:
+    """G_t = 1 + 1/r + … + r^−t, the sum of t + 1 terms (NB, Eq. 5).
+
+    >>> series_through(2, 3)
+    15/8
+    """
+    return series_before(ratio, (t if is_symbolic(t) else _generation(t)) + 1)
+
+
+def doubling_factors(ratio: Any, q: int) -> list[Any]:
+    """The q factors 1 + r^−1, 1 + r^−2, 1 + r^−4, … of G_t at t = 2^q − 1 (NB, Eqs. 25–29).
+
+    >>> doubling_factors(2, 3)
+    [3/2, 5/4, 17/16]
+    """
+    q = integer("q", q, least=0, most=MAX_FACTORS)
+
+    def factor(p: int) -> Any:
+        return _in_kind(lambda r: 1 + r**-p, p, ratio)
+
+    return [factor(2**i) for i in reversed(range(q))][::-1]  # the largest is refused first
+
+
+def interval_sum(ratio: Any, p: int) -> Any:
+    """G_{2p−1} − G_{p−1} = r^−p G_{p−1}: the terms of one doubling (NB, Eqs. 30, 31).
+
+    >>> interval_sum(2, 2)
+    3/8
+    """
+    p = integer("p", p, least=1, most=LARGEST)
+    return _in_kind(lambda r: r**-p * _double(r, p), 2 * p, ratio)
+
+
+def proportion_by_doubling(ratio: Any, start: Any, t: int) -> Any:
+    """P_t from the series (NB, Eq. 4, with H_t): an exact fraction where the ratio is one.
+
+    >>> proportion_by_doubling(ratio=2, start=0.5, t=3)
+    8/9
+    """
+    t = _generation(t)
+    start = start if is_symbolic(start) else rational("start", start, least=0, most=1)
+
+    def share(r: Any, first: Any) -> Any:
+        if first == 1:  # for r < 1 the denominator would cancel
+            return first
+        return formulas.share_from_series(r, first, t, _double(r, t))
+
+    return _in_kind(share, t, ratio, start)
+
+
+def _double(ratio: Any, t: int) -> Any:
+    """H_t, along the binary digits of t."""
+    total, power = 0 * ratio, ratio**0  # H_p and r^−p, at p = 0
+    for digit in f"{t:b}":
+        total, power = (1 + power) * total, power * power
+        if digit == "1":
+            total, power = 1 + total / ratio, power / ratio
+    return total
+
+
+def _generation(t: Any) -> int:
+    return integer("t", t, least=0, most=LARGEST)
+
+
+def _in_kind(function: Callable[..., Any], t: int, ratio: Any, *shares: Any) -> Any:
+    """Apply a function, of degree t in the ratio, in the arithmetic that the ratio asks for."""
+    if is_symbolic(ratio):
+        return function(ratio, *shares)
+    exact = rational("ratio", ratio, above=0)
+    if isinstance(ratio, mpmath.mpf) and not is_symbolic(*shares):
+        # Every squaring doubles the relative error, and 1 − P_0 may cancel.
+        with mpmath.extraprec(t.bit_length() + sum(x.q.bit_length() for x in shares) + 20):
+            value = function(ratio, *(mpmath.mpf(x.p) / x.q for x in shares))
+        return +value
+    if t * (max(exact.p, exact.q) - 1).bit_length() > MAX_BITS:
+        raise ValueError(
+            f"t = {t} at ratio {plain(exact)} gives an exact fraction of more than {MAX_BITS} "
+            "bits: pass the ratio as an mpmath.mpf"
+        )
+    if is_symbolic(*shares):
+        return function(exact, *shares)
+    value = function(*(fmpq(x.p, x.q) for x in (exact, *shares)))
+    return sympy.Rational.from_coprime_ints(int(value.p), int(value.q))

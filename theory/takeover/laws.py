@@ -1,0 +1,189 @@
+"""How selection moves the share of an allele in an infinite population.
+
+A share P travels as its odds W = P/(1 − P), which keep the digits of both P and 1 − P. Odds are
+balls of `BITS` bits, and two balls that overlap count as equal.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from flint import arb
+from sympy import log
+from sympy.codegen.cfunctions import expm1
+
+from theory.arguments import plain, rational, settle
+from theory.numeric import ball, enclosure
+from theory.selections import PowerLaw, Selection, Tournament, Truncation, require_selection
+from theory.symbols import gamma
+
+BITS = 4096
+LARGEST = 10**300  # size, time or ratio
+MAX_STEPS = 10**5  # of a selection that has no closed form
+FIXED = arb("inf")  # the odds of an allele without a rival
+
+W = sympy.Symbol("W", positive=True)
+
+
+def is_symbolic(*values: Any) -> bool:
+    """Whether any of the values holds a symbol."""
+    return any(getattr(value, "free_symbols", None) for value in values)
+
+
+def population_size(size: Any) -> int:
+    """The number of strings, checked."""
+    return int(_at_most_largest("size", rational("size", size, least=2, whole=True)))
+
+
+def elapsed(name: str, t: Any, whole: bool = False) -> sympy.Rational:
+    """A time in generations, checked."""
+    return _at_most_largest(name, rational(name, t, least=0, whole=whole))
+
+
+def _at_most_largest(name: str, value: sympy.Rational) -> sympy.Rational:
+    if value > LARGEST:
+        raise ValueError(f"{name} must be at most 1e300, not {value.evalf(6)}")
+    return value
+
+
+def odds_of(own: Any, rest: Any) -> arb:
+    """The odds of two shares or counts. One that cannot be told from 0 is 0."""
+    own, rest = ball(own), ball(rest)
+    return arb(0) if not own > 0 else own / rest if rest > 0 else FIXED
+
+
+def shares_of(odds: arb) -> tuple[arb, arb]:
+    """P and 1 − P."""
+    return (odds / (1 + odds), 1 / (1 + odds)) if odds.is_finite() else (arb(1), arb(0))
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A function of the odds that a generation multiplies by ``factor``, and its inverse."""
+
+    of_odds: sympy.Expr
+    to_odds: sympy.Expr
+    factor: sympy.Expr
+
+    def odds_after(self, odds: Any, t: Any) -> sympy.Expr:
+        return self.to_odds.rewrite(sympy.exp).subs(W, self.factor**t * self.of_odds.subs(W, odds))
+
+    def time_between(self, odds: Any, goal: Any) -> sympy.Expr:
+        growth = self.of_odds.subs(W, goal) / self.of_odds.subs(W, odds)
+        return sympy.oo if self.factor == 1 else log(growth) / log(self.factor)
+
+
+def scale_of(selection: Selection) -> Scale | None:
+    """The scale on which P′ = β(P) is a multiplication, where one is known."""
+    match selection:
+        case Tournament(k):
+            return Scale(log(1 + W), expm1(W), sympy.S(k))
+        case PowerLaw(c):
+            return Scale(log(1 + 1 / W), 1 / expm1(W), c)
+        case Truncation(ratio):
+            return Scale(W / (1 + W), W / (1 - W), ratio)
+    return None
+
+
+@dataclass(frozen=True)
+class Law:
+    """Proportionate selection at a fitness ``ratio``, or a ranking ``selection``.
+
+    Under a ranking the allele is the fitter one, so its share moves by P′ = β(P).
+    """
+
+    ratio: sympy.Rational | None = None
+    selection: Selection | None = None
+
+    def __post_init__(self) -> None:
+        if (self.ratio is None) == (self.selection is None):
+            given = "neither" if self.ratio is None else "both"
+            raise ValueError(f"one of ratio and selection must be given, not {given}")
+        if self.ratio is None:
+            require_selection(self.selection)
+            return
+        ratio = _at_most_largest("ratio", rational("ratio", self.ratio, above=0))
+        if ratio != 1 and min(ratio, abs(ratio - 1)) * LARGEST < 1:
+            raise ValueError(
+                f"ratio must be 1, or at least 1e-300 from 0 and 1, not {self.ratio!s:.60}"
+            )
+        settle(self, ratio=ratio)
+
+    def __str__(self) -> str:
+        return str(self.selection or f"proportionate, r={plain(self.ratio)}")
+
+    @property
+    def scale(self) -> Scale | None:
+        return scale_of(self.selection) if self.selection else Scale(W, W, self.ratio)
+
+    def direction(self, odds: arb) -> int:
+        """1 where the share rises, −1 where it falls and 0 where it stays."""
+        if odds.is_zero() or not odds.is_finite():
+            return 0
+        if self.ratio is not None:
+            return int(sympy.sign(self.ratio - 1))
+        if scale := self.scale:
+            return int(scale.factor != 1)
+        after = next(self._orbit(odds), odds)
+        return int(after > odds) - int(after < odds)
+
+    def advance(self, odds: arb, t: Any) -> arb:
+        """The odds t generations later."""
+        if t == 0 or self.direction(odds) == 0:
+            return odds
+        if scale := self.scale:
+            scaled = ball(scale.factor) ** ball(t) * enclosure(scale.of_odds, W)(odds)
+            after = enclosure(scale.to_odds, W)(scaled)
+            # Truncation overshoots, and a tournament's odds outgrow any exponent.
+            return after if after > 0 and after.rel_accuracy_bits() > 100 else FIXED
+        steps, after = elapsed("t", t, whole=True), odds
+        for step, after in enumerate(self._orbit(odds), 1):
+            if step == steps:
+                return after
+        return after
+
+    def time(self, odds: arb, goal: arb) -> arb | None:
+        """The generations until the odds reach or pass ``goal``; None if they never do."""
+        if not (odds < goal or odds > goal):
+            return arb(0)
+        way = 1 if odds < goal else -1
+        if self.direction(odds) != way:
+            return None
+        if isinstance(self.selection, Truncation) and not goal.is_finite():
+            return -shares_of(odds)[0].log() / ball(self.selection.ratio).log()
+        if scale := self.scale:
+            if goal.is_zero() or not goal.is_finite():
+                return None
+            scaled = enclosure(scale.of_odds, W)
+            return (scaled(goal) / scaled(odds)).log() / ball(scale.factor).log()
+        for step, after in enumerate(self._orbit(odds), 1):
+            if not (after < goal if way > 0 else after > goal):
+                # The ends are reached by a jump of β, not by fading below the precision.
+                return arb(step) if _is_inside(goal) or self._jumps(odds, step) else None
+        return None
+
+    def _jumps(self, odds: arb, step: int) -> bool:
+        return bool(min(shares_of(self.advance(odds, step - 1))) > 1e-30)
+
+    def _orbit(self, odds: arb) -> Iterator[arb]:
+        """The odds in each later generation, by iterating β, until they stop changing."""
+        assert self.selection
+        beta, share = enclosure(self.selection.formula, gamma), shares_of(odds)[0].mid()
+        noise, still = arb(0, "1e-1000"), arb("1e-330")
+        for _ in range(MAX_STEPS):
+            before, share = share, beta(share).mid()
+            if abs(share - before) <= still * min(before, 1 - before):
+                return
+            blurred = share + noise if share < before else share * (1 + noise)
+            yield odds_of(blurred, 1 - blurred)
+            if not 0 < blurred < 1:
+                return
+        raise ValueError(
+            f"selection {self} has no closed form, and needs more than the {MAX_STEPS} "
+            "generations for which it is followed"
+        )
+
+
+def _is_inside(odds: arb) -> bool:
+    return odds.is_finite() and not odds.is_zero()

@@ -1,0 +1,200 @@
+"""The share of an allele, and its takeover time, in each of NB's regimes."""
+
+import dataclasses
+from typing import Any
+
+import sympy
+
+from theory.arguments import plain, rational
+from theory.names import choose
+from theory.numeric import Real, enclose, evaluate, precision, real
+from theory.selections import Selection, Truncation, require_selection
+from theory.takeover import formulas
+from theory.takeover.formulas import DECAY, EXACT, GROWTH, NEUTRAL, P0, REGIMES, Pf, Regime, r
+from theory.takeover.laws import (
+    BITS,
+    Law,
+    Scale,
+    elapsed,
+    is_symbolic,
+    odds_of,
+    population_size,
+    scale_of,
+    shares_of,
+)
+from theory.takeover.outcomes import Outcome, TakeoverTime
+from theory.takeover.schedule import Schedule
+
+CASES = ("worst", "average")
+
+
+def proportion(
+    ratio: Any = None,
+    start: Any = None,
+    t: Any = None,
+    *,
+    regime: str = "exact",
+    selection: Selection | None = None,
+    complement: bool = False,
+) -> Real | sympy.Expr:
+    """The share P_t of an allele that is ``ratio`` times as fit, in an infinite population.
+
+    ``regime`` is "exact" (NB, Eq. 14), or "long-time", which is "growth" for r > 1 (Eq. 8),
+    "decay" for r < 1 (Eq. 19) and "neutral" for r = 1 (Eq. 34). With a ranking ``selection``
+    in place of the ratio, the share moves by P′ = β(P). ``complement`` gives 1 − P_t to full
+    accuracy. Numbers in, a number out; symbols in, an expression out.
+
+    >>> proportion(ratio=2, start=0.5, t=3)
+    0.8888888888888888
+    >>> proportion(ratio=2, start=0.01, t=2000, complement=True)
+    8.62271171805...e-601
+    """
+    chosen = _regime(regime, ratio, selection)
+    if selection is None and (chosen is not EXACT or is_symbolic(ratio, start, t)):
+        return _value(chosen, "complement" if complement else "share", ratio, start, t)
+    if is_symbolic(start, t):
+        return _ranking_share(selection, _share("start", start), _time(t), complement)
+    law, start, t = Law(ratio, selection), _share("start", start), _time(t)
+    with precision(BITS):
+        return real(shares_of(law.advance(odds_of(start, 1 - start), t))[complement])
+
+
+def proportion_error(
+    ratio: Any, start: Any, t: Any, *, regime: str = "long-time"
+) -> Real | sympy.Expr:
+    """An approximate share less the exact one, to full accuracy however small it is.
+
+    >>> proportion_error(ratio=2, start=0.5, t=3)
+    -0.08888888888888889
+    """
+    chosen = _regime(regime, ratio, None)
+    return _value(chosen, "share_error", ratio, start, t)
+
+
+def takeover_time(
+    ratio: Any = None,
+    size: Any = None,
+    *,
+    case: str = "worst",
+    start: Any = None,
+    end: Any = None,
+    regime: str = "exact",
+    selection: Selection | None = None,
+) -> TakeoverTime | sympy.Expr:
+    """How long an allele needs to take over all but one of ``size`` strings.
+
+    The "worst" ``case`` starts from one copy (NB, Eq. 16) and the "average" from one half
+    (Eq. 17). For r < 1 the allele is lost instead, and the time is that down to one copy, in the
+    worst case from all but one. For r = 1 it never gets there. ``start`` and ``end`` set other
+    shares (Eq. 15), and with both no size is needed. ``regime`` and ``selection`` are as in
+    `proportion`. Symbols in, an expression out, which is a time only where it is not negative.
+
+    >>> takeover_time(ratio=1.1, size=1000)
+    Infinite population, proportionate, r=1.1: exact law
+      share                   0.001 → 0.999
+      the allele              takes over
+      generations             144.932
+      first whole generation  145
+    >>> takeover_time(ratio=0.5, size=100).outcome
+    <Outcome.LOST: 'is lost'>
+    """
+    chosen, case = _regime(regime, ratio, selection), choose("case", case, CASES)
+    symbolic = is_symbolic(ratio, size, start, end)
+    falls = chosen is DECAY or (selection is None and (_ratio(ratio) - 1).is_negative)
+    if size is not None or start is None or end is None:
+        size = size if is_symbolic(size) else sympy.Integer(population_size(size))
+        first, last = (1 - 1 / size, 1 / size) if falls else (1 / size, 1 - 1 / size)
+        if start is None:
+            start = first if case == "worst" else sympy.S.Half
+        if end is None and not symbolic:
+            exact = Schedule(ratio, size, start, selection=selection).takeover_time()
+            return _approximated(exact, chosen, ratio)
+        end = last if end is None else end
+    start, end = _share("start", start), _share("end", end)
+    if not symbolic:
+        return _approximated(_between(Law(ratio, selection), start, end), chosen, ratio)
+    if selection is not None:
+        odds = [sympy.cancel(share / (1 - share)) for share in (start, end)]
+        time = _closed_form(selection).time_between(*odds)
+        return time.replace(sympy.log, lambda argument: sympy.log(sympy.together(argument)))
+    if _ratio(ratio) == 1:
+        return NEUTRAL.time
+    return chosen.time_between(start, end, _ratio(ratio))
+
+
+def _between(law: Law, start: sympy.Rational, end: sympy.Rational) -> TakeoverTime:
+    with precision(BITS):
+        odds = odds_of(start, 1 - start)
+        outcome = Outcome.LOST if law.direction(odds) < 0 else Outcome.TAKES_OVER
+        return TakeoverTime.of(str(law), start, end, outcome, law.time(odds, odds_of(end, 1 - end)))
+
+
+def _approximated(exact: TakeoverTime, regime: Regime, ratio: Any) -> TakeoverTime:
+    """The exact result in another regime. Where there is no way to go, they agree."""
+    named = dataclasses.replace(exact, regime=regime.name)
+    if regime is EXACT or exact.outcome is Outcome.NEVER or exact.value == 0:
+        return named
+    values = {r: _ratio(ratio), P0: exact.start, Pf: exact.end}
+    with precision(BITS):
+        time = enclose(regime.time, values)
+        result = TakeoverTime.of(exact.selection, exact.start, exact.end, exact.outcome, time)
+    return dataclasses.replace(
+        result, regime=regime.name, error=evaluate(regime.time_error, values)
+    )
+
+
+def _regime(name: str, ratio: Any, selection: Selection | None) -> Regime:
+    name = choose("regime", name, [*REGIMES, "long-time"])
+    if selection is not None or ratio is None:
+        Law(ratio, selection)
+        if name != "exact":
+            raise ValueError(f"regime must be exact under a ranking selection, not {name!r}")
+    if name == "exact":
+        return EXACT
+    by_sign = {1: GROWTH, -1: DECAY, 0: NEUTRAL}
+    fitting = by_sign.get(sympy.sign(_ratio(ratio) - 1))
+    if name == "long-time":
+        if fitting is None:
+            raise ValueError(f"regime must say growth or decay for ratio {ratio}, not {name!r}")
+        return fitting
+    if fitting not in (None, REGIMES[name]):
+        shown = ratio if is_symbolic(ratio) else plain(ratio)
+        raise ValueError(f"regime must be exact or {fitting.name} at ratio {shown}, not {name!r}")
+    return REGIMES[name]
+
+
+def _value(regime: Regime, part: str, ratio: Any, start: Any, t: Any) -> Real | sympy.Expr:
+    values = {r: _ratio(ratio), P0: _share("start", start), formulas.t: _time(t)}
+    if regime is DECAY and values[P0] == 1:
+        raise ValueError("start must be below 1 in the decay regime, not 1")
+    if is_symbolic(ratio, start, t):
+        return getattr(regime, part).subs(values, simultaneous=True)
+    return evaluate(getattr(regime, part), values)
+
+
+def _ranking_share(selection: Any, start: Any, t: Any, complement: bool) -> sympy.Expr:
+    own, rest = sympy.symbols("own rest", positive=True)
+    odds = _closed_form(selection).odds_after(own / rest, t)
+    share = sympy.simplify(sympy.simplify(odds / (1 + odds)).subs(own + rest, 1))
+    share = share.subs({own: start, rest: 1 - start}, simultaneous=True)
+    share = sympy.Min(1, share) if isinstance(selection, Truncation) else share
+    return 1 - share if complement else share
+
+
+def _closed_form(selection: Any) -> Scale:
+    scale = scale_of(require_selection(selection))
+    if scale is None:
+        raise ValueError(f"selection {selection} has no closed form: give numbers, not symbols")
+    return scale
+
+
+def _ratio(ratio: Any) -> sympy.Expr:
+    return ratio if is_symbolic(ratio) else Law(ratio).ratio
+
+
+def _share(name: str, share: Any) -> sympy.Expr:
+    return share if is_symbolic(share) else rational(name, share, least=0, most=1)
+
+
+def _time(t: Any) -> sympy.Expr:
+    return t if is_symbolic(t) else elapsed("t", t)

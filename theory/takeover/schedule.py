@@ -1,0 +1,218 @@
+"""A population followed through injections, withdrawals and changes of selection."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import sympy
+from flint import arb
+
+from theory.arguments import rational, settle
+from theory.display import Result, Table, digits
+from theory.numeric import Real, precision, real
+from theory.selections import Selection
+from theory.takeover.events import At, Piece, cut
+from theory.takeover.laws import BITS, Law, elapsed, odds_of, population_size, shares_of
+from theory.takeover.outcomes import Outcome, TakeoverTime
+
+MAX_INJECTION = 10**18  # times the size
+
+
+@dataclass(frozen=True, repr=False)
+class Injection(Result):
+    """The fewest strings to inject ``at`` one generation for a takeover ``by`` another.
+
+    ``value`` is None where no number suffices. ``others_left`` counts the strings of the other
+    allele at generation ``by``, after that injection or else after an enormous one.
+    """
+
+    at: int
+    by: int
+    value: int | None
+    others_left: Real
+
+    def table(self) -> Table:
+        title = f"Injection at generation {self.at} for a takeover by generation {self.by}"
+        if self.value is not None:
+            return Table(title, [("strings", self.value), ("others left", self.others_left)])
+        note = (
+            "No injection suffices. It removes none of the other strings: even one of 1e18 "
+            f"times the size leaves {digits(self.others_left)} of them, and takeover allows 1."
+        )
+        return Table(title, [], notes=[note])
+
+
+@dataclass(frozen=True, repr=False, init=False)
+class Schedule(Result):
+    """A population of ``size`` strings, a share ``start`` of which carry the allele, and events.
+
+    The default start is one copy. Selection is proportionate at ``ratio``, or a ranking
+    ``selection``. Between events the share follows the law of an infinite population, in
+    closed form; this is what NB propose their doubling device for.
+
+    >>> plan = Schedule(ratio=1.1, size=1000, events=[At(10, inject=50), At(20, ratio=1.5)])
+    >>> plan.size_at(10), round(plan.proportion(20), 4), plan.takeover_time().generation
+    (1050, 0.1203, 43)
+    """
+
+    start: sympy.Rational
+    events: tuple[At, ...]
+    pieces: tuple[Piece, ...]
+
+    def __init__(
+        self,
+        ratio: Any = None,
+        size: Any = None,
+        start: Any = None,
+        events: Iterable[At] = (),
+        selection: Selection | None = None,
+    ) -> None:
+        law, size = Law(ratio, selection), population_size(size)
+        start = sympy.Rational(1, size) if start is None else start
+        listed = tuple(events) if isinstance(events, Iterable) else (events,)
+        if not all(isinstance(event, At) for event in listed):
+            raise ValueError(f"events must be a list such as [At(10, inject=50)], not {events!r}")
+        settle(self, start=rational("start", start, least=0, most=1))
+        settle(self, events=listed, pieces=cut(law, size, listed))
+        with precision(BITS):
+            _require_enough(self.start, self.pieces)
+
+    def with_events(self, *events: At) -> "Schedule":
+        """The same schedule with more events."""
+        law, size = self.pieces[0].law, self.pieces[0].size
+        return Schedule(law.ratio, size, self.start, self.events + events, law.selection)
+
+    def size_at(self, t: Any) -> int:
+        """The size of generation t, after its events."""
+        return self.pieces[_index(self.pieces, elapsed("t", t))].size
+
+    def proportion(self, t: Any, complement: bool = False) -> Real:
+        """The allele's share at time t, after the events of that time; or 1 less that share."""
+        with precision(BITS):
+            return real(shares_of(_odds_at(self.start, self.pieces, elapsed("t", t)))[complement])
+
+    def takeover_time(self) -> TakeoverTime:
+        """When the share reaches 1 − 1/n for good, n being the size at that time.
+
+        If it falls in the end, the result is the loss: when it reaches 1/n for good.
+        """
+        first, last = self.pieces[0], self.pieces[-1]
+        with precision(BITS):
+            odds = _starting_odds(self.start, self.pieces)
+            vanished = odds[-1].is_zero() and not all(each.is_zero() for each in odds)
+            lost = vanished or last.law.direction(odds[-1]) < 0
+            time = _arrival(self.pieces, odds, lost)
+            one = sympy.Rational(1, last.size)
+            end, outcome = (one, Outcome.LOST) if lost else (1 - one, Outcome.TAKES_OVER)
+            label = f"{first.law}{', then as scheduled' * bool(self.events)}"
+            return TakeoverTime.of(label, self.start, end, outcome, time)
+
+    def injection_needed(self, at: Any, by: Any) -> Injection:
+        """How many more strings to inject at one generation, to have taken over at a later one.
+
+        The number suffices and one fewer does not. It is the least, too, whenever the selections
+        in between favour the allele (r ≥ 1, or a concave β).
+
+        >>> Schedule(ratio=1.1, size=1000).injection_needed(at=10, by=100).value
+        228
+        """
+        at = int(elapsed("at", at, whole=True))
+        by = int(elapsed("by", rational("by", by, least=at, whole=True)))
+        law, size = self.pieces[0].law, self.pieces[0].size
+
+        def others_left(strings: int) -> arb:
+            pieces = cut(law, size, [*self.events, At(at, inject=strings)])
+            return pieces[_index(pieces, by)].size * shares_of(_odds_at(self.start, pieces, by))[1]
+
+        with precision(BITS):
+            few, enough, most = -1, 0, MAX_INJECTION * self.size_at(at)
+            while others_left(enough) > 1:
+                if enough == most:
+                    return Injection(at, by, None, real(others_left(most)))
+                few, enough = enough, min(most, 1 + enough * 1024)
+            while enough - few > 1:
+                middle = (few + enough) // 2
+                few, enough = (middle, enough) if others_left(middle) > 1 else (few, middle)
+            self.with_events(At(at, inject=enough))  # later withdrawals must remain possible
+            return Injection(at, by, enough, real(others_left(enough)))
+
+    def record(self) -> dict[str, Any]:
+        with precision(BITS):
+            shares = [real(shares_of(x)[0]) for x in _starting_odds(self.start, self.pieces)]
+        pieces = [
+            {"generation": x.t, "selection": str(x.law), "allele": x.gain, "others": x.others_gain}
+            | {"size": x.size, "share": share}
+            for x, share in zip(self.pieces, shares, strict=True)
+        ]
+        return {"pieces": pieces}
+
+    def table(self) -> Table:
+        rows = [tuple(piece.values()) for piece in self.record()["pieces"]]
+        header = ("generation", "selection", "copies added", "others added", "size", "share")
+        return Table("Schedule", rows, header)
+
+
+def _index(pieces: Sequence[Piece], t: Any) -> int:
+    return bisect_right(pieces, t, key=lambda piece: piece.t) - 1
+
+
+def _counts_before(piece: Piece, earlier: Piece, odds: arb) -> tuple[arb, arb]:
+    """The strings of both alleles that a piece's events find, from the earlier piece's odds."""
+    own, rest = shares_of(earlier.law.advance(odds, piece.t - earlier.t))
+    return own * earlier.size, rest * earlier.size
+
+
+@lru_cache(maxsize=64)
+def _starting_odds(start: sympy.Rational, pieces: tuple[Piece, ...]) -> tuple[arb, ...]:
+    odds = [odds_of(start, 1 - start)]
+    for earlier, piece in pairwise(pieces):
+        own, rest = _counts_before(piece, earlier, odds[-1])
+        odds.append(odds_of(own + piece.gain, rest + piece.others_gain))
+    return tuple(odds)
+
+
+def _odds_at(start: sympy.Rational, pieces: tuple[Piece, ...], t: Any) -> arb:
+    i = _index(pieces, t)
+    return pieces[i].law.advance(_starting_odds(start, pieces)[i], t - pieces[i].t)
+
+
+def _require_enough(start: sympy.Rational, pieces: tuple[Piece, ...]) -> None:
+    for (earlier, piece), odds in zip(
+        pairwise(pieces), _starting_odds(start, pieces), strict=False
+    ):
+        gains = {"withdraw": piece.gain, "withdraw_others": piece.others_gain}
+        counts = _counts_before(piece, earlier, odds)
+        for (name, gain), count in zip(gains.items(), counts, strict=True):
+            if count + gain < 0:
+                raise ValueError(
+                    f"{name} at generation {piece.t} must be at most the "
+                    f"{digits(count, rounding='down')} such strings that there are, not {-gain}"
+                )
+        if piece.size < 2:
+            raise ValueError(
+                f"size must stay at least 2, not fall to {piece.size} at generation {piece.t}"
+            )
+
+
+def _arrival(pieces: Sequence[Piece], odds: Sequence[arb], lost: bool) -> arb | None:
+    """The time from which the rarer allele stays at or below one string."""
+
+    def goal(piece: Piece) -> arb:
+        return odds_of(1, piece.size - 1) if lost else odds_of(piece.size - 1, 1)
+
+    def short_of(piece: Piece, now: arb) -> bool:
+        return bool(now > goal(piece) if lost else now < goal(piece))
+
+    for i in reversed(range(len(pieces))):
+        piece = pieces[i]
+        if i + 1 < len(pieces):
+            stop = pieces[i + 1].t
+            if short_of(piece, piece.law.advance(odds[i], stop - piece.t)):
+                return arb(stop)
+        if short_of(piece, odds[i]):
+            time = piece.law.time(odds[i], goal(piece))
+            return None if time is None else piece.t + time
+    return arb(0)

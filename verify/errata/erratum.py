@@ -1,0 +1,43 @@
+"""One place where a paper prints something that a computation contradicts."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from theory.display import Result, Table
+from theory.display.tables import cell_text
+
+
+@dataclass(frozen=True, repr=False)
+class Erratum(Result):
+    """What ``source`` prints, what is right, and a counterexample.
+
+    In the ``counterexample``, the printed form gives ``printed_value`` where the truth is
+    ``true_value``. ``stands`` is whether this computation contradicted the printed form and
+    agreed with the right one.
+    """
+
+    source: str
+    printed: str
+    right: str
+    counterexample: str
+    printed_value: Any
+    true_value: Any
+    stands: bool
+
+    @property
+    def finding(self) -> str:
+        """The counterexample with both of its values."""
+        printed, true = (
+            ", ".join(map(cell_text, value if isinstance(value, tuple) else (value,)))
+            for value in (self.printed_value, self.true_value)
+        )
+        doubt = "" if self.stands else " This computation does not bear the erratum out."
+        return f"{self.counterexample}: as printed {printed}; in truth {true}.{doubt}"
+
+    def table(self) -> Table:
+        notes = (
+            f"Printed: {self.printed}",
+            f"Right: {self.right}",
+            f"Counterexample: {self.finding}",
+        )
+        return Table(self.source, [], notes=notes)
