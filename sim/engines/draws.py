@@ -107,6 +107,13 @@ def _stirling_rest(k: float) -> float:
     return x * (1 / 12 - x * x * (1 / 360 - x * x * (1 / 1260)))
 
 
+@inner
+def split(rng: Array, trials: int, this: float, other: float) -> int:
+    """How many trials go to the first of two weights. Drawing the rarer side keeps its digits."""
+    drawn = binomial(rng, trials, (this if this < other else other) / (this + other))
+    return drawn if this < other else trials - drawn
+
+
 @kernel
 def multinomial(rng: Array, trials: int, weights: Array, beyond: Array, counts: Array) -> None:
     """Share out ``trials`` in proportion to ``weights``. ``beyond`` is scratch space."""
@@ -117,10 +124,7 @@ def multinomial(rng: Array, trials: int, weights: Array, beyond: Array, counts: 
     for i in range(len(weights)):
         if trials == 0:
             break
-        # Draw the rarer side, whose probability keeps its digits however small it is.
-        rarer = weights[i] if weights[i] < beyond[i] else beyond[i]
-        drawn = binomial(rng, trials, rarer / (weights[i] + beyond[i]))
-        counts[i] = drawn if weights[i] < beyond[i] else trials - drawn
+        counts[i] = split(rng, trials, weights[i], beyond[i])
         trials -= counts[i]
 
 

@@ -6,11 +6,12 @@ import numpy as np
 from numba import int64, uint32, uint64
 
 from sim.engines.compiling import bit_length, inner, kernel, on_stack, scaled
-from sim.engines.draws import Array, step
+from sim.engines.draws import Array, split, step
 from theory.selections import Selection
 
 DIGIT_BITS = 12
 BUCKETS = 1 << DIGIT_BITS
+MEMBERS_A_BINOMIAL = 32  # a group's binomial costs as much as it saves on so many members
 GOLDEN = 0x9E3779B97F4A7C15  # 2^64 divided by the golden ratio
 
 
@@ -92,6 +93,33 @@ def select(
     rng: Array, beta: Array, order: Array, starts: Array, keep: Array, alias: Array, chosen: Array
 ) -> None:
     """Draw each of ``chosen``: a group by β, and then one of its members uniformly."""
+    if len(starts) * MEMBERS_A_BINOMIAL < len(chosen):
+        _group_by_group(rng, beta, order, starts, chosen)
+    else:
+        _child_by_child(rng, beta, order, starts, keep, alias, chosen)
+
+
+@inner
+def _group_by_group(rng: Array, beta: Array, order: Array, starts: Array, chosen: Array) -> None:
+    done = 0
+    for g in range(len(starts) - 1):
+        left, tied = len(chosen) - done, order[starts[g] : starts[g + 1]]
+        if left == 0:
+            break
+        before, after = beta[starts[g]], beta[starts[g + 1]]
+        mine = chosen[done : done + split(rng, left, after - before, 1 - after)]
+        state = rng[0], rng[1], rng[2], rng[3]
+        for i in range(len(mine)):
+            state, word = step(state)
+            mine[i] = tied[scaled(word, len(tied))]
+        rng[0], rng[1], rng[2], rng[3] = state
+        done += len(mine)
+
+
+@inner
+def _child_by_child(
+    rng: Array, beta: Array, order: Array, starts: Array, keep: Array, alias: Array, chosen: Array
+) -> None:
     groups = len(starts) - 1
     _alias_table(beta, starts, keep, alias, chosen)
     state = rng[0], rng[1], rng[2], rng[3]
@@ -120,12 +148,15 @@ def _alias_table(beta: Array, starts: Array, keep: Array, alias: Array, queue: A
         queue[uint64(lights)] = queue[uint64(heavy)] = g
         lights += weight < full
         heavy -= weight >= full
-    donor = lights
-    for i in range(groups - 1):
-        if i == donor or donor == groups:
+    light, owed, last = 0, 0, queue[0]
+    for donor in range(lights, groups):
+        giver = alias[last] = queue[donor]
+        left = keep[giver] - owed
+        while left >= full and light < lights:
+            taker = queue[uint64(light)]
+            left -= full - keep[taker]
+            keep[taker], alias[taker] = keep[taker] * groups, giver
+            light += 1
+        if left >= full:
             break
-        light, giver = queue[i], queue[uint64(donor)]
-        alias[light] = giver
-        keep[giver] -= full - keep[light]
-        keep[light] *= groups
-        donor += keep[giver] < full  # a spent donor is light, and already next in the queue
+        keep[giver], owed, last = left * groups, full - left, giver  # the next donor tops it up

@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numba import int64, types, uint32, uint64
+from numba import int64, types, uint64
 
-from sim.engines.compiling import inner, kernel, lowest_bit, on_stack, ones_in, pointer
+from sim.engines.compiling import inner, kernel, lowest_bit, ones_in, pointer
 from sim.engines.draws import Array
+from sim.engines.hashed import nk
 from theory.problems import NK, FunctionOfOnes, Funnel, LeadingOnes, Population, Problem
-from theory.problems.nk import ENTRY_BITS, MULTIPLIERS
 
 SCORE = types.void(uint64[::1], int64[::1], int64[::1])  # strings, constants, scores
 NEVER = 2**63 - 1  # the target where the optimum is unknown
-LANES = 256  # members that NK hashes side by side
 
 
 def words_for(n: int) -> int:
@@ -138,56 +137,3 @@ def prefix(ones: int, word: int) -> Any:
     if ones >= 64:
         return ~uint64(0)
     return (uint64(1) << uint64(ones)) - uint64(1) if ones > 0 else uint64(0)
-
-
-@kernel
-def nk(strings: Array, constants: Array, scores: Array) -> None:
-    """All n windows, 32 at a time. In 32-bit arithmetic the innermost loop becomes vector code."""
-    n, window = constants[0], uint32((1 << constants[1]) - 1)
-    size = len(scores)
-    low, high = on_stack(LANES), on_stack(LANES)
-    total = on_stack(LANES)
-    for first in range(0, size, LANES):
-        sums = scores[first : first + LANES]
-        for i in range(len(sums)):
-            sums[i] = 0
-        for start in range(0, n, 32):
-            _cyclic_bits(strings, size, first, len(sums), n, start, low)
-            _cyclic_bits(strings, size, first, len(sums), n, start + 32, high)
-            for i in range(len(sums)):
-                high[i] <<= 1
-                total[i] = 0
-            for shift in range(32 if start + 32 < n else n - start):
-                before = uint32(constants[2 + start + shift])
-                between = uint32(constants[2 + n + start + shift])
-                for i in range(len(sums)):
-                    x = _right(low[i], shift) | _left(high[i], 31 - shift)
-                    x = uint32((x & window) ^ before)
-                    x = uint32(uint32(x ^ (x >> 16)) * uint32(MULTIPLIERS[0]))
-                    x = uint32(uint32(x ^ (x >> 15) ^ between) * uint32(MULTIPLIERS[1]))
-                    total[i] += x >> (32 - ENTRY_BITS)
-            for i in range(len(sums)):
-                sums[i] += total[i]
-
-
-@inner
-def _right(x: Any, shift: int) -> Any:
-    return uint32(x >> (shift & 31))
-
-
-@inner
-def _left(x: Any, shift: int) -> Any:
-    return uint32(x << (shift & 31))
-
-
-@inner
-def _cyclic_bits(
-    strings: Array, size: int, first: int, count: int, n: int, start: int, out: Array
-) -> None:
-    """The 32 bits from ``start`` on of ``count`` members, each followed by its own beginning."""
-    words, heads = strings[start // 64 * size + first :], strings[first:]
-    for i in range(count):
-        out[i] = words[i] >> uint64(start & 63) if start < n else uint64(0)
-    if start + 32 > n:
-        for i in range(count):
-            out[i] |= (heads[i] << uint64(32)) >> uint64(start + 32 - n)
