@@ -1,11 +1,8 @@
 """Seeded runs of an algorithm on a problem."""
 
-import hashlib
 import math
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -13,20 +10,15 @@ import joblib
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.engines.base import Engine
-from sim.engines.bits import Bits
-from sim.engines.climbing import Climber
-from sim.engines.draws import Array, stream
-from sim.engines.histogram import Histogram
+from sim.engines.draws import Array
 from sim.external import IOHProblem, as_problem
 from sim.limits import MAX_BITS, MAX_RUNS, checked_budget, checked_population, engine_name
 from sim.results import Run, Runs
-from theory.algorithms import EA, Algorithm, OnePlusOne
+from sim.setting import Setting, setting_for
+from theory.algorithms import EA, Algorithm
 from theory.arguments import integer
-from theory.problems import Objective, Population, Problem
+from theory.problems import Population
 from theory.progress import Progress, silent
-
-LOG_ROWS = 256
 
 
 def run(
@@ -64,7 +56,7 @@ def run(
     task = f"simulating {problem}"
     progress(task, 0, runs)
     evaluations, solved, best = np.empty(runs, np.int64), np.empty(runs, bool), np.empty(runs)
-    setting = _setting(algorithm, problem, engine)
+    setting = setting_for(algorithm, problem, engine)
     for index, one in enumerate(_in_order(setting, runs, seed, budget, start, workers)):
         evaluations[index], solved[index], best[index] = one
         progress(task, index + 1, runs)
@@ -81,7 +73,7 @@ def single_run(algorithm: Algorithm, problem: Any, seed: int, index: int, budget
     >>> single_run(OnePlusOne(), OneMax(n=10), seed=1, index=0, budget=1000).best_fitness
     10.0
     """
-    setting = _setting(algorithm, as_problem(problem), None)
+    setting = setting_for(algorithm, as_problem(problem), None)
     seed, index = (
         value if type(value) is int and value >= 0 else integer(name, value, least=0)
         for name, value in (("seed", seed), ("index", index))
@@ -123,73 +115,14 @@ def generation(
     most = MAX_BITS // math.prod(shape)
     count = integer("repeats", 1 if repeats is None else repeats, least=1, most=most)
     parents = np.broadcast_to(checked_population("population", population, *shape), shape)
-    setting = _setting(ea, problem, engine)
+    setting = setting_for(ea, problem, engine)
     broods = setting.engine.broods(setting.rng(integer("seed", seed, least=0), 0), parents)
     children: Array = np.fromiter(islice(broods, count), np.dtype((np.int8, shape)), count)
     return children[0] if repeats is None else children
 
 
-@dataclass(frozen=True)
-class _Setting:
-    """An algorithm on a problem, ready to run."""
-
-    lam: int
-    problem: Problem
-    engine: Engine
-    digest: int
-
-    def rng(self, seed: int, index: int) -> Array:
-        return stream(np.random.SeedSequence(seed, spawn_key=(self.digest, index)))
-
-    def play(
-        self,
-        seed: int,
-        index: int,
-        budget: int,
-        start: Population | None,
-        stop: threading.Event | None = None,
-        history: list[tuple[int, float]] | None = None,
-    ) -> tuple[int, bool, float]:
-        """One run: its evaluations, whether it found an optimum, and its best fitness."""
-        engine, lam = self.engine, self.lam
-        if isinstance(self.problem, IOHProblem):
-            self.problem.original.reset()
-        first, best, advance = engine.begin(self.rng(seed, index), start)
-        log, generations = np.empty((LOG_ROWS, 2), np.int64), 1
-
-        def note(ends: ArrayLike, scores: ArrayLike) -> None:
-            if history is not None:
-                values = engine.fitness(np.asarray(scores)).astype(float)
-                history.extend(zip(np.asarray(ends).tolist(), values.tolist(), strict=True))
-
-        note(*(([1, lam], [first, best]) if best > first else ([1], [first])))
-        while best < engine.target and generations < budget // lam and not (stop and stop.is_set()):
-            done, rows = advance(best, min(engine.stride, budget // lam - generations), log)
-            if rows:
-                best = int(log[rows - 1, 1])
-                note((generations + log[:rows, 0]) * lam, log[:rows, 1])
-            generations += done
-        return generations * lam, best >= engine.target, float(engine.fitness(np.array([best]))[0])
-
-
-def _setting(algorithm: Algorithm, problem: Problem, engine: str | None) -> _Setting:
-    # A user's function need not be hashable, and is not ours to keep alive.
-    own = isinstance(algorithm, Algorithm) and not isinstance(problem, Objective | IOHProblem)
-    return (_set_up if own else _set_up.__wrapped__)(algorithm, problem, engine)
-
-
-@lru_cache(maxsize=4)
-def _set_up(algorithm: Any, problem: Any, wanted: str | None) -> _Setting:
-    if engine_name(algorithm, problem, wanted) == "histogram":
-        engine: Engine = Histogram(algorithm, problem)
-    else:
-        engine = (Climber if isinstance(algorithm, OnePlusOne) else Bits)(algorithm, problem)
-    digest = hashlib.sha256(f"{algorithm!r} on {problem!r}".encode()).digest()[:8]
-    return _Setting(algorithm.lam, problem, engine, int.from_bytes(digest))
-
-
 def _in_order(
-    setting: _Setting, runs: int, seed: int, budget: int, start: Population | None, workers: int
+    setting: Setting, runs: int, seed: int, budget: int, start: Population | None, workers: int
 ) -> Iterator[tuple[int, bool, float]]:
     """Compiled loops share out over threads, which start at once; Python functions need processes.
 

@@ -40,7 +40,7 @@ class Bits(Engine):
         self.n, self.lam, self.scorer = problem.n, algorithm.lam, scorer_for(problem)
         self.target, self.fitness = self.scorer.target, self.scorer.fitness
         self.compiled = self.scorer.compiled
-        self.stride = 1 + WORDS_A_STRIDE // (words_for(self.n) * self.lam + 16)
+        self.stride = 1 + WORDS_A_STRIDE // (words_for(self.n) * (self.lam + 64))
         if isinstance(algorithm, EA):
             rate, beta = float(algorithm.chi / self.n), beta_table(algorithm.selection, self.lam)
             self.breed, self.settings = select_and_mutate, np.r_[rate, beta]

@@ -1,7 +1,5 @@
 """Ranking a population and drawing parents from it, both in time linear in λ."""
 
-from functools import lru_cache
-
 import numpy as np
 from numba import int64, uint32, uint64
 
@@ -15,7 +13,6 @@ MEMBERS_A_BINOMIAL = 32  # a group's binomial costs as much as it saves on so ma
 GOLDEN = 0x9E3779B97F4A7C15  # 2^64 divided by the golden ratio
 
 
-@lru_cache(maxsize=4)
 def beta_table(selection: Selection, lam: int) -> Array:
     """β(i/λ) for i = 0, …, λ."""
     table = np.maximum.accumulate(selection.cumulative(np.arange(lam + 1) / lam).clip(0, 1))

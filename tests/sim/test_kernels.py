@@ -1,0 +1,100 @@
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from sim.engines import draws
+from sim.engines.bits import scores_of
+from sim.engines.ranking import rank
+from sim.engines.scores import pack, scorer_for, unpack
+from sim.mutation import band, reach
+from tests.sim.comparisons import assert_frequencies
+from theory import NK, Funnel, Jump, LeadingOnes, Objective, Unitation
+
+
+def rng():
+    return draws.stream(np.random.SeedSequence(7))
+
+
+def test_the_generator_is_numpys_sfc64():
+    words = np.empty(1000, np.uint64)
+    draws.random_words(rng(), words)
+    assert (words == np.random.SFC64(np.random.SeedSequence(7)).random_raw(1000)).all()
+
+
+@numba.njit
+def splits(state, trials, p, out):
+    for i in range(len(out)):
+        out[i] = draws.split(state, trials, p, 1 - p)
+
+
+@pytest.mark.parametrize(
+    ("trials", "p"),
+    [
+        *[(1, 0.5), (7, 0.3), (31, 0.5), (32, 0.5), (100, 0.9), (1000, 0.017), (65536, 0.012)],
+        *[(10**9, 5e-11), (10**9, 1.5e-8), (10**9, 2e-8), (10**9, 0.5), (10**9, 1 - 1e-7)],
+    ],
+)
+def test_binomials_have_their_law(trials, p):
+    sample, law = np.empty(10**6, np.int64), stats.binom(trials, p)
+    splits(rng(), trials, p, sample)
+    edges = np.unique(law.ppf(stats.norm.cdf(np.linspace(-4, 4, 80))))
+    counts = np.bincount(np.searchsorted(edges, sample), minlength=len(edges) + 1)
+    assert_frequencies(counts, np.diff(np.r_[0, law.cdf(edges), 1]))
+
+
+@pytest.mark.parametrize("size", [1, 2, 100, 5000])
+@pytest.mark.parametrize("span", [1, 3, 255, 256, 4096, 10**6, 2**34, 2**63 - 1])
+def test_ranking_is_a_stable_sort_with_the_ties_marked(size, span):
+    random = np.random.default_rng(size)
+    scores = random.choice(random.integers(-span, span, 1 + size // 2), size)
+    order, spare, starts = np.empty((3, size + 1), np.uint32)
+    groups = rank(scores, order[:size], spare[:size], starts)
+    assert (order[:size] == np.argsort(-scores, kind="stable")).all()
+    assert list(np.diff(starts[: groups + 1])) == list(np.unique_counts(-scores).counts)
+
+
+def strings_of_all_kinds(n):
+    """For each prefix of ones: with zeros behind it, with one stray one, and with random bits."""
+    random = np.random.default_rng(n)
+    prefixes = np.tri(n + 1, n, -1, dtype=int)
+    strays = np.eye(n, dtype=int)[random.integers(n, size=n + 1)]
+    return np.r_[prefixes, prefixes | strays, prefixes | random.integers(2, size=prefixes.shape)]
+
+
+@pytest.mark.parametrize("n", [1, 5, 10, 31, 32, 33, 63, 64, 65, 100, 128, 129, 190])
+def test_kernels_agree_with_the_plain_fitness(n):
+    strings = strings_of_all_kinds(n)
+    assert (unpack(pack(strings), n) == strings).all()
+    problems = [LeadingOnes(n), Jump(n, 1 + n // 3), Unitation(np.cos(np.arange(n + 1)).round(1))]
+    problems += [NK(n, k, seed=n) for k in (1, 10, 25, 32, n) if k <= min(n, 32)]
+    problems += [Funnel(n), Funnel(n, 1, n - 2, n - 1)] if n >= 10 else []
+    for problem in problems:
+        scorer = scorer_for(problem)
+        scores, fitness = scores_of(scorer, pack(strings), len(strings)), problem.fitness(strings)
+        assert (scorer.fitness(scores) == fitness).all(), problem
+        assert ((scores >= scorer.target) == (fitness == problem.optimum)).all(), problem
+
+
+@given(st.lists(st.floats(allow_nan=False) | st.sampled_from([0.0, -0.0]), min_size=1))
+def test_scores_keep_the_order_and_the_values_of_any_floats(values):
+    scorer, values = scorer_for(Objective(1, lambda x: values)), np.array(values)
+    scores = scores_of(scorer, np.zeros(len(values), np.uint64), len(values))
+    assert ((scores[:, None] < scores) == (values[:, None] < values)).all()
+    assert (scorer.fitness(scores) == values).all()
+
+
+@pytest.mark.parametrize("rate", [0.001, 0.2, 0.5])
+def test_the_band_is_mutation_on_all_strings(rate):
+    n, strings = 8, np.arange(2**8)
+    for ones, row in enumerate(band(n, rate, n)):
+        distance = np.bitwise_count(strings ^ (2**ones - 1))
+        law = np.bincount(np.bitwise_count(strings), rate**distance * (1 - rate) ** (n - distance))
+        assert row[n - ones : 2 * n + 1 - ones] == pytest.approx(law, rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(("n", "chi"), [(100, 1), (100, 50), (10**6, 4.5), (1000, 1e-9)])
+def test_the_band_drops_only_what_is_negligible(n, chi):
+    assert stats.binom.sf(reach(n, chi / n, np.log(1e-30)), n, chi / n) <= 1e-30
