@@ -1,3 +1,126 @@
-from collections.abc import Callable
+"""``evobound study``, ``evobound export`` and ``evobound plot``."""
 
-COMMANDS: list[Callable[..., None]] = []
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from reports.cli.options import Json, Workers, option, workers_from
+from reports.cli.output import progress_bar, show
+
+if TYPE_CHECKING:
+    from theory.progress import Progress
+
+StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="The store that a study wrote.")]
+KEPT = "the finished runs are kept, and the same command resumes"
+
+
+def study(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The study, in TOML.")],
+    store: Annotated[Path, option("Keep runs here, and resume from them.", metavar="FILE")],
+    workers: Workers = None,
+    scheduler: Annotated[
+        str | None, option("Send the runs to this Dask scheduler.", metavar="ADDRESS")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Run every combination of a study file's values that the store lacks."""
+    from sim.studies import read_study, run_study
+    from verify.studies import examine
+
+    if workers is not None and scheduler is not None:
+        raise ValueError("give --workers or --scheduler, not both: a cluster has its own workers")
+    plan, count = read_study(file), workers_from(workers)
+    with progress_bar() as bar:
+        announcer = _Announcer(bar, len(plan.cells), plan.size)
+        try:
+            computed = run_study(plan, store, count, scheduler, announcer)
+        except OSError as error:
+            raise OSError(f"{error}; {KEPT}" if announcer.started else error) from None
+        except KeyboardInterrupt:
+            print(f"evobound: interrupted; {KEPT}", file=sys.stderr)
+            raise
+        findings = examine(store, bounds=0, only=plan, progress=bar)
+    counts = {"runs": plan.size, "computed": computed}
+    show(counts | findings.record() if as_json else findings, as_json)
+
+
+class _Announcer:
+    """Says how many runs lie ahead, then passes progress on to the bar."""
+
+    def __init__(self, bar: "Progress", configurations: int, size: int) -> None:
+        self.bar, self.configurations, self.size, self.started = bar, configurations, size, False
+
+    def __call__(self, task: str, done: int, total: int) -> None:
+        if not self.started:
+            self.started = True
+            print(
+                f"{total} runs ahead, {self.size - total} already stored "
+                f"({self.configurations} × {self.size // self.configurations} runs)",
+                file=sys.stderr,
+            )
+        self.bar(task, done, total)
+
+
+def export(
+    store: StorePath,
+    csv: Annotated[Path | None, option("Write one row a run.", metavar="FILE")] = None,
+    ioh: Annotated[Path | None, option("Write IOHprofiler's format.", metavar="DIR")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write a store's runs for other tools."""
+    from reports.exports import export_csv, export_ioh
+    from reports.exports.spreadsheet import require_csv_target
+
+    if csv is None and ioh is None:
+        raise ValueError("export needs --csv FILE, --ioh DIR, or both")
+    if csv is not None:
+        require_csv_target(csv)  # before the other export has been written
+    written = [write(store, to) for write, to in ((export_ioh, ioh), (export_csv, csv)) if to]
+    _show_files(written, as_json)
+
+
+def plot(
+    store: StorePath,
+    out: Annotated[
+        Path | None,
+        option(
+            "A .pdf or .png; further figures go beside it. [default: STORE-plot.pdf]",
+            metavar="FILE",
+        ),
+    ] = None,
+    bounds: Annotated[
+        str | None, option("Prove bounds for at most so many configurations. [default: 48]")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Draw a store's runtimes against what was swept, with their bounds, and the ECDF."""
+    from reports import save
+    from reports.figures.study import study_charts
+    from sim.studies.store import format_of
+    from theory.arguments import integer
+    from verify.studies import MOST_BOUNDS, examine
+
+    out = out or store.with_name(f"{store.stem}-plot.pdf")
+    if out.suffix.lower() not in (".pdf", ".png"):
+        raise ValueError(f"out must end in .pdf or .png, not {out.name!r}")
+    most = integer("bounds", MOST_BOUNDS if bounds is None else bounds, least=0)
+    with progress_bar() as bar:
+        findings = examine(store, most, progress=bar)
+    charts = study_charts(findings)
+    paths = [out, *(out.with_stem(out.stem + x.name.removeprefix("study")) for x in charts[1:])]
+    for path in filter(format_of, paths):
+        raise ValueError(f"{path} is a store: choose another name with --out")
+    _show_files([save(chart, path) for chart, path in zip(charts, paths, strict=True)], as_json)
+    for remark in findings.remarks:
+        print(remark, file=sys.stderr)
+
+
+def _show_files(paths: list[Path], as_json: bool) -> None:
+    names = list(map(str, paths))
+    show({"files": names} if as_json else "\n".join(names), as_json)
+
+
+COMMANDS: list[Callable[..., None]] = [study, export, plot]

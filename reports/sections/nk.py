@@ -1,0 +1,27 @@
+"""NK landscapes: DELQ's Figure 4."""
+
+import numpy as np
+
+from reports.figures.nk import nk_chart
+from reports.section import Section
+from theory.display import Table, digits
+from verify import Lab
+from verify.nk import REPORTED, contest
+from verify.orderings import orderings_summary, orderings_table
+
+
+def section(lab: Lab) -> Section:
+    found = contest(lab)
+    orderings = [ordering for pair in REPORTED for ordering in found.orderings(*pair)]
+    rows = [
+        (k, *(digits(np.median(x), 4) for x in best.values())) for k, best in found.best.items()
+    ]
+    medians = Table("Median best fitness", rows, ("k", *next(iter(found.best.values()))))
+    paragraphs = [
+        "An NK landscape sums n random functions, each of k neighbouring bits. Its optimum is "
+        f"unknown, so runs are compared by their best fitness within the budget. {found.scale}",
+        "For k ≥ 10 the paper reports that the power law beats the (1+1) EA and the UMDA, and "
+        f"loses to the (μ,λ) EA and the 3-tournament. {orderings_summary(orderings)}",
+    ]
+    tables = [medians, orderings_table(orderings)]
+    return Section("NK landscapes", paragraphs, {}, tables, [nk_chart(found)])

@@ -1,0 +1,44 @@
+"""A user's study as a part of the report."""
+
+from pathlib import Path
+
+from reports.figures.study import study_charts
+from reports.section import Section
+from theory.progress import Progress, silent
+from verify.claims import Status
+from verify.studies import MOST_BOUNDS, Findings, examine
+
+
+def section(
+    store_path: str | Path, bounds: int = MOST_BOUNDS, progress: Progress = silent
+) -> Section:
+    """The statistics and figures of a store, under the study's own title."""
+    findings = examine(store_path, bounds, progress=progress)
+    return Section(
+        findings.title or "Study",
+        [_runs(findings), _bounds(findings)],
+        tables=[findings.table()],
+        charts=study_charts(findings),
+    )
+
+
+def _runs(findings: Findings) -> str:
+    runs = sum(point.statistics.runs for point in findings.points)
+    text = f"The study has {runs:,} runs in {len(findings.points):,} configurations."
+    if timed := [point.statistics for point in findings.points if point.has_optimum]:
+        solved, tried = sum(x.successes for x in timed), sum(x.runs for x in timed)
+        text += (
+            f" Of the {tried:,} runs with a known optimum, {solved:,} found it within the budget."
+        )
+    return text
+
+
+def _bounds(findings: Findings) -> str:
+    statuses = [verdict.status for verdict in findings.verdicts.values()]
+    if not statuses:
+        return "No bound was sought: the theorems cover the non-elitist EA on problems with levels."
+    counts = ", ".join(f"{statuses.count(x)} {x}" for x in Status if x in statuses)
+    return (
+        f"Proved bounds on the mean runtime were held against the stored runs: {counts}. "
+        "Runs that hit the budget can refute a bound, but never support it."
+    )

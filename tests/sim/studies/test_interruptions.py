@@ -1,0 +1,178 @@
+"""Whatever ends a study, its finished runs stay, and it resumes to the unbroken results."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from sim.studies import read_study, run_study, workers
+from sim.studies.store import format_of
+from tests.stores import contents, query
+
+ROOT = Path(__file__).parents[3]
+RUNS = 400
+STUDY = f"""
+problem = "leadingones"
+n = 40
+selection = "power-law:0.3"
+lam = [1000, 1500]
+runs = {RUNS // 2}
+"""
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("study") / "study.toml"
+    path.write_text(STUDY)
+    return path
+
+
+@pytest.fixture(scope="module")
+def unbroken(file):
+    run_study(read_study(file), file.with_suffix(".db"))
+    return contents(file.with_suffix(".db"))
+
+
+@pytest.fixture
+def store(tmp_path):
+    return tmp_path / "runs.db"
+
+
+@contextmanager
+def command(file, store, count):
+    """The command in a process group of its own, as a terminal starts it."""
+    line = [
+        sys.executable,
+        "-m",
+        "reports.cli",
+        "study",
+        file,
+        "--store",
+        store,
+        "--workers",
+        count,
+    ]
+    with subprocess.Popen(
+        map(str, line),
+        cwd=ROOT,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        try:
+            yield process
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def wait_for_runs(process, store):
+    while not (format_of(store) and query(store, "SELECT count(*) FROM runs")[0][0]):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.005)
+
+
+def worker_processes(parent):
+    return [x for x in psutil.Process(parent).children() if "LokyProcess" in " ".join(x.cmdline())]
+
+
+def assert_resumes(file, store, unbroken):
+    kept = contents(store)
+    assert 0 < len(kept) < RUNS
+    assert set(kept) <= set(unbroken)
+    assert run_study(read_study(file), store) == RUNS - len(kept)
+    assert contents(store) == unbroken
+    assert query(store, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_ctrl_c(file, store, unbroken):
+    with command(file, store, 2) as process:
+        wait_for_runs(process, store)
+        os.killpg(process.pid, signal.SIGINT)
+        errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 130
+    assert errors.splitlines() == [
+        f"{RUNS} runs ahead, 0 already stored (2 × {RUNS // 2} runs)",
+        "evobound: interrupted; the finished runs are kept, and the same command resumes",
+    ]
+    assert_resumes(file, store, unbroken)
+
+
+def test_kill_9_leaves_no_worker_behind(file, store, unbroken):
+    with command(file, store, 2) as process:
+        wait_for_runs(process, store)
+        assert len(worker_processes(process.pid)) == 2
+        process.kill()
+        process.communicate(timeout=60)  # returns once the workers have closed stderr too
+    assert_resumes(file, store, unbroken)
+
+
+def test_a_dead_worker(file, store, unbroken):
+    others = set(worker_processes(os.getpid()))
+    killed = []
+
+    def kill_one(task, done, total):
+        if done and not killed:
+            killed.append((set(worker_processes(os.getpid())) - others).pop())
+            killed[0].kill()
+
+    with pytest.raises(ChildProcessError, match="a worker died"):
+        run_study(read_study(file), store, workers=2, progress=kill_one)
+    assert_resumes(file, store, unbroken)
+
+
+def test_a_full_disk(file, store, unbroken, evobound):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, limits[1]))
+    try:
+        status, _, errors = evobound("study --workers 1", file, "--store", store)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert status == 2
+    assert "runs.db cannot be used" in errors
+    assert "the same command resumes" in errors
+    assert_resumes(file, store, unbroken)
+
+
+def test_two_commands_on_one_store(file, store, unbroken):
+    with command(file, store, 1) as first, command(file, store, 2) as second:
+        assert [first.wait(120), second.wait(120)] == [0, 0]
+    assert contents(store) == unbroken
+    assert query(store, "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_batches_that_run_out_of_time_hand_back_the_rest(file, monkeypatch):
+    monkeypatch.setattr(workers, "SLICE_SECONDS", 0)
+    cell = read_study(file).cells[0]
+    with workers.open_pool(1) as pool:
+        batches = list(pool.run((cell, index) for index in range(9)))
+    assert any(batch.left for batch in batches)
+    assert [[index for (_, index), _ in x.finished] for x in batches] == [[i] for i in range(9)]
+
+
+def test_dask_with_a_worker_killed(file, store, unbroken):
+    distributed = pytest.importorskip("distributed")
+    options = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster:
+        victims = [cluster.workers[0].pid]
+
+        def kill_one(task, done, total):
+            if done > RUNS // 10 and victims:
+                os.kill(victims.pop(), signal.SIGKILL)
+
+        run_study(read_study(file), store, scheduler=cluster.scheduler_address, progress=kill_one)
+    assert not victims
+    assert contents(store) == unbroken

@@ -1,0 +1,89 @@
+"""Statistics of runs that a budget may have cut short."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+from sim import Runs
+from theory.display import digits
+from verify.statistics import CONFIDENCE, Estimate, share
+
+#: With fewer successes than this, no ERT is given.
+FEW = 5
+
+
+def median(sample: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:
+    """The median, with the interval between two order statistics, valid for any distribution.
+
+    Unsolved runs count as infinite, so the median is infinite once half the runs are.
+
+    >>> median([1, 2, 3, 4, 5, 6, math.inf]), median([1, math.inf]).value
+    (Estimate(value=4.0, low=1.0, high=inf), inf)
+    """
+    values = np.asarray(sample, float)
+    ordered = np.concatenate([[-np.inf], np.sort(values), [np.inf]])
+    rank = int(stats.binom.ppf((1 - confidence) / 2, len(values), 0.5))
+    return Estimate(float(np.median(values)), float(ordered[rank]), float(ordered[-1 - rank]))
+
+
+def ert(evaluations: ArrayLike, solved: ArrayLike) -> Estimate | None:
+    """Evaluations spent for each success: the expected cost of restarting at the budget.
+
+    The interval is approximate (the delta method, on the logarithm). None with few successes.
+
+    >>> ert([10] * 5 + [100] * 5, [True] * 5 + [False] * 5).value
+    110.0
+    """
+    spent, hits = np.asarray(evaluations, float), np.asarray(solved, bool)
+    if hits.sum() < FEW:
+        return None
+    value = float(spent.sum() / hits.sum())
+    error = stats.sem(spent - value * hits) / spent.mean()
+    factor = math.exp(stats.t.isf((1 - CONFIDENCE) / 2, hits.sum() - 1) * error)
+    return Estimate(value, value / factor, value * factor)
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """What a cell's runs show. Where the optimum is unknown, only the best fitness counts."""
+
+    runs: int
+    successes: int
+    success_rate: Estimate
+    median_runtime: Estimate
+    ert: Estimate | None
+    median_best_fitness: Estimate
+
+    @classmethod
+    def of(cls, runs: Runs) -> "Statistics":
+        count, successes = len(runs.solved), int(runs.solved.sum())
+        return cls(
+            count,
+            successes,
+            share(successes, count),
+            median(runs.runtime),
+            ert(runs.evaluations, runs.solved),
+            median(runs.best_fitness),
+        )
+
+    @property
+    def runtime_text(self) -> str:
+        found = self.median_runtime
+        if math.isinf(found.value):
+            return "above the budget"
+        if math.isinf(found.low):
+            return median_text(found)
+        high = "above the budget" if math.isinf(found.high) else digits(found.high, 4)
+        return f"{digits(found.value, 4)} [{digits(found.low, 4)}, {high}]"
+
+    @property
+    def ert_text(self) -> str:
+        return "too few successes" if self.ert is None else str(self.ert)
+
+
+def median_text(found: Estimate) -> str:
+    """A finite median with its interval, or with the remark that there is none."""
+    return f"{digits(found.value, 4)} (few runs)" if math.isinf(found.low) else str(found)
