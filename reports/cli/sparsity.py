@@ -1,3 +1,112 @@
-from collections.abc import Callable
+"""``evobound sparsity`` and ``evobound threshold``."""
 
-COMMANDS: list[Callable[..., None]] = []
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from reports.cli.options import (
+    SELECTION_HELP,
+    Json,
+    Seed,
+    SelectionName,
+    Workers,
+    option,
+    workers_from,
+)
+from reports.cli.output import progress_bar, show
+
+
+def _show_all(answers: dict[str, Any], texts: list[Any], as_json: bool) -> None:
+    show(answers if as_json else "\n\n".join(map(str, texts)), as_json)
+
+
+def sparsity(
+    alpha: Annotated[str, option("Density α of the valleys, in (0, 1].")],
+    selection: Annotated[str | None, option(SELECTION_HELP, metavar="NAME:VALUE")] = None,
+    epsilon: Annotated[str | None, option("Sparsity ε of the local optima to escape.")] = None,
+    chi: Annotated[str | None, option("Mutation rate χ; the best one by default.")] = None,
+    n: Annotated[str | None, option("Length of the strings; infinite by default.", "--n")] = None,
+    as_json: Json = False,
+) -> None:
+    """Which local optima a selection is proved to escape.
+
+    Without --epsilon: the greatest ε. With it: the range of χ; with --chi too, a witness and the
+    least n; and without --selection, the range of the power law's c.
+    """
+    import theory
+    from theory.names import selection_named
+
+    if selection is None:
+        if epsilon is None or chi is not None:
+            raise ValueError("selection is needed, unless --epsilon without --chi asks for c")
+        show(theory.exponent_range(alpha, epsilon, n), as_json)
+    elif epsilon is None:
+        show(theory.max_sparsity(selection_named(selection), alpha, chi, n), as_json)
+    elif chi is None:
+        show(theory.chi_range(selection_named(selection), alpha, epsilon, n), as_json)
+    else:
+        escape = theory.escape_conditions(selection_named(selection), chi, alpha, epsilon, n)
+        least = theory.least_n(escape.selection, chi, alpha, epsilon)
+        text = (
+            f"The constraints first hold at n = {least}." if least else "They hold at no n tried."
+        )
+        _show_all(escape.record() | {"least_n": least}, [escape, text], as_json)
+
+
+def threshold(
+    selection: SelectionName,
+    lam: Annotated[str | None, option("Population size λ; infinite by default.")] = None,
+    chi: Annotated[str | None, option("Check this mutation rate χ against the threshold.")] = None,
+    n: Annotated[str | None, option("Length of the strings; 100 for --simulate.", "--n")] = None,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Also find it by bisection, from runs on OneMax.")
+    ] = False,
+    budget: Annotated[str, option("Evaluations within which half the runs finish.")] = "1e6",
+    runs: Annotated[str, option("Runs at each χ.")] = "100",
+    plot: Annotated[Path | None, option("Draw the simulation: PDF or PNG.", metavar="FILE")] = None,
+    seed: Seed = "1",
+    workers: Workers = None,
+    as_json: Json = False,
+) -> None:
+    """The mutation rate above which a selection loses what it finds."""
+    import theory
+    from theory.display import Table
+    from theory.names import selection_named
+
+    chosen, simulate = selection_named(selection), simulate or plot is not None
+    rate, value = theory.reproductive_rate(chosen, lam), theory.error_threshold(chosen, lam)
+    if lam is None and (chi is not None or simulate or rate == float("inf")):
+        raise ValueError("lam is needed for the power law, for --chi and for --simulate")
+    if plot and plot.suffix.lower() not in (".pdf", ".png"):
+        raise ValueError(f"plot must end in .pdf or .png, not {plot.name!r}")
+    answers: dict[str, Any] = {"selection": chosen, "reproductive_rate": rate, "value": value}
+    rows = [("reproductive rate α0", rate), ("threshold χ = ln α0", value)]
+    if n is not None:
+        answers["finite_n"] = theory.error_threshold(chosen, lam, n)
+        rows.append((f"α0·p0 = 1 at n={n} (a heuristic)", answers["finite_n"]))
+    texts: list[Any] = [Table(f"Error threshold of {chosen}, λ={lam or '∞'}", rows)]
+    if chi is not None:
+        ea = theory.EA(chosen, lam, chi)  # type: ignore[arg-type]
+        titled = {"exceeded": ("χ exceeds it by 1%", theory.threshold_conditions(ea))}
+        if n is not None and isinstance(chosen, theory.PowerLaw):
+            titled["theorem_12"] = ("Theorem 12", theory.negative_drift_conditions(ea, n))
+        for key, (title, conditions) in titled.items():
+            answers[key] = conditions
+            texts.append(Table(title, conditions.table().rows, conditions.table().header))
+    if simulate:
+        from reports import save
+        from verify.threshold import simulated_threshold
+
+        with progress_bar() as bar:
+            size = (lam, n or 100, budget, runs)
+            found = simulated_threshold(chosen, *size, seed, workers_from(workers), bar)
+        answers["simulated"] = found
+        texts.append(found)
+    _show_all(answers, texts, as_json)
+    if plot:
+        save(found, plot)
+
+
+COMMANDS: list[Callable[..., None]] = [sparsity, threshold]

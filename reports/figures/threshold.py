@@ -1,0 +1,75 @@
+"""The runtime over λ and χ, and the share of runs that finish around the error threshold."""
+
+from collections.abc import Sequence
+
+import matplotlib
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.patheffects import withStroke
+
+from reports.chart import COLOUR_MAP, COLOURS, COLUMN, Chart, canvas, literal, styled
+from reports.figures import chart
+from theory.arguments import plain
+from verify import statistics
+from verify.threshold import SimulatedThreshold
+from verify.threshold.heat_map import BUDGET, HeatMap, N
+
+
+@styled()
+def heat_map_chart(maps: Sequence[HeatMap]) -> Chart:
+    """DELQ's Figure 2. A cell whose median run was capped is hatched, not coloured."""
+    figure, panels = canvas(columns=len(maps), height=3.2)
+    scale = LogNorm(min(x.median.min() for x in maps), BUDGET)
+    capped = {"facecolor": "white", "edgecolor": "0.6", "hatch": "////", "linewidth": 0}
+    for axes, found in zip(panels, maps, strict=True):
+        axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **capped))
+        medians, colours = np.ma.masked_invalid(found.median), matplotlib.colormaps[COLOUR_MAP]
+        mesh = axes.pcolormesh(found.lams, found.chis, medians, cmap=colours, norm=scale)
+        mesh.set_edgecolor("face")  # or viewers show seams between the cells
+        mesh.set_linewidth(0.1)
+        axes.set(
+            xlim=axes.get_xlim(), ylim=axes.get_ylim(), title=f"$c={plain(found.selection.c)}$"
+        )
+        axes.set(xlabel=r"population size $\lambda$", ylabel=r"mutation rate $\chi$")
+        outline = [withStroke(linewidth=2.8, foreground="white")]
+        (line,) = axes.plot(found.lams, found.line, "--", color="black", path_effects=outline)
+    figure.colorbar(mesh, ax=panels, label="median runtime")
+    labels = [r"$\chi=(1-c)\,\ln\lambda$", f"capped at $10^{{{np.log10(BUDGET):g}}}$ evaluations"]
+    figure.legend([line, Patch(**capped)], labels, loc="outside upper center", ncols=2)
+    runs = maps[0].runtime.shape[-1]
+    rows = [
+        {"c": float(x.selection.c), "lam": int(x.lams[j]), "chi": float(x.chis[i])}
+        | {"threshold": float(x.line[j]), "median": float(median)}
+        | {"finished": int(finished), "runs": runs}
+        for x in maps
+        for ((i, j), median), finished in zip(
+            np.ndenumerate(x.median), x.finished.flat, strict=True
+        )
+    ]
+    caption = (
+        f"The median runtime of {runs} runs of the power law on OneMax(n={N}), as in DELQ's "
+        "Figure 2. The dashed line is the threshold of Eq. (4)."
+    )
+    return Chart("threshold", figure, caption, rows)
+
+
+@chart.register
+@styled()
+def bisection_chart(found: SimulatedThreshold) -> Chart:
+    """The share of runs that finished at each χ tried, with both thresholds."""
+    figure, axes = canvas(width=COLUMN)
+    shares = [statistics.share(x, found.runs) for x in found.probes.values()]
+    errors = np.transpose([(x.value - x.low, x.high - x.value) for x in shares])
+    values = [x.value for x in shares]
+    axes.errorbar(list(found.probes), values, errors, fmt="o", color="black", elinewidth=0.7)
+    axes.axvline(found.predicted, color=COLOURS[3], linestyle="--", label="predicted")
+    if found.estimate:
+        low, high = found.estimate.low, found.estimate.high
+        axes.axvspan(low, high, color=COLOURS[4], alpha=0.3, linewidth=0, label="simulated")
+    axes.set(xlabel=r"mutation rate $\chi$", ylabel="share of runs that finish")
+    axes.set_title(literal(f"{found.selection}, λ={found.lam}, n={found.n}"))
+    figure.legend(loc="outside lower center", ncols=2)
+    rows = [{"chi": x, "finished": done, "runs": found.runs} for x, done in found.probes.items()]
+    caption = f"Runs on OneMax that finish within {found.budget} evaluations, with 95% intervals."
+    return Chart("simulated-threshold", figure, caption, rows)

@@ -1,0 +1,46 @@
+"""The report's section on the error threshold."""
+
+import sympy
+
+import theory
+from reports.figures.threshold import heat_map_chart
+from reports.section import Section
+from theory.display import Table, digits
+from theory.threshold import exceeded
+from verify import Lab
+from verify.threshold import heat_map, simulated
+
+
+def section(lab: Lab) -> Section:
+    maps = heat_map.heat_maps(lab)
+    corner = theory.EA(maps[0].selection, int(maps[0].lams[0]), maps[0].chis[-1])
+    conditions = theory.negative_drift_conditions(corner, heat_map.N)
+    first, last = heat_map.transition(lab)
+    paragraphs = [
+        "Above the rate χ = ln α0, where α0 is how often the best member is selected, mutation "
+        "loses what selection finds. For the power law, α0 grows with λ, and so does the threshold.",
+        f"The figure holds {sum(x.runtime.size for x in maps)} runs. The median run finishes in "
+        f"every cell below {digits(first, 3, 'down')} times the threshold, and is capped in every "
+        f"cell above {digits(last, 3, 'up')} times it. Theorem 12 does not explain this: at "
+        f"n = {heat_map.N} its conditions ask for a far smaller population.",
+    ]
+    formulas = {
+        "constant α0": exceeded.CONSTANT_RATE,
+        "Eq. (4)": exceeded.EQUATION_4,
+        "Theorem 12 (1)": exceeded.THEOREM_12["1"],
+        "Theorem 12 (2)": sympy.Eq(exceeded.psi, exceeded.PSI),
+        "Theorem 12 (3)": exceeded.THEOREM_12["3"],
+    }
+    thresholds = Table(
+        "Predicted and simulated thresholds",
+        [
+            (str(x.selection), x.lam, x.n, x.budget, digits(x.predicted, 4), str(x.estimate or ""))
+            for x in simulated.bisections(lab)
+        ],
+        ("selection", "λ", "n", "budget", "predicted", "simulated"),
+        ["Simulated: the χ at which half the runs on OneMax finish, with its 95% interval."],
+    )
+    status = conditions.table()
+    title = f"Theorem 12 for {corner} at n = {heat_map.N}"
+    tables = [thresholds, Table(title, status.rows, status.header)]
+    return Section("The error threshold", paragraphs, formulas, tables, [heat_map_chart(maps)])
