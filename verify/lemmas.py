@@ -53,9 +53,10 @@ def rises_from_zero(gap: sympy.Expr, *variables: sympy.Symbol) -> bool:
     Before each step the expression must vanish where that variable does; the last is positive.
     """
     for variable in variables:
+        gap = sympy.simplify(gap)
         if sympy.simplify(gap.subs(variable, 0)) != 0:
             return False
-        gap = sympy.powsimp(sympy.expand_mul(sympy.powsimp(gap)).diff(variable))
+        gap = gap.diff(variable)
     return bool(sympy.factor(sympy.simplify(gap).subs(c, odds / (1 + odds))).is_positive)
 
 

@@ -97,8 +97,11 @@ def threshold(
             texts.append(Table(title, conditions.table().rows, conditions.table().header))
     if simulate:
         from reports import save
+        from reports.files import require_writable
         from verify.threshold import simulated_threshold
 
+        if plot:
+            require_writable(plot.parent)
         with progress_bar() as bar:
             size = (lam, n or 100, budget, runs)
             found = simulated_threshold(chosen, *size, seed, workers_from(workers), bar)

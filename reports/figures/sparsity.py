@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from matplotlib.ticker import ScalarFormatter
-
 from reports.chart import Chart, canvas, literal, series, styled
 from theory import PowerLaw, Sparsity, Tournament
 from theory.arguments import plain
@@ -29,21 +27,16 @@ def sparsity_chart(
         alphas = [x.alpha for x in points]
         left.plot(alphas, [float(x) for x in points], label=_label(selection), **series(index))
         right.plot(alphas, [x.chi for x in points], **series(index))
-    for index, crossing in enumerate(crossings):
-        place = (crossing.alpha, crossing.epsilon)
+    places = [(x.alpha, x.epsilon) for x in crossings]
+    for place in places:
         left.plot(*place, "o", color="black", markerfacecolor="none", markeredgewidth=0.8)
-        left.annotate(
-            rf"$k={crossing.tournament.k}$ at $\alpha={crossing.alpha:.4f}$",
-            place,
-            (0.04, 0.16 - 0.02 * index),
-            fontsize=8,
-            arrowprops={"arrowstyle": "-", "linewidth": 0.5}
-            if index == len(crossings) - 1
-            else None,
-        )
+    if places:
+        lines = [rf"$k={x.tournament.k}$ at $\alpha={x.alpha:.4f}$" for x in crossings]
+        text, arrow = "\n".join(["$c=0.9$ overtakes", *lines]), {"arrowstyle": "-", "lw": 0.5}
+        left.annotate(text, places[0], (0.04, 0.15), fontsize=8, arrowprops=arrow)
     left.set(ylabel=r"greatest sparsity $\varepsilon$", ylim=(-0.004, None))
     right.set(ylabel=r"best mutation rate $\chi^*$", yscale="log")
-    right.yaxis.set_major_formatter(ScalarFormatter())
+    right.yaxis.set_major_formatter("{x:g}")
     for axes in (left, right):
         axes.set(xlabel=r"density $\alpha$", xlim=(0, 1))
     figure.legend(loc="outside upper center", ncols=3)

@@ -1,6 +1,7 @@
 """The runtime over λ and χ, and the share of runs that finish around the error threshold."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -21,7 +22,12 @@ def heat_map_chart(maps: Sequence[HeatMap]) -> Chart:
     """DELQ's Figure 2. A cell whose median run was capped is hatched, not coloured."""
     figure, panels = canvas(columns=len(maps), height=3.2)
     scale = LogNorm(min(x.median.min() for x in maps), BUDGET)
-    capped = {"facecolor": "white", "edgecolor": "0.6", "hatch": "////", "linewidth": 0}
+    capped: dict[str, Any] = {
+        "facecolor": "white",
+        "edgecolor": "0.6",
+        "hatch": "////",
+        "linewidth": 0,
+    }
     for axes, found in zip(panels, maps, strict=True):
         axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **capped))
         medians, colours = np.ma.masked_invalid(found.median), matplotlib.colormaps[COLOUR_MAP]
@@ -35,8 +41,9 @@ def heat_map_chart(maps: Sequence[HeatMap]) -> Chart:
         outline = [withStroke(linewidth=2.8, foreground="white")]
         (line,) = axes.plot(found.lams, found.line, "--", color="black", path_effects=outline)
     figure.colorbar(mesh, ax=panels, label="median runtime")
-    labels = [r"$\chi=(1-c)\,\ln\lambda$", f"capped at $10^{{{np.log10(BUDGET):g}}}$ evaluations"]
-    figure.legend([line, Patch(**capped)], labels, loc="outside upper center", ncols=2)
+    line.set_label(r"$\chi=(1-c)\,\ln\lambda$")
+    key = Patch(label=f"capped at $10^{{{np.log10(BUDGET):g}}}$ evaluations", **capped)
+    figure.legend(handles=[line, key], loc="outside upper center", ncols=2)
     runs = maps[0].runtime.shape[-1]
     rows = [
         {"c": float(x.selection.c), "lam": int(x.lams[j]), "chi": float(x.chis[i])}

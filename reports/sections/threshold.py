@@ -18,7 +18,7 @@ def section(lab: Lab) -> Section:
     first, last = heat_map.transition(lab)
     paragraphs = [
         "Above the rate χ = ln α0, where α0 is how often the best member is selected, mutation "
-        "loses what selection finds. For the power law, α0 grows with λ, and so does the threshold.",
+        "loses what selection finds. For the power law, this threshold grows with λ.",
         f"The figure holds {sum(x.runtime.size for x in maps)} runs. The median run finishes in "
         f"every cell below {digits(first, 3, 'down')} times the threshold, and is capped in every "
         f"cell above {digits(last, 3, 'up')} times it. Theorem 12 does not explain this: at "

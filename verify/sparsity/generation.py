@@ -34,7 +34,6 @@ class Step:
 
     constraint: str
     ea: EA
-    members: int
     limit: float
     factor: Estimate
 
@@ -67,7 +66,7 @@ def _step(lab: Lab, constraint: str, selection: Any, chi: int, alpha: float) -> 
     share = statistics.share(hits, len(seeds) * lam, 1 - ALPHA)
     factor = Estimate(*(x * lam / members for x in (share.value, share.low, share.high)))
     limit = 1 - float(witness.epsilon) if constraint == "SM0" else 1 + witness.delta
-    return Step(constraint, ea, members, limit, factor)
+    return Step(constraint, ea, limit, factor)
 
 
 def _worst_set(constraint: str, alpha: float) -> Callable[[Population], Any]:

@@ -90,24 +90,25 @@ def simulated_threshold(
             probes[chi] = int(found.solved.sum())
         return statistics.share(probes[chi], runs, 1 - (1 - CONFIDENCE) / MAX_PROBES)
 
-    start = min(max(predicted, 0.01), problem.n / 2)
-    down = (_short(start / STRIDE**i) for i in range(STRIDES + 1))
-    up = (min(_short(start * STRIDE**i), problem.n / 2) for i in range(STRIDES + 1))
-    high = next((x for x in up if finished(x).high < 0.5), None)
-    any(finished(x).low > 0.5 for x in down if high)
-    estimate = None
-    if high and (clear := [x for x in probes if finished(x).low > 0.5]):
-        low = max(clear)
-        high = min(x for x in probes if x > low and finished(x).high < 0.5)
-        low = _bisect(lambda x: finished(x).low > 0.5, low, high)[0]
-        high = _bisect(lambda x: finished(x).high >= 0.5, low, high)[1]
-        middle = sum(_bisect(lambda x: finished(x).value >= 0.5, low, high)) / 2
-        estimate = Estimate(middle, low, high)
+    estimate = _locate(finished, max(predicted, 0.01), problem.n / 2)
     progress("bisection on χ", MAX_PROBES, MAX_PROBES)
     tried = dict(sorted(probes.items()))
     return SimulatedThreshold(
         selection, ea.lam, problem.n, budget, runs, predicted, estimate, tried
     )
+
+
+def _locate(finished: Callable[[float], Estimate], guess: float, most: float) -> Estimate | None:
+    """Step up to a rate that is clearly too high, down to one that is clearly not, and bisect."""
+    steps = range(-STRIDES, STRIDES + 1)
+    rates = [_short(min(guess * STRIDE**i, most)) for i in steps]
+    high = next((x for x in rates[STRIDES:] if finished(x).high < 0.5), None)
+    low = next((x for x in rates[::-1] if high and x < high and finished(x).low > 0.5), None)
+    if low is None or high is None:
+        return None
+    low = _bisect(lambda x: finished(x).low > 0.5, low, high)[0]
+    high = _bisect(lambda x: finished(x).high >= 0.5, low, high)[1]
+    return Estimate(sum(_bisect(lambda x: finished(x).value >= 0.5, low, high)) / 2, low, high)
 
 
 def _short(chi: float) -> float:
