@@ -1,6 +1,7 @@
 """What a study will run, and the TOML file that says so."""
 
 import math
+import re
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -46,6 +47,11 @@ class Study:
                     f"{name} must be text in quotes, of at most {MAX_TEXT} characters, "
                     f"not {text!s:.60}"
                 )
+            if re.search(r"[\x00-\x1f\x7f]", text):
+                raise ValueError(
+                    f"{name} must be one line of plain text, not {text!r:.60} "
+                    "(in TOML, single quotes keep a backslash)"
+                )
         for cell in self.cells:
             try:
                 require_runnable(cell.algorithm, cell.problem, cell.budget)
@@ -61,11 +67,14 @@ class Study:
 def read_study(path: str | Path) -> Study:
     """The study that a TOML file describes: the product of its lists and ranges."""
     try:
-        return study_from(tomllib.loads(Path(path).read_text("utf-8-sig"), parse_float=Decimal))
+        text = Path(path).read_text("utf-8-sig")
+        return study_from(tomllib.loads(text, parse_float=Decimal))
     except UnicodeDecodeError:
         raise ValueError(f"{path} must be a TOML file saved as UTF-8") from None
     except tomllib.TOMLDecodeError as error:
-        raise ValueError(f"{path} is not valid TOML: {error}") from None
+        at = re.search(r"at line (\d+)", str(error))
+        line = text.split("\n")[int(at[1]) - 1 if at else -1]
+        raise ValueError(f"{path} is not valid TOML: {error}: {line!r:.100}") from None
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
 

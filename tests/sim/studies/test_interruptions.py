@@ -2,17 +2,20 @@
 
 import os
 import resource
+import shutil
 import signal
+import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import psutil
 import pytest
 
-from sim.studies import read_study, run_study, workers
+from sim.studies import open_store, read_study, run_study, workers
 from sim.studies.store import format_of
 from tests.stores import contents, query
 
@@ -20,9 +23,9 @@ ROOT = Path(__file__).parents[3]
 RUNS = 400
 STUDY = f"""
 problem = "leadingones"
-n = 40
+n = 60
 selection = "power-law:0.3"
-lam = [1000, 1500]
+lam = [8000, 12000]
 runs = {RUNS // 2}
 """
 
@@ -116,6 +119,19 @@ def test_kill_9_leaves_no_worker_behind(file, store, unbroken):
     assert_resumes(file, store, unbroken)
 
 
+def test_a_crash_in_the_middle_of_a_write(file, store, unbroken, tmp_path):
+    shutil.copy(file.with_suffix(".db"), live := tmp_path / "live.db")
+    with closing(sqlite3.connect(live)) as database:
+        database.execute("PRAGMA cache_size = 1")  # so that changes reach the file at once
+        database.execute("UPDATE runs SET runtime = 0")
+        for suffix in ("", "-journal"):
+            shutil.copy(f"{live}{suffix}", f"{store}{suffix}")
+    assert store.read_bytes() != live.read_bytes()
+    with open_store(store) as opened:
+        assert all(opened.runs(x.id, x.cell, x.planned).runtime.all() for x in opened.entries())
+    assert contents(store) == unbroken
+
+
 def test_a_dead_worker(file, store, unbroken):
     others = set(worker_processes(os.getpid()))
     killed = []
@@ -166,7 +182,11 @@ def test_dask_with_a_worker_killed(file, store, unbroken):
         "dashboard_address": None,
         "scheduler_kwargs": {"dashboard": False},
     }
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster:
+    with (
+        # Or the scheduler would spend half a minute calling the dead worker.
+        pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "5s"}),
+        distributed.LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster,
+    ):
         victims = [cluster.workers[0].pid]
 
         def kill_one(task, done, total):
@@ -176,3 +196,14 @@ def test_dask_with_a_worker_killed(file, store, unbroken):
         run_study(read_study(file), store, scheduler=cluster.scheduler_address, progress=kill_one)
     assert not victims
     assert contents(store) == unbroken
+
+
+def test_no_scheduler_at_the_address(file, store, monkeypatch):
+    pytest.importorskip("distributed")
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = "tcp://{}:{}".format(*reserved.getsockname())
+        with pytest.raises(ValueError, match="address of a running Dask scheduler"):
+            run_study(read_study(file), store, scheduler=address)
+    assert not store.exists()

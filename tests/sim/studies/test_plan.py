@@ -119,7 +119,9 @@ def test_settings_describe_a_cell_exactly(algorithm, problem):
         ("seed = 1", "seed = { from = 1, to = 9000 }", "at most 100,000 configurations"),
         ("runs = 100", "runs = 1e6", "at most 10,000,000 runs, not 36,000,000"),
         ("runs = 100", "runs = [1, 2]", "runs must be a whole number"),
-        ("budget = 1e6", "budget = 1,000", "not valid TOML.*line 7"),
+        ("budget = 1e6", "budget = 1,000", "not valid TOML.*line 7.*'budget = 1,000'"),
+        ("n = 100", "n =\xa0100", r"'n =\\xa0100'"),
+        ("seed = 1", r'title = "\beta"', "single quotes keep a backslash"),
     ],
 )
 def test_faults_are_named(tmp_path, old, new, message):
