@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from theory.display import Table
 from theory.names import choose
 from verify.claims import Kind, Lab, Method, Verdict, consistent_if
-from verify.errata import noever_baskaran
+from verify.errata import dang_et_al, noever_baskaran
 from verify.errata.erratum import Erratum
 
 __all__ = ["CAVEAT", "Erratum", "catalogue", "errata_stand", "errata_table"]
 
-PAPERS = {"NB": noever_baskaran.ERRATA}
+PAPERS = {"DELQ": dang_et_al.ERRATA, "NB": noever_baskaran.ERRATA}
 CAVEAT = (
     "These errata were found in machine-read copies of the papers, and the authors have not "
     "confirmed them. Check the printed page before you cite one."

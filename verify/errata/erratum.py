@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import sympy
+
 from theory.display import Result, Table
 from theory.display.tables import cell_text
 
@@ -27,10 +29,7 @@ class Erratum(Result):
     @property
     def finding(self) -> str:
         """The counterexample with both of its values."""
-        printed, true = (
-            ", ".join(map(cell_text, value if isinstance(value, tuple) else (value,)))
-            for value in (self.printed_value, self.true_value)
-        )
+        printed, true = _text(self.printed_value), _text(self.true_value)
         doubt = "" if self.stands else " This computation does not bear the erratum out."
         return f"{self.counterexample}: as printed {printed}; in truth {true}.{doubt}"
 
@@ -41,3 +40,9 @@ class Erratum(Result):
             f"Counterexample: {self.finding}",
         )
         return Table(self.source, [], notes=notes)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_text, value))
+    return str(value) if isinstance(value, sympy.Rational) else cell_text(value)

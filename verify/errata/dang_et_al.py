@@ -1,0 +1,168 @@
+"""Errata of Dang, Eremeev, Lehre and Qin, 2022 (DELQ)."""
+
+import math
+from itertools import product
+
+import numpy as np
+import sympy
+
+import sim
+import theory
+from theory import lemmas, symbols
+from theory.conditions import certify
+from theory.numeric import evaluate
+from theory.problems.mutation import level_rates
+from theory.runtime import power_law
+from theory.runtime.theorem import k, s, z, z_least
+from theory.symbols import c, d, delta, gamma0, lam, m
+from verify.errata.erratum import Erratum
+
+HALF = sympy.S.Half
+
+
+def _strings(n: int) -> np.ndarray:
+    return np.array(list(product((0, 1), repeat=n)))
+
+
+def _negative_bound() -> Erratum:
+    size, theorem = 200, power_law.THEOREM
+    values = {m: 2, c: HALF, delta: 1, gamma0: sympy.Rational(1, 10), d: HALF, lam: size}
+    values[power_law.phi] = theory.least_drift(HALF, 1, values[gamma0], size) * (1 - 1e-12)
+    # Every child is optimal, so (G1) holds at z = 1, (G2) is void, and T = λ.
+    applies = certify("G3", theorem.conditions["G3"], values | {z_least: 1}).holds
+    lowered = power_law.Z.subs(s, gamma0**-c)
+    printed, right = (
+        evaluate(theorem.factor * theorem.term.subs(z, rate), values) for rate in (1, lowered)
+    )
+    return Erratum(
+        "DELQ, Theorem 1",
+        "Any z_j in (0, 1] that meets (G1) may be used, although r_j = (z_j/K)^(1/c) can exceed 1.",
+        "Lower z_j to min(z_j, K), which keeps (G1), and require γ0λ ≥ 1.",
+        "The bound against E[T] where every child is optimal: m = 2, z = 1, c = 1/2, δ = 1, "
+        "γ0 = 0.1, d = 1/2, λ = 200 meet every condition",
+        printed,
+        size,
+        applies and printed < size <= right,
+    )
+
+
+def _upgrade_inside_the_gap() -> Erratum:
+    n, j, jump, p = 3, 2, theory.Jump(n=3, r=3), sympy.Rational(1, 3)
+    strings = _strings(n)
+    fitness = jump.fitness(strings)
+    value = np.unique(fitness)[j - 1]
+    flips = (strings[fitness > value] != strings[fitness == value][0]).sum(axis=1).tolist()
+    printed, true = (n - j + 1) / (math.e * n), sum(p**x * (1 - p) ** (n - x) for x in flips)
+    upgrade, _ = level_rates(jump.level_by_ones, p)
+    return Erratum(
+        "DELQ, Jump's levels for Theorem 3",
+        "On Jump, level j < n is left upwards with probability at least s_j = (n − j + 1)/(en).",
+        "Inside the gap only n − j single flips improve. No case was found in which Theorem 3 "
+        "fails for it, as its z_j has a spare factor p0.",
+        "The chance at n = r = 3, j = 2, χ = 1",
+        printed,
+        true,
+        bool(upgrade[j - 1] <= true < printed),
+    )
+
+
+def _population_for_wide_gaps() -> Erratum:
+    n, gaps = 10**4, (2, 20, 200)
+    values = {m: n + 1, c: HALF, delta: 1, d: HALF, power_law.phi: lemmas.limiting_drift(1)}
+    values[k] = evaluate(symbols.p0, {symbols.n: n, symbols.chi: 1})
+
+    def constant(gap: int) -> float:
+        rate = (1 + delta) * gamma0 / (sympy.E * sympy.Integer(n) ** gap)
+        needed = power_law.THEOREM.conditions["G3"].rhs.subs(z_least, rate)
+        needed = needed.subs(gamma0, power_law.GAMMA0)
+        return float(evaluate(needed / (sympy.exp(2 / (1 - c)) * sympy.log(n)), values))
+
+    printed = [constant(gap) for gap in gaps]
+    right = [
+        x * math.log(n) / (gap * math.log(n) + 1) for x, gap in zip(printed, gaps, strict=True)
+    ]
+    return Erratum(
+        "DELQ, Theorem 4",
+        "λ ≥ c_λ e^(2χ/(1−c)) ln n meets (G3) for any gap r, with a constant c_λ.",
+        "(G3) needs r ln n + χ in place of ln n.",
+        "The c_λ that (G3) needs for r = 2, 20 and 200 at c = 1/2, n = 10000, χ = δ = 1, d = 1/2",
+        "one constant",
+        tuple(round(x) for x in printed),
+        printed[-1] > 10 * printed[0] and max(right) == right[0],
+    )
+
+
+def _order_of_the_largest_rate() -> Erratum:
+    n = sympy.Symbol("n", positive=True)
+    largest = (1 - HALF) / 2 * sympy.log(n / sympy.log(n))
+    limit = sympy.limit(largest / sympy.log(n), n, sympy.oo)
+    return Erratum(
+        "DELQ, Eq. (1)",
+        "The limit χ ≤ ((1 − c)/2) ln(λ/(c_λ ln n)) is o(ln λ).",
+        "It is O(ln λ).",
+        "That limit over ln λ as λ = n grows, at c = 1/2 and c_λ = 1",
+        0,
+        limit,
+        bool(0 < limit < sympy.oo),
+    )
+
+
+def _start_at_the_optimum() -> Erratum:
+    ea, n = theory.EA(theory.PowerLaw(c=HALF), lam=100, chi=10), 10_000
+    conditions = theory.negative_drift_conditions(ea, n)
+    start = np.ones((ea.lam, n), np.uint8)
+    runs = sim.run(ea, theory.OneMax(n), runs=1, budget=ea.lam, start=start)
+    chance = float(np.mean(runs.runtime == 0))
+    applies = all(conditions[name].holds for name in ("b", "1", "2", "3"))
+    return Erratum(
+        "DELQ, Theorem 12",
+        "P(T < e^(Cd)) = e^−Ω(d), with no condition on the first population.",
+        "P_0 must start far from x*.",
+        "That chance with x* in P_0, at n = 10000, c = 1/2, λ = 100, χ = 10, where (1)–(3) hold",
+        "exponentially small",
+        chance,
+        applies and chance == 1 and not conditions["start"].holds,
+    )
+
+
+def _lemma_beyond_probabilities() -> Erratum:
+    inequality = lemmas.AT_LEAST_ONCE[0]
+    beyond, within = (certify("14", inequality, {lemmas.x: x, symbols.n: 2}) for x in (2, 1))
+    return Erratum(
+        "DELQ, Lemma 14",
+        "1 − (1 − x)^n ≥ 1 − e^(−xn) for all x ≥ 0.",
+        "It holds for 0 ≤ x ≤ 1, which covers every probability.",
+        "The lower bound against the left side at x = n = 2",
+        beyond.right,
+        beyond.left,
+        beyond.status == "fails" and within.holds,
+    )
+
+
+def _size_of_the_nk_tables() -> Erratum:
+    problem, strings = theory.NK(n=6, k=3), _strings(6)
+    windows = np.lib.stride_tricks.sliding_window_view(np.c_[strings, strings[:, :2]], 3, axis=1)
+    patterns = windows @ 2 ** np.arange(3)
+    used = len(np.unique(patterns))
+    tables = problem.entries(np.arange(used)[:, None])
+    fitness = problem.from_total(tables[patterns, np.arange(6)].sum(axis=1))
+    return Erratum(
+        "DELQ, definition of NK",
+        "Each function of k bits is a table of 2^(k+1) entries.",
+        "It has 2^k entries.",
+        "The entries of a table that all strings of 6 bits use, at k = 3",
+        2 ** (problem.k + 1),
+        used,
+        used < 2 ** (problem.k + 1) and np.array_equal(fitness, problem.fitness(strings)),
+    )
+
+
+ERRATA = (
+    _negative_bound,
+    _upgrade_inside_the_gap,
+    _population_for_wide_gaps,
+    _order_of_the_largest_rate,
+    _start_at_the_optimum,
+    _lemma_beyond_probabilities,
+    _size_of_the_nk_tables,
+)
