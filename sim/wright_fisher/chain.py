@@ -109,16 +109,14 @@ def _absorb(state: Matrix, piece: Piece) -> ExactTakeover:
     fixes, dies = np.r_[0, visits @ step[1:n, n], 1], np.r_[1, visits @ step[1:n, 0], 0]
     if not np.allclose(fixes + dies, 1, rtol=0, atol=1e-7):
         raise TooSlow(f"selection {piece.law} keeps both alleles too long for the exact chain")
-    # The generations to each milestone, weighted by the chance of the end that it belongs to.
-    waits = (
-        np.r_[0, _visits(step[1 : n - 1, 1 : n - 1]) @ fixes[1 : n - 1], 0, 0],
-        np.r_[0, visits @ fixes[1:n], 0],
-        np.r_[0, visits @ dies[1:n], 0],
-    )
     chances, times = [], []
-    for (pending, reached, when), ends, wait in zip(
-        state.swapaxes(0, 1), (fixes, fixes, dies), waits, strict=True
+    for (pending, reached, when), there, ends in zip(
+        state.swapaxes(0, 1), milestones(piece, np.arange(n + 1)), (fixes, fixes, dies), strict=True
     ):
+        # The generations to the milestone, weighted by the chance of the end that it belongs to.
+        short, wait = 1 + np.flatnonzero(~there[1:n]), np.zeros(n + 1)
+        stays = visits if len(short) == n - 1 else _visits(step[np.ix_(short, short)])
+        wait[short] = stays @ ends[short]
         chance = float((pending + reached) @ ends)
         total = float(pending @ (piece.t * ends + wait) + when @ ends)
         chances.append(min(chance, 1.0) if chance > NEGLIGIBLE else 0.0)
