@@ -158,6 +158,19 @@ def test_escape_holds_just_below_the_supremum_at_that_chi(selection, chi, epsilo
         assert "fails" in [x.status for x in escape.conditions]
 
 
+def test_a_supremum_that_is_not_proved_says_so():
+    best = theory.max_sparsity(Ranking(lambda g: sympy.Min(4 * g, g**0.5)), 0.5)
+    assert (best.value, best.certified) == (0, False)
+    assert best.upper < 1e-20
+    assert "not certified" in repr(best)
+
+
+def test_an_epsilon_beyond_floats_is_taken_and_shown():
+    escape = theory.escape_conditions(PowerLaw(0.5), 10_000, 0.5, "1e-5000")
+    assert escape.holds
+    assert "e-5000" in repr(escape)
+
+
 def test_theorem_10():
     explicit = theory.power_law_witness(alpha=0.5, c=0.95, chi=1.5, sigma=0.5)
     assert explicit.conditions["SM2b"].left == pytest.approx(3.19820065113, rel=1e-11)

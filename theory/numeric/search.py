@@ -22,7 +22,7 @@ def crossing(excess: Callable[[arb], arb], low: arb, high: arb, width: arb) -> t
     spans = [arb("inf")] * 3
     while (span := (ends[1] - ends[0]).mid()) > width:
         step = (span * values[0] / (values[0] - values[1])).mid()
-        if not (0 <= step <= span and 2 * span < spans[-3]):
+        if not (step.is_finite() and 2 * span < spans[-3]):
             step = span / 2
         spans.append(span)
         point = (ends[0] + step.max(width / 4).min(span - width / 4)).mid()

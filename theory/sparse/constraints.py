@@ -22,7 +22,7 @@ p0, C = sympy.symbols("p_0 C", positive=True)
 
 MAX_LENGTH = 10**18
 MAX_CHI = 10**5
-LEAST_ALPHA = "1e-100"
+SMALLEST = "1e-100"  # of α and χ
 
 ODDS = epsilon / (1 - epsilon)
 #: The right-hand sides, divided by γ: undivided, (SM2a) and (SM2b) read 0 ≥ 0 as γ → 0.
@@ -99,7 +99,7 @@ class Witness(Result):
 
 def require_alpha(value: Any) -> sympy.Rational:
     """The density α, in (0, 1]."""
-    return rational("alpha", rational("alpha", value, above=0, most=1), least=LEAST_ALPHA)
+    return rational("alpha", rational("alpha", value, above=0, most=1), least=SMALLEST)
 
 
 def require_length(n: Any) -> int | None:
@@ -111,7 +111,7 @@ def require_length(n: Any) -> int | None:
 def require_chi(value: Any, n: int | None) -> sympy.Rational:
     """The rate χ, which is at most n/2."""
     most = MAX_CHI if n is None else min(MAX_CHI, sympy.Rational(n, 2))
-    return rational("chi", value, above=0, most=most)
+    return rational("chi", rational("chi", value, above=0, most=most), least=SMALLEST)
 
 
 def check_witness(selection: Selection, alpha: Any, witness: Witness, n: Any = None) -> Conditions:

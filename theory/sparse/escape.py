@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import sympy
 from flint import arb
 
 from theory.arguments import exact, plain, rational
@@ -73,6 +74,9 @@ def escape_conditions(
 
 
 def _as_given(number: Any) -> Any:
+    """A rational in a form that prints shortly and stands for the same number."""
+    if 0 < number < 1e-300:
+        return sympy.Float(number, 20)
     return float(number) if exact(float(number)) == number else number
 
 

@@ -81,7 +81,8 @@ def max_sparsity(selection: Selection, alpha: Any, chi: Any = None, n: Any = Non
             rates = "any χ up to n/2 that (SM2a) allows" if given is None else "this χ"
             reason = f"(SM0) and (SM2b) cannot both hold at {rates}."
             return Sparsity(*about, 0.0, 0.0, 0.0, True, reason=reason)
-        is_reached = best.low > 0 and frontier.shape.thinnest(best.low) > best.p0
+        noise = best.p0 * arb(2) ** -(frontier.bits // 2)
+        is_reached = best.low > 0 and frontier.shape.thinnest(best.low) - best.p0 > noise
         value = real(_sparsity(best.odds)) if is_reached else 0.0
         upper = round_up(_sparsity(ceiling))
         escape = _just_inside(frontier, best, given) if is_reached else None
