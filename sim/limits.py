@@ -13,7 +13,7 @@ from theory.problems import FunctionOfOnes, Population, Problem
 
 ENGINES = ("histogram", "bits")
 MAX_BITS = 10**10  # n·λ
-MAX_MEMBERS = 10**8  # each costs six words beside its bits
+MAX_MEMBERS = 10**8  # each costs four words beside its bits
 MAX_BAND_WORK = 2 * 10**9  # n·(the most flips that count)²
 MAX_BUDGET = 10**18
 MAX_RUNS = 10**7

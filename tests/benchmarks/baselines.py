@@ -32,19 +32,20 @@ def nk(strings):
 def numpy_generations(fitness, lam):
     """Yields after each generation. Ties break at every draw, and only the flips are sampled."""
     rng = np.random.default_rng(1)
-    strings = rng.integers(2, size=(lam, N), dtype=np.uint8)
+    strings, spare = rng.integers(2, size=(2, lam, N), dtype=np.uint8)
     while True:
         values = fitness(strings)
         order = values.argsort(kind="quicksort" if values.dtype == float else "stable")[::-1]
         ranked = values[order]
-        edges = np.concatenate([[0], np.flatnonzero(ranked[1:] != ranked[:-1]) + 1, [lam]])
-        sizes = edges[1:] - edges[:-1]
-        group_of_rank = np.arange(len(sizes)).repeat(sizes)
-        place, tie = rng.random((2, lam))
-        groups = group_of_rank[(lam * place ** (1 / C)).astype(int)]
-        strings = strings.take(order[edges[groups] + (tie * sizes[groups]).astype(int)], axis=0)
-        plenty = int(lam * CHI + 10 * np.sqrt(lam * CHI) + 50)
-        flipped = rng.geometric(CHI / N, plenty).cumsum() - 1
+        drops = np.concatenate([[True], ranked[1:] != ranked[:-1], [True]])
+        edges = np.flatnonzero(drops)
+        ends = drops.cumsum().take((lam * rng.random(lam) ** (1 / C)).astype(int))
+        first = edges.take(ends - 1)
+        first += (rng.random(lam) * (edges.take(ends) - first)).astype(int)
+        strings, spare = strings.take(order[first], 0, spare, "clip"), strings
+        plenty = int(lam * CHI + 10 * (lam * CHI) ** 0.5 + 50)
+        gaps = rng.standard_exponential(plenty) * (-1 / np.log1p(-CHI / N)) + 1  # geometric
+        flipped = gaps.astype(int).cumsum() - 1
         strings.reshape(-1)[flipped[: flipped.searchsorted(lam * N)]] ^= 1
         yield
 
