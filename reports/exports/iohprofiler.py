@@ -26,7 +26,7 @@ def export_ioh(store: str | Path, folder: str | Path) -> Path:
     folder = require_ioh_target(folder)
     with open_store(store) as opened, replacing(folder) as scratch:
         scratch.mkdir()
-        entries = [entry for entry in opened.entries() if opened.count(entry.id, entry.planned)]
+        entries = [entry for entry in opened.entries() if opened.count(entry.id)]
         functions = dict.fromkeys(_function(entry.cell.problem) for entry in entries)
         fresh = count(101)
         ids = {name: PBO_IDS.get(name) or next(fresh) for name in functions}

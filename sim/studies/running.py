@@ -7,7 +7,7 @@ from sim import Runs
 from sim.studies.cells import Cell, enter
 from sim.studies.plan import Study
 from sim.studies.store import open_store
-from sim.studies.workers import Batch, open_pool
+from sim.studies.workers import Finished, open_pool
 from theory.algorithms import Algorithm
 from theory.problems import Problem
 from theory.progress import Progress, silent
@@ -72,17 +72,19 @@ def _in_memory(study: Study, workers: int, progress: Progress) -> dict[Cell, Run
     found = {cell: cell.blank_runs(study.runs) for cell in study.cells}
     with open_pool(workers) as pool:
         for batch in _reporting(pool.run(tasks), study.size, progress):
-            for (cell, index), run in batch.finished:
+            for cell, index, run, _ in batch:
                 enter(found[cell], index, run)
     return found
 
 
-def _reporting(batches: Iterable[Batch], total: int, progress: Progress) -> Iterator[Batch]:
+def _reporting(
+    batches: Iterable[list[Finished]], total: int, progress: Progress
+) -> Iterator[list[Finished]]:
     done = 0
     progress("runs", done, total)
     for batch in batches:
         yield batch
-        done += len(batch.finished)
+        done += len(batch)
         progress("runs", done, total)
     if done < total:  # another command on the same store did the rest
         progress("runs", total, total)

@@ -12,8 +12,8 @@ from typing import Any
 
 from sim import Run, Runs
 from sim.studies.cells import Cell, enter
-from sim.studies.plan import Study
-from sim.studies.workers import Batch
+from sim.studies.plan import MAX_RUNS, Study
+from sim.studies.workers import Finished
 
 APPLICATION_ID = int.from_bytes(b"evob")
 FORMAT = 1
@@ -48,7 +48,7 @@ _SCHEMA = (
 _REGISTER = """
 INSERT INTO cells (configuration, seed, budget, planned, title, label) VALUES (?, ?, ?, ?, ?, ?)
 ON CONFLICT (configuration, seed, budget) DO UPDATE SET
-    planned = max(planned, excluded.planned), title = excluded.title, label = excluded.label
+    planned = excluded.planned, title = excluded.title, label = excluded.label
 """
 
 # A budget only ends a run, and never steers it. So a run that found the optimum is the same run
@@ -65,7 +65,7 @@ WHERE this.id = ? AND other.id != this.id
 
 @dataclass(frozen=True)
 class Entry:
-    """A cell as a store holds it, with the most runs that a study has asked of it."""
+    """A cell as a store holds it, with what the latest study to name it asked for."""
 
     id: int
     cell: Cell
@@ -93,22 +93,22 @@ class Store:
                 database.execute(_REUSE, (ids[cell], study.runs))
         return ids
 
-    def add(self, batch: Batch, ids: dict[Cell, int]) -> None:
-        """Keep a batch's runs. One that another command has stored meanwhile stays as it is."""
+    def add(self, finished: list[Finished], ids: dict[Cell, int]) -> None:
+        """Keep runs. One that another command has stored meanwhile stays as it is."""
         rows = [
             (
                 *(ids[cell], index, int(run.runtime) if run.solved else None),
-                *(int(run.evaluations), float(run.best_fitness), batch.version),
+                *(int(run.evaluations), float(run.best_fitness), version),
                 json.dumps(run.improvements, separators=(",", ":")),
             )
-            for (cell, index), run in batch.finished
+            for cell, index, run, version in finished
         ]
         with _transaction(self._database) as database:
             database.executemany(
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows
             )
 
-    def count(self, id: int, runs: int) -> int:
+    def count(self, id: int, runs: int = MAX_RUNS) -> int:
         """How many of a cell's first ``runs`` runs are here."""
         return self._all("SELECT count(*) FROM runs WHERE cell = ? AND run < ?", id, runs)[0][0]
 
@@ -148,7 +148,7 @@ class Store:
                 run = Run(float(runtime) if solved else math.inf, solved, evaluations, best, steps)
                 yield index, run, version
 
-    def runs(self, id: int, cell: Cell, most: int) -> Runs:
+    def runs(self, id: int, cell: Cell, most: int = MAX_RUNS) -> Runs:
         """A cell's first runs, at ``most`` so many, and none after the first that is missing.
 
         Short runs finish first, so those beyond a gap would flatter the algorithm.

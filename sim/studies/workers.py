@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
@@ -22,6 +22,8 @@ from theory.arguments import integer
 
 #: A cell, and the index of one of its runs.
 Task: TypeAlias = tuple[Cell, int]
+#: The same, with the run and the version of evobound that made it.
+Finished: TypeAlias = tuple[Cell, int, Run, str]
 
 #: A batch starts no further run after this long, so an interruption loses little.
 SLICE_SECONDS = 0.25
@@ -31,23 +33,21 @@ CONNECT_SECONDS = 10
 
 @dataclass(frozen=True)
 class Batch:
-    """The runs that a worker finished, the tasks it had no time for, and the version it ran."""
+    """The runs of the first of some tasks, how long they took, and the version that made them."""
 
-    finished: list[tuple[Task, Run]]
-    left: list[Task]
+    runs: list[Run]
+    seconds: float
     version: str
 
 
 def run_batch(tasks: list[Task]) -> Batch:
     """Run tasks until the slice of time is over; at least one."""
-    deadline = time.monotonic() + SLICE_SECONDS
-    finished = []
+    start, runs = time.perf_counter(), []
     for cell, index in tasks:
-        run = single_run(cell.algorithm, cell.problem, cell.seed, index, cell.budget)
-        finished.append(((cell, index), run))
-        if time.monotonic() > deadline:
+        runs.append(single_run(cell.algorithm, cell.problem, cell.seed, index, cell.budget))
+        if (seconds := time.perf_counter() - start) > SLICE_SECONDS:
             break
-    return Batch(finished, tasks[len(finished) :], _version())
+    return Batch(runs, seconds, _version())
 
 
 @cache
@@ -57,30 +57,34 @@ def _version() -> str:
 
 @dataclass(frozen=True)
 class Pool:
-    """Somewhere to send batches, and how many of them it can run at the moment."""
+    """Somewhere to send batches, and how many of them it can take at the moment."""
 
     submit: Callable[[list[Task]], "futures.Future[Batch]"]
     width: Callable[[], int]
 
-    def run(self, tasks: Iterable[Task]) -> Iterator[Batch]:
+    def run(self, tasks: Iterable[Task]) -> Iterator[list[Finished]]:
         """The tasks' runs as they finish. Tasks are drawn only as workers become free."""
         tasks, queue, size = iter(tasks), deque[Task](), 1
-        running: set[futures.Future[Batch]] = set()
+        running: dict[futures.Future[Batch], list[Task]] = {}
         while True:
             for _ in range(self.width() - len(running)):
                 queue.extend(islice(tasks, max(0, size - len(queue))))
                 if portion := [queue.popleft() for _ in range(min(size, len(queue)))]:
-                    running.add(self.submit(portion))
+                    running[self.submit(portion)] = portion
             if not running:
                 return
-            done, running = futures.wait(running, 1, futures.FIRST_COMPLETED)
+            done, _ = futures.wait(running, 1, futures.FIRST_COMPLETED)
             # Failures come last, so that what finished beside them is kept.
             for future in sorted(done, key=lambda x: x.cancelled() or x.exception() is not None):
-                batch = future.result()
-                queue.extendleft(reversed(batch.left))
-                count = len(batch.finished)
-                size = count if batch.left else min(MAX_BATCH, 2 * count)
-                yield batch
+                batch, portion = future.result(), running.pop(future)
+                count = len(batch.runs)
+                queue.extendleft(reversed(portion[count:]))
+                fitting = int(count * SLICE_SECONDS / batch.seconds)
+                size = max(1, min(fitting, 4 * count, MAX_BATCH))
+                yield [
+                    (*task, run, batch.version)
+                    for task, run in zip(portion, batch.runs, strict=False)
+                ]
 
 
 def open_pool(workers: int, scheduler: str | None = None) -> AbstractContextManager[Pool]:
@@ -94,8 +98,10 @@ def _local_pool(workers: int) -> Iterator[Pool]:
     if workers == 1:
         yield Pool(_run_here, lambda: 1)
         return
-    executor = loky.ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),))
+    executor = loky.ProcessPoolExecutor(workers, initializer=_end_with, initargs=(os.getpid(),))
     try:
+        with _ctrl_c_ignored():
+            executor.submit(int)  # starts the workers, which leave Ctrl-C to this process
         # One batch more than there are workers, so that none waits while the store is written.
         yield Pool(lambda tasks: executor.submit(run_batch, tasks), lambda: workers + 1)
     except futures.BrokenExecutor:
@@ -110,15 +116,23 @@ def _run_here(tasks: list[Task]) -> "futures.Future[Batch]":
     return future
 
 
-def _serve(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed outright."""
+@contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():  # no other may set a handler
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, handler)
+        yield
+
+
+def _end_with(parent: int) -> None:
+    """Do not outlive the parent, even if it is killed outright."""
 
     def watch() -> None:
         while os.getppid() == parent:
             time.sleep(0.5)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()
 
 

@@ -69,7 +69,9 @@ def test_instances_are_pooled(store):
 
 def test_an_unfinished_study_says_so(store):
     query(stored(store), "DELETE FROM runs WHERE cell = 2 OR run = 6")
-    assert "rests on 6 of its 16 runs" in repr(examine(store, bounds=0))
+    findings = examine(store, bounds=0)
+    assert "unfinished: 9 of its runs are missing" in repr(findings)
+    assert [point.statistics.runs for point in findings.points] == [6]
     query(store, "DELETE FROM runs")
     with pytest.raises(ValueError, match="holds no runs"):
         examine(store)

@@ -13,6 +13,7 @@ import theory
 from sim import Runs
 from sim.studies import Cell, Entry, Store, Study, open_store
 from sim.studies.cells import COLUMNS
+from sim.studies.plan import MAX_RUNS
 from theory.arguments import integer
 from theory.problems import FunctionOfOnes, LeadingOnes
 from theory.progress import Progress, silent
@@ -42,22 +43,23 @@ def examine(
         entries = opened.entries()
         if only is not None:
             cells = set(only.cells)
-            entries = [replace(x, planned=only.runs) for x in entries if x.cell in cells]
+            entries = [entry for entry in entries if entry.cell in cells]
         groups = _pool_instances([entry for entry in entries if opened.count(entry.id, 1)])
         if not groups:
             raise ValueError(f"{store} holds no runs yet")
         covered = [i for i, group in enumerate(groups) if _is_covered(group[0].cell)]
         chosen = {covered[i] for i in _spread(len(covered), bounds)}
+        most = MAX_RUNS if only is None else only.runs
+        lacking = sum(x.planned - opened.count(x.id, x.planned) for x in entries)
         points = []
         for i, group in enumerate(groups):
             progress("configurations", i, len(groups))
-            points.append(_point(opened, group, with_bound=i in chosen))
+            points.append(_point(opened, group, most, with_bound=i in chosen))
         progress("configurations", len(groups), len(groups))
 
     remarks = []
-    used, planned = sum(x.statistics.runs for x in points), sum(x.planned for x in entries)
-    if used < planned:
-        remarks.append(f"The study is unfinished: this rests on {used:,} of its {planned:,} runs.")
+    if lacking:
+        remarks.append(f"The study is unfinished: {lacking:,} of its runs are missing.")
     if 0 < len(chosen) < len(covered):
         remarks.append(f"Bounds were sought for {len(chosen)} of {len(covered)} configurations.")
     titles = dict.fromkeys(entry.title for entry in entries if entry.title)
@@ -100,16 +102,15 @@ def _bound(ea: Any, problem: theory.Problem) -> theory.Bound:
     return theory.runtime_bound(ea, problem)
 
 
-def _point(store: Store, group: Sequence[Entry], with_bound: bool) -> Point:
+def _point(store: Store, group: Sequence[Entry], most: int, with_bound: bool) -> Point:
     cell = group[0].cell
-    parts = [store.runs(entry.id, entry.cell, entry.planned) for entry in group]
+    parts = [store.runs(entry.id, entry.cell, most) for entry in group]
     arrays: dict[str, Any] = {x: np.concatenate([getattr(p, x) for p in parts]) for x in COLUMNS}
     runs = replace(parts[0], **arrays)
     point = Point(
         _pooled_settings(cell),
         group[0].label,
         cell.problem.optimum is not None,
-        sum(entry.planned for entry in group),
         Statistics.of(runs),
         _ecdf(runs),
     )

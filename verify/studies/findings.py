@@ -24,7 +24,6 @@ class Point:
     settings: Settings
     label: str
     has_optimum: bool
-    planned: int
     statistics: Statistics
     ecdf: NDArray[np.float64]
     bound: Real | None = None

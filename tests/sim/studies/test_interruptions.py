@@ -166,13 +166,18 @@ def test_two_commands_on_one_store(file, store, unbroken):
     assert query(store, "PRAGMA integrity_check") == [("ok",)]
 
 
-def test_batches_that_run_out_of_time_hand_back_the_rest(file, monkeypatch):
-    monkeypatch.setattr(workers, "SLICE_SECONDS", 0)
+def test_a_slow_run_ends_its_batch_and_the_rest_is_sent_again(file, monkeypatch):
+    def single_run(algorithm, problem, seed, index, budget):
+        time.sleep(workers.SLICE_SECONDS * (index == 7))
+        return -index
+
+    monkeypatch.setattr(workers, "single_run", single_run)
     cell = read_study(file).cells[0]
     with workers.open_pool(1) as pool:
-        batches = list(pool.run((cell, index) for index in range(9)))
-    assert any(batch.left for batch in batches)
-    assert [[index for (_, index), _ in x.finished] for x in batches] == [[i] for i in range(9)]
+        batches = list(pool.run((cell, index) for index in range(30)))
+    assert [x[1:3] for batch in batches for x in batch] == [(i, -i) for i in range(30)]
+    assert 7 in [batch[-1][1] for batch in batches]
+    assert len(batches) < 10
 
 
 def test_dask_with_a_worker_killed(file, store, unbroken):

@@ -90,7 +90,8 @@ def test_runs_beyond_a_gap_are_not_counted(tmp_path):
     ],
 )
 def test_what_has_no_name_runs_only_without_a_store(tmp_path, pair):
-    assert collect([pair], 3, 1, 10**5)[0].solved.all()
+    workers = 2 if isinstance(pair[1], Objective) else 1  # a copied function equals no other
+    assert_same(collect([pair], 3, 1, 10**5, None, workers)[0], sim.run(*pair, 3, 1, 10**5))
     with pytest.raises(ValueError, match="store=None"):
         collect([pair], 3, 1, 10**5, tmp_path / "runs.db")
 
