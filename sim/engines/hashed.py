@@ -28,10 +28,19 @@ def nk(strings: Array, constants: Array, scores: Array) -> None:
             for i in range(len(sums)):
                 high[i] <<= 1
                 total[i] = 0
-            for shift in range(32 if start + 32 < n else n - start):
-                before, between = keys[start + shift], keys[n + start + shift]
+            windows = 32 if start + 32 < n else n - start
+            before, between = keys[start:], keys[n + start :]
+            for shift in range(0, windows - 3, 4):  # four at once share their loads and stores
                 for i in range(len(sums)):
-                    total[i] += _entry(low[i], high[i], shift, window, before, between)
+                    running = total[i]
+                    for offset in range(4):
+                        at = uint64(shift + offset)
+                        running += _entry(low[i], high[i], at, window, before[at], between[at])
+                    total[i] = running
+            for shift in range(windows - windows % 4, windows):
+                at = uint64(shift)
+                for i in range(len(sums)):
+                    total[i] += _entry(low[i], high[i], at, window, before[at], between[at])
             for i in range(len(sums)):
                 sums[i] += total[i]
 
