@@ -48,7 +48,7 @@ def error_threshold(selection: Selection, lam: Any = None, n: Any = None) -> Rea
     """ln α0, the rate χ above which selection cannot keep what it has found.
 
     With a constant α0, any χ ≥ (1 + δ) ln α0 makes the runtime exponential on every function
-    with polynomially many optima (Lehre 2010). For the power law, ln α0 = (1 − c) ln λ: DELQ's
+    with polynomially many optima. For the power law, ln α0 = (1 − c) ln λ: DELQ's
     Eq. (4). With ``n``, the result is the χ at which α0·p0 = 1: a heuristic, not a theorem.
 
     >>> from theory import PowerLaw, Tournament

@@ -102,7 +102,7 @@ def runs_stall_above_the_threshold(lab: Lab) -> Verdict:
     total = runs * len(selections)
     return Verdict(
         "Above the threshold, the runtime is exponential",
-        "DELQ, Eq. (4); Lehre 2010",
+        "DELQ, Eq. (4)",
         Kind.ASYMPTOTIC,
         Method.SIMULATION,
         Status.CONSISTENT if (below[-1], above[-1]) == (total, 0) else Status.INCONCLUSIVE,

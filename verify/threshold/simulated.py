@@ -53,7 +53,7 @@ def tournament_threshold_nears_ln_k(lab: Lab) -> Verdict:
         ratios = ", ".join(f"{float(x) / x.predicted:.2f} at n = {x.n}" for x in (short, long))
     return Verdict(
         "A tournament's simulated threshold nears ln k as n grows",
-        "Lehre 2010",
+        "χ = ln α0",
         Kind.ASYMPTOTIC,
         Method.SIMULATION,
         Status.CONSISTENT if nears else Status.INCONCLUSIVE,
