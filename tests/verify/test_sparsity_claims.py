@@ -1,3 +1,4 @@
+from functools import cache
 from importlib import import_module
 
 import numpy as np
@@ -20,9 +21,14 @@ from verify.threshold import heat_map, simulated_threshold
 LAB = verify.Lab()  # one lab, so that claims and sections share their measurements
 
 
+@cache
+def check(topic):
+    return verify.check(topic, lab=LAB)
+
+
 @pytest.mark.parametrize("topic", ["sparsity", "threshold", "lemmas"])
 def test_every_claim_is_consistent(topic):
-    verdicts = verify.check(topic, lab=LAB)
+    verdicts = check(topic)
     assert {name: x for name, x in verdicts.items() if x.status != "consistent"} == {}
 
 
@@ -39,7 +45,7 @@ def test_sections_can_be_typeset_and_drawn(topic, rows, tmp_path):
 
 
 def test_all_lemmas_but_two_are_proved_symbolically():
-    methods = [x.method for x in verify.check("lemmas", lab=LAB).values()]
+    methods = [x.method for x in check("lemmas").values()]
     assert methods == ["enclosure", "seeded sampling", *["symbolic"] * 4]
 
 
