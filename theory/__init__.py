@@ -1,20 +1,154 @@
-# ruff: noqa: F403
 """What is proved: algorithms and problems as data, formulas in sympy, and certified bounds."""
 
-from theory import symbols as symbols
-from theory.algorithms import EA as EA
-from theory.algorithms import UMDA as UMDA
-from theory.algorithms import OnePlusOne as OnePlusOne
-from theory.conditions import Condition as Condition
-from theory.conditions import Conditions as Conditions
-from theory.display import latex as latex
-from theory.problems import *
-from theory.runtime import *
-from theory.selections import LinearRanking as LinearRanking
-from theory.selections import PowerLaw as PowerLaw
-from theory.selections import Ranking as Ranking
-from theory.selections import Tournament as Tournament
-from theory.selections import Truncation as Truncation
-from theory.sparse import *
-from theory.takeover import *
-from theory.threshold import *
+from theory import lemmas, symbols
+from theory.algorithms import EA, UMDA, OnePlusOne
+from theory.conditions import Condition, Conditions
+from theory.display import latex
+from theory.hill_climber import one_plus_one_runtime
+from theory.problems import NK, Funnel, Jump, LeadingOnes, Objective, OneMax, Problem, Unitation
+from theory.runtime import (
+    Advice,
+    Bound,
+    Bounds,
+    DoesNotApply,
+    LeadingTerm,
+    Levels,
+    advise,
+    best_delta,
+    best_jump_chi,
+    certificate,
+    check_certificate,
+    jump_rate,
+    leading_constant,
+    leading_term,
+    least_drift,
+    least_leading_constant,
+    level_theorem,
+    runtime_bound,
+    runtime_bounds,
+)
+from theory.selections import LinearRanking, PowerLaw, Ranking, Tournament, Truncation
+from theory.sparse import (
+    Escape,
+    Sparsity,
+    Witness,
+    check_witness,
+    chi_range,
+    deception,
+    escape_conditions,
+    exponent_range,
+    least_n,
+    max_sparsity,
+    measure_set,
+    optimal_chi,
+    power_law_sparsity,
+    power_law_witness,
+    sparse_constraints,
+)
+from theory.takeover import (
+    At,
+    Injection,
+    Outcome,
+    Schedule,
+    TakeoverTable,
+    TakeoverTime,
+    allele_proportions,
+    allele_takeover_time,
+    doubling_factors,
+    interval_sum,
+    proportion,
+    proportion_by_doubling,
+    proportion_error,
+    series_before,
+    series_through,
+    takeover_regimes,
+    takeover_table,
+    takeover_time,
+)
+from theory.threshold import (
+    error_threshold,
+    negative_drift_conditions,
+    reproductive_rate,
+    threshold_conditions,
+)
+
+__all__ = [
+    "EA",
+    "NK",
+    "UMDA",
+    "Advice",
+    "At",
+    "Bound",
+    "Bounds",
+    "Condition",
+    "Conditions",
+    "DoesNotApply",
+    "Escape",
+    "Funnel",
+    "Injection",
+    "Jump",
+    "LeadingOnes",
+    "LeadingTerm",
+    "Levels",
+    "LinearRanking",
+    "Objective",
+    "OneMax",
+    "OnePlusOne",
+    "Outcome",
+    "PowerLaw",
+    "Problem",
+    "Ranking",
+    "Schedule",
+    "Sparsity",
+    "TakeoverTable",
+    "TakeoverTime",
+    "Tournament",
+    "Truncation",
+    "Unitation",
+    "Witness",
+    "advise",
+    "allele_proportions",
+    "allele_takeover_time",
+    "best_delta",
+    "best_jump_chi",
+    "certificate",
+    "check_certificate",
+    "check_witness",
+    "chi_range",
+    "deception",
+    "doubling_factors",
+    "error_threshold",
+    "escape_conditions",
+    "exponent_range",
+    "interval_sum",
+    "jump_rate",
+    "latex",
+    "leading_constant",
+    "leading_term",
+    "least_drift",
+    "least_leading_constant",
+    "least_n",
+    "lemmas",
+    "level_theorem",
+    "max_sparsity",
+    "measure_set",
+    "negative_drift_conditions",
+    "one_plus_one_runtime",
+    "optimal_chi",
+    "power_law_sparsity",
+    "power_law_witness",
+    "proportion",
+    "proportion_by_doubling",
+    "proportion_error",
+    "reproductive_rate",
+    "runtime_bound",
+    "runtime_bounds",
+    "series_before",
+    "series_through",
+    "sparse_constraints",
+    "symbols",
+    "takeover_regimes",
+    "takeover_table",
+    "takeover_time",
+    "threshold_conditions",
+]

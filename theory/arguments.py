@@ -85,7 +85,8 @@ def plain(value: Any) -> str:
     ('0.29', '1/3', '1000')
     """
     number = exact(value)
-    if number.is_Integer or abs(number) > 1e300 or exact(float(number)) != number:
+    is_short = number.is_Integer and abs(number) < 10**16
+    if is_short or abs(number) > 1e308 or exact(float(number)) != number:
         return str(number)
     return repr(float(number))
 

@@ -8,6 +8,7 @@ from typing import Any
 import sympy
 from flint import arb
 
+from theory.arguments import exact
 from theory.display import Result, Table
 from theory.numeric import Real, enclose, precision, real
 
@@ -108,7 +109,7 @@ def certify(
         status = decide(relation, left, right)
     if status is Status.UNDECIDED and not any(isinstance(v, arb) for v in values.values()):
         # No ball settles an equality, but exact arithmetic may.
-        point = {symbol: sympy.nsimplify(v, rational=True) for symbol, v in values.items()}
+        point = {symbol: exact(v) for symbol, v in values.items()}
         if (relation.lhs - relation.rhs).xreplace(point) == 0:
             status = Status.HOLDS if relation.rel_op in (">=", "<=") else Status.FAILS
     return Condition(name, relation, status, real(left), real(right), note)

@@ -12,7 +12,7 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike, NDArray
 
-from theory.arguments import integer, plain, rational, settle
+from theory.arguments import exact, integer, plain, rational, settle
 from theory.numeric import Real, enclosure, evaluate, fast
 from theory.symbols import gamma
 
@@ -138,7 +138,7 @@ class Ranking(Selection):
     def __init__(self, beta: Callable[[sympy.Symbol], Any]) -> None:
         try:
             formula = sympy.sympify(beta(gamma), strict=True)
-            formula = sympy.nsimplify(formula, rational=True)
+            formula = formula.xreplace({x: _simplest(float(x)) for x in formula.atoms(sympy.Float)})
             enclosure(formula, gamma)
         except (TypeError, AttributeError, ValueError) as error:
             raise ValueError(
@@ -171,6 +171,12 @@ class Ranking(Selection):
         return f"Ranking({self.formula})"
 
     __str__ = __repr__
+
+
+def _simplest(number: float) -> sympy.Rational:
+    """A float's decimal, or the small fraction that Python made it from, such as 1/3."""
+    fraction = exact(number).limit_denominator(1000)
+    return fraction if float(fraction) == number else exact(number)
 
 
 def require_selection(selection: Any) -> Selection:

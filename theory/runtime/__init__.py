@@ -1,6 +1,7 @@
 """Upper bounds on the expected runtime, and the leading terms that papers state."""
 
 from theory.problems.levels import Levels
+from theory.runtime.advice import Advice, advise
 from theory.runtime.asymptotics import (
     LeadingTerm,
     best_delta,
@@ -11,17 +12,22 @@ from theory.runtime.asymptotics import (
     least_leading_constant,
 )
 from theory.runtime.bound import Bound, Bounds, DoesNotApply
+from theory.runtime.certificates import certificate, check_certificate
 from theory.runtime.drift import least_drift
 from theory.runtime.methods import level_theorem, runtime_bound, runtime_bounds
 
 __all__ = [
+    "Advice",
     "Bound",
     "Bounds",
     "DoesNotApply",
     "LeadingTerm",
     "Levels",
+    "advise",
     "best_delta",
     "best_jump_chi",
+    "certificate",
+    "check_certificate",
     "jump_rate",
     "leading_constant",
     "leading_term",

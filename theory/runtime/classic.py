@@ -11,11 +11,11 @@ from sympy import Ge, log
 from theory.algorithms import EA
 from theory.arguments import rational
 from theory.conditions import Condition, Status, certify, decide
+from theory.names import SELECTIONS
 from theory.numeric import ball, enclose, enclosure, real, round_down
 from theory.problems.levels import Levels
 from theory.runtime.bound import Bound
 from theory.runtime.theorem import Application, Parameters, Theorem, Trial, k, s, z, z_least
-from theory.selections import Ranking
 from theory.symbols import delta, gamma, gamma0, lam, m
 
 beta = sympy.Function("beta")
@@ -29,6 +29,7 @@ THEOREM = Theorem(
         "G2": Ge(k * beta(gamma) / gamma, 1 + delta),
         "G3": Ge(lam, 4 / (gamma0 * delta**2) * log(128 * m / (z_least * delta**2))),
     },
+    ranges={"δ": delta <= 1, "γ0": gamma0 < 1},
 )
 STEP = 1.002  # of the blocks of γ on which a user's β is bounded
 
@@ -37,7 +38,7 @@ class ClassicApplication(Application):
     """The best δ is the largest that (G2) allows, so only γ0 is searched."""
 
     method = "classic"
-    theorem = THEOREM
+    written = theorem = THEOREM
     free = ("delta",)
     assumptions = ("Holds from any start. Rests on CDEL's Theorem 1.",)
 
@@ -93,7 +94,7 @@ class ClassicApplication(Application):
     def _slope(self, size: int, share: Any, rigorous: bool) -> Any:
         """The least β(γ)/γ up to γ0. Below 1/λ, one member is more than γλ already."""
         selection = self.ea.selection
-        if not isinstance(selection, Ranking):  # concave, so the least is at the end
+        if type(selection) in SELECTIONS.values():  # concave, so the least is at the end
             slope = enclose(selection.formula / gamma, {gamma: share})
             return slope if rigorous else float(slope)
         blocks = max(1, math.ceil(math.log(size) / math.log(STEP) + math.log(share, STEP)))

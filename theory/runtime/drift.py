@@ -87,7 +87,7 @@ def _summed(lam: int, p: arb) -> arb:
 
 def _expanded(lam: int, p: arb) -> arb:
     # With Y = (X − mean)/(1 + mean), ln(1+Y) differs from its Taylor polynomial of odd degree
-    # k − 1 by at most Y^k/(k(1+Y)), downwards, and 1/(1+Y) ≤ 1 + mean.
+    # k − 1 by at most Y^k/(k·min(1, 1+Y)), downwards, and 1/(1+Y) ≤ 1 + mean.
     size = 1 + lam * p
     moments = [arb(1), arb(0)]
     for k in range(2, ORDER + 1):

@@ -15,7 +15,7 @@ from theory.runtime.chains import MAX_LEVELS, ChainApplication
 from theory.runtime.classic import ClassicApplication
 from theory.runtime.power_law import PowerLawApplication
 from theory.runtime.theorem import Application, Parameters, Theorem
-from theory.selections import PowerLaw
+from theory.selections import PowerLaw, Ranking
 
 THEOREMS: dict[str, type[Application]] = {
     kind.method: kind for kind in (PowerLawApplication, ClassicApplication)
@@ -79,12 +79,12 @@ def recheck(ea: EA, problem: Problem | Levels, method: str, parameters: Paramete
 
 
 def level_theorem(method: str = "power-law") -> Theorem:
-    """A level-based theorem in sympy, to print, substitute into or export.
+    """A level-based theorem in sympy, as its paper writes it; ``.expanded()`` has no abbreviations.
 
     >>> level_theorem("classic").conditions["G3"]
     lambda >= 4*log(128*m/(delta**2*z_*))/(delta**2*gamma_0)
     """
-    return THEOREMS[choose("method", method, THEOREMS)].theorem
+    return THEOREMS[choose("method", method, THEOREMS)].written
 
 
 def require_covered(ea: EA, problem: Problem | Levels, method: str | None = None) -> None:
@@ -134,10 +134,14 @@ def _bound(
             bound = (
                 theorem.bound(ea.lam) if parameters is None else theorem.certify(ea.lam, parameters)
             )
+    assumed = list(bound.assumptions)
     if isinstance(problem, Levels):
-        given = "Assumes the given rates, and fitness that rises strictly from level to level."
-        return replace(bound, assumptions=(*bound.assumptions, given))
-    return bound
+        assumed.append(
+            "Assumes the given rates, and fitness that rises strictly from level to level."
+        )
+    if isinstance(ea.selection, Ranking):
+        assumed.append("Assumes that β never falls, which was checked on a fine grid.")
+    return replace(bound, assumptions=tuple(assumed))
 
 
 def _obstacle(ea: EA, problem: Problem | Levels, levels: Levels, method: str) -> str:

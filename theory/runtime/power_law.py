@@ -28,21 +28,29 @@ K = (1 + delta) * gamma0 ** (1 - c)
 GAMMA0 = (k / (1 + delta)) ** (1 / (1 - c))
 Z = Min(gamma0**c * s, K)
 
-_p, _r, _q = K * (i / lam) ** c, (z / K) ** (1 / c), 1 - (1 - z) ** lam
+_K, _p, _r, _q = sympy.symbols("K p r_j q_j", positive=True)
 _chance = sympy.binomial(lam, x) * _p**x * (1 - _p) ** (lam - x)
-_risk = (K / (phi * c) + 2) * (m - 1) / (d * (1 - exp(-delta)) * z_least) + 1 / d
+_risk = (_K / (phi * c) + 2) * (m - 1) / (d * (1 - exp(-delta)) * z_least) + 1 / d
 
-THEOREM = Theorem(
+WRITTEN = Theorem(
     source="DELQ's Theorem 1",
     factor=lam / ((1 - d) * (1 - exp(-delta))),
     term=log((1 + lam) / (1 + lam * _r)) / phi + 1 / _q,
     conditions={
         "LB": Ge(sympy.Sum(_chance * log((1 + x) / (1 + i)), (x, 0, lam)), phi, evaluate=False),
         "G1": Ge(gamma0**c * s, z),
-        "G2": Ge(k * gamma**c, K * gamma**c),
+        "G2": Ge(k * gamma**c, _K * gamma**c),
         "G3": Ge(lam, log(_risk) / (2 * gamma0**2 * delta**2)),
     },
+    ranges={
+        "φ": sympy.Gt(phi, 0, evaluate=False),
+        "d": d < 1,
+        "δ": delta <= 1 / gamma0 - 1,
+        "γ0": gamma0 * lam >= 1,
+    },
+    where={_K: K, _p: _K * (i / lam) ** c, _r: (z / _K) ** (1 / c), _q: 1 - (1 - z) ** lam},
 )
+THEOREM = WRITTEN.expanded()
 LEAST_D = 1e-12  # a smaller d changes no digit of a bound
 
 
@@ -58,7 +66,7 @@ class PowerLawApplication(Application):
     """γ0 and z_j follow from δ, and the best d from (G3), so only δ is searched."""
 
     method = "power-law"
-    theorem = THEOREM
+    written, theorem = WRITTEN, THEOREM
     free = ("delta", "d")
     assumptions = (
         "Holds from any start. Rests on DELQ's Theorem 1, whose proof that paper omits.",

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,10 +15,10 @@ from theory.arguments import MAX_LAM
 from theory.conditions import Condition, Conditions, Status
 from theory.display import Result, Table
 from theory.numeric import precision, round_down, round_up
+from theory.numeric.golden_section import minimise
 from theory.problems import Problem
 from theory.problems.levels import Levels
 from theory.runtime.bound import Bound, Remedy
-from theory.runtime.search import minimise
 from theory.symbols import m
 
 Parameters = dict[str, Any]
@@ -39,15 +39,39 @@ class Theorem(Result):
     factor: sympy.Expr
     term: sympy.Expr
     conditions: Mapping[str, sympy.Rel]
+    ranges: Mapping[str, sympy.Rel]
+    where: Mapping[sympy.Symbol, sympy.Expr] = field(default_factory=dict)
+
+    def expanded(self) -> "Theorem":
+        """The same theorem, with the abbreviations in ``where`` written out."""
+
+        def full(formula: sympy.Basic) -> sympy.Basic:
+            return formula.xreplace(self.where).xreplace(self.where)
+
+        conditions = {
+            name: x.func(*map(full, x.args), evaluate=False) for name, x in self.conditions.items()
+        }
+        return Theorem(self.source, full(self.factor), full(self.term), conditions, self.ranges)
+
+    @property
+    def requirements(self) -> dict[str, sympy.Rel]:
+        """The conditions, and the ranges of the parameters beyond being positive."""
+        return {**self.conditions, **self.ranges}
 
     @property
     def bound(self) -> sympy.Expr:
-        term = self.term.subs(z, sympy.IndexedBase("z", positive=True)[j])
-        return self.factor * sympy.Sum(term, (j, 1, m - 1))
+        """The bound, in which each symbol such as z_j is the j-th entry of an indexed z."""
+        indexed = {
+            x: sympy.IndexedBase(x.name.removesuffix("_j"), positive=True)[j]
+            for x in self.term.free_symbols
+            if x.name.endswith("_j")
+        }
+        return self.factor * sympy.Sum(self.term.xreplace(indexed), (j, 1, m - 1))
 
     def table(self) -> Table:
-        rows = [(f"({name})", relation) for name, relation in self.conditions.items()]
-        return Table(self.source, [*rows, ("E[T] ≤", self.bound)])
+        rows = [(f"({name})", relation) for name, relation in self.requirements.items()]
+        where = [("where", sympy.Eq(*pair, evaluate=False)) for pair in self.where.items()]
+        return Table(self.source, [*rows, ("E[T] ≤", self.bound), *where])
 
 
 class Trial(NamedTuple):
@@ -62,7 +86,8 @@ class Application:
     """A theorem applied to one algorithm and problem. Its methods run inside `precision`."""
 
     method: ClassVar[str]
-    theorem: ClassVar[Theorem]
+    written: ClassVar[Theorem]
+    theorem: ClassVar[Theorem]  # the same, expanded
     assumptions: ClassVar[tuple[str, ...]]
     free: ClassVar[tuple[str, ...]]  # the parameters that a user may fix
 
@@ -129,29 +154,36 @@ class Application:
     @classmethod
     def formula_bound(cls, ea: EA, levels: Levels, fixed: Parameters) -> Bound:
         """The bound as a formula in the levels' own symbols."""
-        values, rate = cls.with_symbols(ea, levels, fixed)
-        rates = [rate.subs(s, upgrade) for upgrade in levels.upgrade]
-        values |= {m: len(levels) + 1, k: sympy.Min(1, *levels.stay[1:])}
-        values |= {z_least: sympy.Min(*rates, evaluate=False)}
+        chosen, rate = cls.with_symbols(ea, levels, fixed)
+        chosen = {old: sympy.S(new) for old, new in chosen.items()} | {m: sympy.S(len(levels) + 1)}
 
-        def fill(formula: sympy.Basic) -> sympy.Basic:
-            return formula.xreplace(values).xreplace(values)
+        def in_s_and_k(formula: sympy.Basic) -> sympy.Basic:
+            return formula.xreplace({z: rate}).xreplace(chosen).xreplace(chosen)
 
-        total = sympy.Add(*(fill(cls.theorem.term.xreplace({z: rate})) for rate in rates))
-        conditions = [
-            Condition(
-                name, relation.func(*map(fill, relation.args), evaluate=False), Status.UNDECIDED
-            )
-            for name, relation in cls.theorem.conditions.items()
-        ]
+        # The user's symbols go in last, so that none is mistaken for one of the theorem's.
+        least_stay = {k: sympy.Min(1, *levels.stay[1:])}
+        each = [least_stay | {s: sympy.S(upgrade)} for upgrade in levels.upgrade]
+        least_z = sympy.Min(*map(in_s_and_k(z).xreplace, each), evaluate=False)
+        total = sympy.Add(*map(in_s_and_k(cls.theorem.term).xreplace, each))
+        conditions = []
+        for name, relation in cls.theorem.requirements.items():
+            sides = [in_s_and_k(side) for side in relation.args]
+            for taken in (sympy.Tuple(*sides).free_symbols - {k, s, z_least}) & levels.free_symbols:
+                raise ValueError(f"the levels must not use {taken}, which is the theorem's symbol")
+            sides = [side.xreplace(least_stay | {z_least: least_z}) for side in sides]
+            status = Status.HOLDS if name == "G1" else Status.UNDECIDED  # z_j is chosen for it
+            conditions.append(Condition(name, relation.func(*sides, evaluate=False), status))
         names = ", ".join(sorted(map(str, levels.free_symbols)))
-        reason = f"With {names} unknown there is no number: .formula holds where .conditions do."
+        reason = (
+            f"With {names} unknown there is no number. The bound is .formula, at any positive "
+            "parameters that meet .conditions for all 0 < γ ≤ γ0 and 1 ≤ i ≤ γ0λ."
+        )
         return Bound(
             ea,
             levels,
             cls.method,
             conditions=Conditions(tuple(conditions)),
-            formula=fill(cls.theorem.factor) * total,
+            formula=in_s_and_k(cls.theorem.factor) * total,
             assumptions=cls.assumptions,
             reason=reason,
         )

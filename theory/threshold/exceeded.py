@@ -14,7 +14,7 @@ from theory.symbols import c, chi, delta, lam
 from theory.threshold.rates import ALPHA0, critical_chi, reproductive_rate
 
 a, b = sympy.symbols("a b", positive=True, integer=True)
-psi, delta_prime = sympy.symbols("psi delta'", positive=True)
+psi, delta_prime = sympy.symbols("psi deltaprime", positive=True)
 distance = sympy.Symbol("H", nonnegative=True)
 
 POWER_LAW_THRESHOLD = (1 - c) * sympy.log(lam)

@@ -12,15 +12,18 @@ from theory.algorithms import EA
 from theory.arguments import integer
 from theory.names import choose
 from theory.numeric import round_up
+from theory.numeric.golden_section import minimise
 from theory.problems import LeadingOnes, Problem
 from theory.problems.levels import Levels
 from theory.runtime.bound import Bound
 from theory.runtime.chains.base import MAX_POINTS, base_generations, base_sizes
+from theory.runtime.chains.excursions import excursion_generations
 from theory.runtime.chains.front import front_generations
-from theory.runtime.chains.ladder import ladder
-from theory.runtime.search import minimise
+from theory.runtime.chains.ladder import ladder_of
 
 MAX_LEVELS = 5000
+FRONT_POINTS = 80
+FIRM_MARGIN = 5  # standard deviations: with fewer, a base dips often enough to track its dips
 #: Linear algebra differs in its last bits between machines. With this room, a certificate made
 #: on one still checks on another.
 PORTABILITY = 1 + 1e-4
@@ -31,69 +34,83 @@ class ChainApplication:
 
     def __init__(self, ea: EA, problem: Problem | Levels, levels: Levels, uniform: bool) -> None:
         self.ea, self.problem = ea, problem
-        self.ladder = ladder(problem, levels, ea)
-        self.uniform = uniform and isinstance(problem, Problem)
+        self.ladder = ladder_of(problem, levels, ea)
+        self.uniform = self.ladder.uniform if uniform else None
+        self.has_riders = uniform and isinstance(problem, LeadingOnes)
+        self._tried: dict[tuple[Any, ...], arb] = {}
 
     def bound(self) -> Bound:
         """The least bound of the chains."""
-        values: dict[tuple[Any, ...], arb] = {}
-
-        def score(**parameters: Any) -> float:
-            key = tuple(parameters.items())
-            if key not in values:
-                values[key] = self._value(parameters)
-            return float(values[key].log()) if values[key].is_finite() else math.inf
-
-        score(chain="front")
-        if self.uniform and isinstance(self.problem, LeadingOnes):
-            score(chain="free-riders")
+        self._score("front", FRONT_POINTS)
+        if self.has_riders:
+            self._score("free-riders", FRONT_POINTS)
         if not self._front_is_safe() and (sizes := base_sizes(self.ea, self.ladder)):
-            largest, points = sizes
-
-            def base(log_g: float) -> float:
-                return score(chain="base", g=round(math.exp(log_g)), points=points)
-
-            minimise(base, max(math.log(largest) - 6, 0), math.log(largest), grid=4, steps=5)
-        best = dict(min(values, key=lambda key: score(**dict(key))))
-        return self._conclude(best, values[tuple(best.items())] * PORTABILITY)
+            self._search_bases(*sizes)
+        best = min(self._tried, key=lambda chosen: self._score(*chosen))
+        return self._conclude(best, self._tried[best] * PORTABILITY)
 
     def certify(self, parameters: dict[str, Any]) -> Bound:
         """The bound of one chain, with no search."""
-        return self._conclude(parameters, self._value(parameters))
+        chains = ["front", "base", "excursions", *["free-riders"] * self.has_riders]
+        chain = choose("chain", parameters["chain"], chains)
+        sizes = [integer("points", parameters["points"], least=2, most=MAX_POINTS)]
+        if chain in ("base", "excursions"):
+            sizes.append(integer("g", parameters["g"], least=1, most=self.ea.lam))
+        if chain == "excursions":
+            sizes.append(integer("floor", parameters["floor"], least=1, most=sizes[-1]))
+        return self._conclude((chain, *sizes), self._value(chain, *sizes))
 
-    def _value(self, parameters: dict[str, Any]) -> arb:
-        ea, has_riders = self.ea, self.uniform and isinstance(self.problem, LeadingOnes)
-        chain = choose(
-            "chain", parameters["chain"], ["front", "base", *["free-riders"] * has_riders]
-        )
+    def _search_bases(self, largest: int, points: int, margin: float) -> None:
+        def base(log_g: float) -> float:
+            return self._score("base", points, round(math.exp(log_g)))
+
+        def dipping(g_share: float, floor_share: float) -> float:
+            g = math.ceil(g_share * largest)
+            return self._score("excursions", points, g, math.ceil(floor_share * g))
+
+        top = math.log(largest)
+        if margin > FIRM_MARGIN:
+            minimise(base, max(top - 6, 0), top, grid=4, steps=5)
+            return
+        minimise(base, max(top - 2, 0), top, grid=3, steps=2)
+        floor_share = min((0.05, 0.2, 0.5), key=lambda share: dipping(0.8, share))
+        for g_share in (0.3, 0.55):
+            dipping(g_share, floor_share)
+
+    def _score(self, *chosen: Any) -> float:
+        if chosen not in self._tried:
+            self._tried[chosen] = self._value(*chosen)
+        value = self._tried[chosen]
+        return float(value.log()) if value.is_finite() else math.inf
+
+    def _value(self, chain: str, points: int, g: int = 0, floor: int = 0) -> arb:
+        ea, ladder, uniform = self.ea, self.ladder, self.uniform
         if chain == "front":
-            return ea.lam * front_generations(ea, self.ladder, self.uniform)
+            return ea.lam * front_generations(ea, ladder, uniform, points)
         if chain == "free-riders":  # the bit behind a new record is a one half of the time
-            return ea.lam * front_generations(ea, self.ladder, uniform=False, lone=True) / 2
-        g = integer("g", parameters["g"], least=1, most=ea.lam)
-        points = integer("points", parameters["points"], least=2, most=MAX_POINTS)
-        return ea.lam * base_generations(ea, self.ladder, self.uniform, g, points)
+            return ea.lam * front_generations(ea, ladder, None, points, lone=True) / 2
+        if chain == "base":
+            return ea.lam * base_generations(ea, ladder, uniform, g, points)
+        return ea.lam * excursion_generations(ea, ladder, uniform, g, floor, points)
 
     def _front_is_safe(self) -> bool:
         """Whether a lone leader so rarely dies out that a base could not help."""
-        copies = (
-            self.ea.lam * self.ea.selection.cumulative(1 / self.ea.lam) * self.ladder.stay.min()
-        )
-        return bool(copies > math.log(self.ladder.top) + 4)
+        selected = self.ea.lam * self.ea.selection.cumulative(1 / self.ea.lam)
+        return bool(selected * self.ladder.stay.min() > math.log(self.ladder.top) + 4)
 
-    def _conclude(self, parameters: dict[str, Any], value: arb) -> Bound:
+    def _conclude(self, chosen: tuple[Any, ...], value: arb) -> Bound:
         if not value.is_finite():
             reason = "The chains' chances are too small to give a finite bound."
             return Bound(self.ea, self.problem, "chain", reason=reason)
-        uniform = self.uniform and (
-            self.ladder.uniform is not None or parameters["chain"] == "free-riders"
-        )
-        start = "Holds for a uniform first population." if uniform else "Holds from any start."
+        parameters = dict(zip(("chain", "points", "g", "floor"), chosen, strict=False))
+        parameters["start"] = "any" if self.uniform is None else "uniform"
+        start = "from any start" if self.uniform is None else "for a uniform first population"
+        assumed = f"Holds {start}. Rests on evobound's own proof, which is not peer-reviewed."
         return Bound(
             self.ea,
             self.problem,
             "chain",
             round_up(value),
-            parameters={**parameters, "start": "uniform" if uniform else "any"},
-            assumptions=(f"{start} Rests on evobound's own proof, which is not peer-reviewed.",),
+            parameters=parameters,
+            assumptions=(assumed,),
         )

@@ -10,15 +10,15 @@ from theory.runtime.chains.binomial import ROUNDING, Floats, Tails, odds_of
 from theory.runtime.chains.ladder import Ladder, count_grid, selected
 from theory.runtime.chains.solver import Step, cells, expected_generations
 
-POINTS = 80
 
-
-def front_generations(ea: EA, ladder: Ladder, uniform: bool, lone: bool = False) -> arb:
+def front_generations(
+    ea: EA, ladder: Ladder, uniform: Floats | None, points: int, lone: bool = False
+) -> arb:
     """An upper bound on the expected number of generations.
 
     With ``lone``, the chain enters every level with one member only.
     """
-    counts = count_grid(ea.lam, POINTS)
+    counts = count_grid(ea.lam, points)
     rates = np.minimum.accumulate(np.column_stack([ladder.stay, ladder.jumps]), axis=1)
     chances = rates[:, :, None] * selected(ea, counts) * (1 - 4 * ROUNDING)
     tails = Tails(ea.lam, _nested_odds(chances, axis=1), counts)
@@ -32,8 +32,8 @@ def front_generations(ea: EA, ladder: Ladder, uniform: bool, lone: bool = False)
             yield j, Step(stay, list(zip(ladder.targets[j], moves, strict=False)), ladder.shift[j])
 
     start = None
-    if uniform and ladder.uniform is not None:
-        first = _highest(Tails(ea.lam, _nested_odds(ladder.uniform[:, None], axis=0), counts)[:])
+    if uniform is not None:
+        first = _highest(Tails(ea.lam, _nested_odds(uniform[:, None], axis=0), counts)[:])
         start = Step(np.zeros((1, 1)), list(enumerate(first)))
     return expected_generations(steps(), ladder.top, len(counts) - 1, start)
 

@@ -10,13 +10,15 @@ from numpy.typing import NDArray
 
 from theory.algorithms import EA, mutation_rate
 from theory.numeric import below, enclosure, precision
-from theory.problems import FunctionOfOnes, Problem
+from theory.problems import FunctionOfOnes, LeadingOnes, Problem
 from theory.problems.levels import Levels
 from theory.problems.mutation import Reach, reaches
 from theory.runtime.chains.binomial import NEGLIGIBLE, Floats
 from theory.symbols import gamma
 
-HARD = -500  # an upgrade rate below 2^HARD is scaled up to there, and its moves back down
+# An upgrade rate below 2^HARD is scaled up to there, and its moves back down. The proof needs
+# (λ·2^HARD)² to be negligible.
+HARD = -500
 MOVES = 12  # the most levels above its own that a level may jump to
 
 
@@ -40,7 +42,7 @@ class Ladder:
         return len(self.stay)
 
 
-def ladder(problem: Problem | Levels, levels: Levels, ea: EA) -> Ladder:
+def ladder_of(problem: Problem | Levels, levels: Levels, ea: EA) -> Ladder:
     """The ladder of a problem with the given levels."""
     with precision():
         upgrade, stay = levels.balls()
@@ -48,6 +50,8 @@ def ladder(problem: Problem | Levels, levels: Levels, ea: EA) -> Ladder:
         scaled = [rate * arb(2) ** by for rate, by in zip(upgrade, shift, strict=True)]
         moves = [[(j + 1, rate)] for j, rate in enumerate(_floats(scaled))]
         uniform = None
+        if isinstance(problem, LeadingOnes):
+            uniform = _floats([arb(2) ** -ones for ones in range(problem.n + 1)])
         if isinstance(problem, FunctionOfOnes):
             uniform = _uniform(problem)
             reach = reaches(problem.level_by_ones, mutation_rate(ea.chi, problem.n))

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 from flint import arb
 from scipy.linalg import lu_factor, lu_solve
+from threadpoolctl import ThreadpoolController
 
 from theory.runtime.chains.binomial import NEGLIGIBLE, Floats
 
@@ -19,6 +20,9 @@ LEAK = 2.0**-34  # every step restarts this often on purpose, which pays for rou
 SLACK = 2.0**-41  # the solution is for a chain that is worse by this much, so that it verifies
 ERROR = 2.0**-43  # the relative error of a sum of up to 1000 products of positive floats
 UNDERFLOW = 2.0**-1000  # more than all the underflows of such a sum
+
+
+one_thread = ThreadpoolController().wrap(limits=1)  # on small matrices, more only wait
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,7 @@ def cells(tails: Floats) -> Floats:
     return -np.diff(tails, append=0)
 
 
+@one_thread
 def expected_generations(
     steps: Iterable[tuple[int, Step]], top: int, restart: int, start: Step | None
 ) -> arb:
@@ -64,6 +69,13 @@ def expected_generations(
         return time / chance
     first_time, first_chance = _at(_onward(start, outlooks, cost=0), 0)
     return first_time + (1 - first_chance) * time / chance
+
+
+def one_level(stay: Floats, leaves: Floats, state: int, shift: int = 0) -> tuple[arb, arb]:
+    """A state's time and chance, where leaving its level is the goal."""
+    goal = {1: Outlook(np.zeros(1), np.ones(1))}
+    onward = _onward(Step(stay, [(1, leaves)], shift), goal, cost=1)
+    return _at(_solve(_leaky(stay), onward), state)
 
 
 def _at(outlook: Outlook, state: int) -> tuple[arb, arb]:

@@ -1,0 +1,99 @@
+import json
+
+import pytest
+import sympy
+
+import theory
+from theory import (
+    EA,
+    Jump,
+    LeadingOnes,
+    Levels,
+    OneMax,
+    PowerLaw,
+    Tournament,
+    advise,
+    runtime_bound,
+)
+
+
+def test_advice_beats_a_grid_and_names_its_edge():
+    problem = Jump(10, 2)
+    advice = advise(problem)
+    grid = [
+        EA(PowerLaw(c), lam, chi) for c in (0.1, 0.5) for lam in (5, 20, 80) for chi in (0.5, 1, 2)
+    ]
+    assert advice.evaluations <= min(
+        runtime_bound(ea, problem, "chain").value + ea.lam for ea in grid
+    )
+    assert advice.evaluations >= advice.bound.value + advice.ea.lam
+    assert (float(advice.ea.selection.c), advice.edges) == (0.1, ("c",))
+    assert (advice.evaluations / advice.budget_each) ** advice.restarts <= 0.01
+    assert advice.budget >= advice.restarts * advice.budget_each
+    assert "not the true runtime" in repr(advice)
+
+
+def test_what_is_held_fixed_stays_fixed():
+    advice = advise(OneMax(6), Tournament(3), lam=12)
+    assert (advice.ea.selection, advice.ea.lam) == (Tournament(3), 12)
+    assert advise(OneMax(6), "Truncation", lam=12, chi=1).ea.selection.name == "truncation"
+
+
+def test_advice_keeps_to_theorem_9():
+    advice = advise(OneMax(30), lam=2000, alpha=0.5, epsilon=0.01)
+    assert theory.max_sparsity(advice.ea.selection, alpha=0.5).value > 0.01
+    assert advice.escape.holds
+    with pytest.raises(ValueError, match="Theorem 9"):
+        advise(OneMax(30), PowerLaw(0.3), alpha=0.5, epsilon=0.01)
+
+
+def test_advice_on_a_users_levels_finds_their_best_chi():
+    chi = sympy.Symbol("chi")
+    levels = Levels([chi * sympy.exp(-chi) / 1000], [1])
+    assert float(advise(levels, PowerLaw(0.5), lam=10).ea.chi) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("ea", "problem", "method"),
+    [
+        (EA(PowerLaw(0.3), 2000), Jump(300, 150), "classic"),
+        (EA(PowerLaw(0.3), 10**5), Jump(300, 150), "power-law"),
+        (EA(PowerLaw(0.3), 2000), theory.Unitation([0, 2.5, 1, 3]), "power-law"),
+        (EA(Tournament(4), 300, 0.7), OneMax(20), "chain"),
+        (EA(PowerLaw("1/3"), 100), LeadingOnes(20), "chain"),
+    ],
+    ids=str,
+)
+def test_certificates_check_and_edits_are_rejected(ea, problem, method):
+    ea = EA(ea.selection, 10**6) if method == "classic" else ea
+    bound = runtime_bound(ea, problem, method)
+    saved = json.loads(json.dumps(theory.certificate(bound)))
+    assert theory.check_certificate(saved).valid
+    assert not theory.check_certificate(saved | {"bound": str(bound.value * 0.999)}).valid
+    assert not theory.check_certificate(saved | {"chi": "0.01"}).valid
+    edits = {"power-law": {"k": 0.99}, "classic": {"gamma0": 0.9}, "chain": {"points": 2}}
+    assert not theory.check_certificate(
+        saved | {"parameters": saved["parameters"] | edits[method]}
+    ).valid
+
+
+def test_a_certificate_of_format_1_still_checks():
+    saved = {
+        "evobound_certificate": 1,
+        "selection": "power-law:0.5",
+        "lam": 10255,
+        "chi": "1",
+        "problem": {"name": "leadingones", "n": 100},
+        "method": "power-law",
+        "parameters": {"delta": 2.1441, "d": 0.0573544, "k": 0.366},
+        "bound": 1.1495e7,
+    }
+    assert theory.check_certificate(saved).valid
+    for broken in (
+        saved | {"evobound_certificate": 2},
+        saved | {"parameters": {}},
+        saved | {"problem": 3},
+        [],
+    ):
+        with pytest.raises(ValueError, match="certificate"):
+            theory.check_certificate(broken)

@@ -1,0 +1,87 @@
+import math
+import pickle
+
+import numpy as np
+import pytest
+import sympy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from theory import (
+    EA,
+    Jump,
+    LinearRanking,
+    OneMax,
+    PowerLaw,
+    Ranking,
+    Tournament,
+    Truncation,
+    Unitation,
+)
+from theory.names import problem_named, selection_named
+
+SELECTIONS = [
+    PowerLaw(0.3),
+    Tournament(4),
+    LinearRanking(1.5),
+    Truncation(8),
+    Ranking(lambda g: g**2),
+]
+
+
+@pytest.mark.parametrize("selection", SELECTIONS, ids=str)
+def test_every_route_to_beta_agrees(selection):
+    shares = np.arange(17) / 16
+    ranks = [selection.probability(rank, 16) for rank in range(1, 17)]
+    symbol = sympy.Symbol("x")
+    assert selection.cumulative(shares) == pytest.approx([selection.beta(x) for x in shares])
+    assert selection.cumulative(shares[1:]) == pytest.approx(np.cumsum(ranks))
+    assert float(selection.beta(symbol).subs(symbol, 0.1)) == pytest.approx(selection.beta(0.1))
+    assert pickle.loads(pickle.dumps(selection)) == selection
+
+
+def test_tiny_probabilities_keep_their_digits():
+    assert PowerLaw(1e-9).probability(10**9, 10**9) == pytest.approx(
+        1.0000000005e-18, rel=1e-12, abs=0
+    )
+    assert Tournament(3).cumulative(1e-30) == pytest.approx(3e-30, rel=1e-14, abs=0)
+
+
+@given(st.integers(1, 999))
+def test_floats_enter_as_their_decimals(thousandths):
+    assert PowerLaw(thousandths / 1000).c == sympy.Rational(thousandths, 1000)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: PowerLaw(1), "0 < c < 1, not 1"),
+        (lambda: PowerLaw(math.nan), "not nan"),
+        (lambda: Tournament(2.5), "whole number"),
+        (lambda: LinearRanking(3), "1 < eta ≤ 2"),
+        (lambda: Truncation(0.5), "1 ≤ ratio"),
+        (lambda: Ranking(lambda g: g / 2), "rise from"),
+        (lambda: Ranking(lambda g: 4 * g - 3 * g**2), "falls"),
+        (lambda: Ranking(np.sqrt), "sympy's"),
+        (lambda: EA(PowerLaw(0.5), lam=0), "1 ≤ lam"),
+        (lambda: EA(PowerLaw(0.5), lam=True), "not True"),
+        (lambda: EA(PowerLaw(0.5), lam="1e999999999"), "lam must"),
+        (lambda: EA("power-law", lam=5), "selection must"),
+        (lambda: Jump(5, 6), "r ≤ 5, not 6"),
+        (lambda: Unitation([0, math.nan]), r"values\[1\]"),
+        (lambda: Unitation([2**60, 2**60 + 1]), "distinct"),
+        (lambda: selection_named("tournamnet:3"), "did you mean tournament"),
+        (lambda: selection_named("power-law:0,5"), "without commas"),
+        (lambda: problem_named("onemax", n=5, r=2), "takes n"),
+    ],
+)
+def test_bad_arguments_are_named(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
+
+
+def test_names_and_numbers_as_people_type_them():
+    assert (
+        selection_named("Power_Law: 3e-1") == selection_named(str(PowerLaw(0.3))) == PowerLaw(0.3)
+    )
+    assert problem_named("ONE-MAX", n="1e2") == OneMax(np.int64(100))

@@ -1,0 +1,168 @@
+"""The setting with the least certified bound on evaluations."""
+
+import math
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import mpmath
+from flint import arb
+
+from theory.algorithms import EA
+from theory.arguments import MAX_LAM, integer, plain, rational
+from theory.display import Result, Table, digits
+from theory.numeric import Real, ball, precision, round_up
+from theory.problems import Problem
+from theory.problems.levels import Levels
+from theory.progress import Progress, silent
+from theory.runtime.bound import Bound
+from theory.runtime.chains import MAX_LEVELS
+from theory.runtime.methods import require_covered, runtime_bound, size
+from theory.runtime.settings import CHI_RANGE, HOPELESS, RANGES, Space, families
+from theory.selections import PowerLaw, Selection
+from theory.sparse import escape_conditions
+from theory.threshold import error_threshold
+
+
+@dataclass(frozen=True, repr=False)
+class Advice(Result):
+    """A setting that minimises a guarantee, which need not minimise the true runtime.
+
+    ``evaluations`` bounds E[T + λ]. ``restarts`` independent runs of ``budget_each`` evaluations
+    find an optimum, except with probability ``failure``. ``threshold`` is the predicted error
+    threshold on χ, and ``edges`` names the parameters that ended on an edge of their range.
+    """
+
+    ea: EA
+    bound: Bound
+    evaluations: Real
+    threshold: Real
+    failure: Real
+    restarts: int
+    budget_each: Real
+    budget: Real
+    edges: tuple[str, ...]
+    escape: Any = None
+
+    @property
+    def threshold_distance(self) -> Real:
+        """How far χ lies below the error threshold."""
+        return self.threshold - float(self.ea.chi)
+
+    def record(self) -> dict[str, Any]:
+        return super().record() | {"threshold_distance": self.threshold_distance}
+
+    def table(self) -> Table:
+        each, total = (digits(x, 4, "up") for x in (self.budget_each, self.budget))
+        side = "below" if self.threshold_distance > 0 else "above"
+        distance = f"χ is {digits(abs(self.threshold_distance), 3)} {side} it"
+        rows = [
+            ("selection", str(self.ea.selection)),
+            ("λ", self.ea.lam),
+            ("χ", plain(self.ea.chi)),
+            ("E[T+λ] ≤", f"{digits(self.evaluations, 5, 'up')} (certified, {self.bound.method})"),
+            ("error threshold", f"{digits(self.threshold, 3)} (predicted); {distance}"),
+            ("budget", f"{total} evaluations, as {self.restarts} × {each} with restarts"),
+            ("fails with", f"probability at most {digits(self.failure)}"),
+        ]
+        notes = ["This minimises a guarantee, not the true runtime.", *self.bound.assumptions]
+        notes += [f"The best {name} lies on an edge of the range searched." for name in self.edges]
+        if self.escape is not None:
+            notes.append("Theorem 9's (SM0), (SM2a) and (SM2b) are certified; (SM3) is undecided.")
+        return Table(f"Advice for {self.bound.problem}", rows, notes=notes)
+
+
+def advise(
+    problem: Problem | Levels,
+    selection: Selection | str = "power-law",
+    lam: Any = None,
+    chi: Any = None,
+    *,
+    alpha: Any = None,
+    epsilon: Any = None,
+    c_range: tuple[Any, Any] = RANGES["power-law"],
+    failure: Any = 0.01,
+    progress: Progress = silent,
+) -> Advice:
+    """Search the selection, λ and χ for the least certified bound on evaluations, T + λ.
+
+    ``selection`` is a selection to hold fixed, the name of a family whose parameter is searched,
+    or "any" for all four families. ``lam`` and ``chi`` are held fixed if given. With ``alpha`` and
+    ``epsilon``, only settings count that also meet DELQ's Theorem 9, and so escape ε-sparse local
+    optima into α-dense valleys. The search is local: the bound is certified, its optimality is not.
+
+    >>> from theory import OneMax
+    >>> advice = advise(OneMax(n=10), PowerLaw(c=0.5), chi=1)
+    >>> advice.ea.chi, advice.ea.lam, round(advice.evaluations)
+    (1, 27, 209)
+    """
+    failure = rational("failure", failure, above=0, below=1)
+    lam = None if lam is None else integer("lam", lam, least=1, most=MAX_LAM)
+    chi = None if chi is None else rational("chi", chi, above=0)
+    require_covered(EA(PowerLaw(0.5), 1, chi or CHI_RANGE[0]), problem)
+    n = problem.n if isinstance(problem, Problem) else None
+    if chi is None and isinstance(problem, Levels) and not problem.free_symbols:
+        raise ValueError("chi must be given for levels whose rates do not depend on it")
+    if (alpha is None) != (epsilon is None):
+        raise ValueError("alpha and epsilon must be given together, or not at all")
+
+    @cache
+    def escape(selection: Selection, chi: Any) -> Any:
+        return None if alpha is None else escape_conditions(selection, chi, alpha, epsilon, n)
+
+    def allowed(ea: EA) -> bool:
+        return _has_rates(problem, ea) and (alpha is None or escape(ea.selection, ea.chi).holds)
+
+    @cache
+    def cost(ea: EA) -> float:
+        bound = runtime_bound(ea, problem, "chain" if size(problem) <= MAX_LEVELS else None)
+        return float(mpmath.log(bound.value + ea.lam)) if bound.applies else HOPELESS
+
+    most_chi = min(CHI_RANGE[1], n / 2 if n else math.inf)
+    spaces = [Space(family, lam, chi, most_chi) for family in families(selection, c_range)]
+    found = {ea: space for space in spaces if (ea := space.search(allowed, cost, progress))}
+    if not found:
+        raise ValueError(
+            f"epsilon must be within reach of the settings searched, but none meets Theorem 9 at "
+            f"alpha = {alpha} and epsilon = {epsilon}; max_sparsity gives the most that one can"
+            if alpha is not None
+            else "the levels must have rates in (0, 1] at some chi that is searched"
+        )
+    ea = min(found, key=cost)
+    bound = runtime_bound(ea, problem)
+    with precision():
+        evaluations = round_up(ball(bound.value) + ea.lam)
+        restarts, each = _restarts(ball(evaluations), ball(failure))
+        return Advice(
+            ea,
+            bound,
+            evaluations,
+            float(error_threshold(ea.selection, ea.lam)),
+            float(failure),
+            restarts,
+            each,
+            round_up(ball(each) * restarts),
+            tuple(found[ea].edges(ea)),
+            escape(ea.selection, ea.chi),
+        )
+
+
+def _restarts(evaluations: arb, failure: arb) -> tuple[int, Real]:
+    """The number of runs, and the budget of each, that cost least in all.
+
+    By Markov's inequality, a run with x times the expected cost fails with probability ≤ 1/x.
+    """
+    rarity = -float(failure.log())
+    nearest = (max(1, math.floor(rarity)), math.ceil(rarity))
+    runs = min(nearest, key=lambda k: math.log(k) + rarity / k)
+    return runs, round_up(evaluations / failure.root(runs))
+
+
+def _has_rates(problem: Problem | Levels, ea: EA) -> bool:
+    """Whether given levels are still probabilities at this χ."""
+    if isinstance(problem, Levels):
+        try:
+            problem.at(ea.chi)
+        except ValueError:
+            return False
+    return True
