@@ -3,5 +3,16 @@
 from sim.exact import exact_runtime
 from sim.results import Run, Runs
 from sim.running import generation, require_runnable, run, single_run
+from sim.wright_fisher import exact_takeover, takeover_runs
 
-__all__ = ["Run", "Runs", "exact_runtime", "generation", "require_runnable", "run", "single_run"]
+__all__ = [
+    "Run",
+    "Runs",
+    "exact_runtime",
+    "exact_takeover",
+    "generation",
+    "require_runnable",
+    "run",
+    "single_run",
+    "takeover_runs",
+]

@@ -1,6 +1,25 @@
 """Whether theory and simulation agree: claims, statistics and verdicts."""
 
+from verify.bounds import check_bound
 from verify.claims import Kind, Lab, Status, Verdict
+from verify.levels import check_levels
+from verify.studies import check_study
 from verify.suite import TOPICS, check
+from verify.sweeps import sweep
+from verify.takeover import check_takeover
+from verify.threshold import simulated_threshold
 
-__all__ = ["TOPICS", "Kind", "Lab", "Status", "Verdict", "check"]
+__all__ = [
+    "TOPICS",
+    "Kind",
+    "Lab",
+    "Status",
+    "Verdict",
+    "check",
+    "check_bound",
+    "check_levels",
+    "check_study",
+    "check_takeover",
+    "simulated_threshold",
+    "sweep",
+]

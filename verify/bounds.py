@@ -16,6 +16,7 @@ from verify import statistics
 from verify.claims import Kind, Method, Status, Verdict
 
 LEAST_RUNS = 10  # fewer support nothing
+SUSPICIOUS = 0.999  # a mean above the bound with this confidence is no support for it
 PATIENCE = 30  # by default, a run may take this many times the bound
 
 
@@ -97,7 +98,7 @@ def judge(bound: Bound, runs: sim.Runs) -> BoundVerdict:
     elif mean is None:
         status = Status.INCONCLUSIVE
         detail = f"{capped} of {total} runs hit the budget of {runs.budget} evaluations."
-    elif total < LEAST_RUNS or mean.low > bound.value:
+    elif total < LEAST_RUNS or statistics.mean(runs.runtime, SUSPICIOUS).low > bound.value:
         status, detail = Status.INCONCLUSIVE, f"{total} runs are too few to decide."
     else:
         status, detail = Status.CONSISTENT, ""

@@ -1,5 +1,6 @@
 """All claims, by topic."""
 
+from collections import Counter
 from collections.abc import Iterable
 from importlib import import_module
 
@@ -31,3 +32,9 @@ def check(*topics: str, lab: Lab | None = None) -> dict[str, Verdict]:
         verdicts[name] = claim(lab)
     lab.progress("claims", len(verdicts), len(chosen))
     return verdicts
+
+
+def tally(verdicts: Iterable[Verdict]) -> str:
+    """How many verdicts have each status."""
+    counts = Counter(verdict.status for verdict in verdicts).most_common()
+    return ", ".join(f"{count} {status}" for status, count in counts) or "none"

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+
+import verify
+from theory import EA, Jump, LeadingOnes, Levels, Objective, OneMax, PowerLaw
+from verify.statistics import mean_exceeds
+
+EA_ = EA(PowerLaw(0.3), 200)
+
+
+def ones(strings):
+    return strings.sum(axis=1)
+
+
+def test_a_true_bound_is_consistent_and_a_low_one_refuted():
+    verdict = verify.check_bound(EA_, LeadingOnes(30))
+    assert verdict.status == "consistent"
+    assert verdict.mean.low < verdict.mean.value < verdict.mean.high
+    assert verdict.ratio == verdict.bound.value / verdict.mean.value
+    assert (
+        verify.check_bound(EA_, LeadingOnes(30), bound=0.75 * verdict.mean.value).status
+        == "refuted"
+    )
+
+
+def test_capped_runs_can_refute_but_never_support():
+    capped = verify.check_bound(EA_, Jump(50, 8), budget=10**4)
+    assert (capped.status, capped.mean, capped.ratio) == ("inconclusive", None, None)
+    assert verify.check_bound(EA_, Jump(50, 8), bound=1000, budget=10**4).status == "refuted"
+
+
+def test_few_runs_and_missing_bounds_decide_nothing():
+    assert verify.check_bound(EA_, OneMax(10), runs=1).status == "inconclusive"
+    assert verify.check_bound(EA_, OneMax(100), method="power-law").status == "not applicable"
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng, size: rng.exponential(size=size),
+        lambda rng, size: (rng.random(size) < 0.97) / 0.97,
+    ],
+    ids=["skewed", "nearly constant"],
+)
+def test_false_alarms_stay_below_their_level(draw):
+    rng = np.random.default_rng(0)
+    assert np.mean([mean_exceeds(draw(rng, 50), 1, alpha=0.05) for _ in range(1000)]) <= 0.05
+
+
+def test_a_users_problem_from_levels_to_verdict():
+    problem, levels = Objective(12, ones, optimum=12), OneMax(12).levels()
+    assert verify.check_levels(problem, levels, ones).status == "consistent"
+    assert verify.check_bound(EA_, problem, levels=levels, runs=30).status == "consistent"
+
+
+@pytest.mark.parametrize("n", [10, 40], ids=["exhaustive", "sampled"])
+def test_a_slip_in_one_rate_is_named(n):
+    problem = Objective(n, LeadingOnes(n).fitness, optimum=n)
+    true = LeadingOnes(n).levels()
+    assert verify.check_levels(problem, true, problem.fitness, strings=60).status == "consistent"
+    # Forgetting that the prefix must survive.
+    slipped = Levels([*true.upgrade[:-1], 1 / n], true.stay)
+    verdict = verify.check_levels(problem, slipped, problem.fitness, strings=60)
+    assert (verdict.status, verdict.level, verdict.string) == (
+        "refuted",
+        n - 1,
+        "1" * (n - 1) + "0",
+    )
+
+
+@pytest.mark.parametrize("n", [8, 30])
+def test_levels_that_tie_in_fitness_are_caught(n):
+    needle = Objective(n, lambda x: x.all(axis=1), optimum=1)
+    sampler = None if n == 8 else lambda rng, count: rng.integers(2, size=(count, n))
+    verdict = verify.check_levels(needle, OneMax(n).levels(), ones, sampler=sampler, strings=10)
+    assert verdict.status == "refuted"
+    assert "no fitter than" in verdict.detail
+
+
+def test_a_rate_too_small_to_sample_is_inconclusive():
+    jump = Jump(40, 4)
+
+    def plateau(rng, count):
+        return rng.permuted(np.tile(np.arange(40) < 36, (count, 1)), axis=1)
+
+    verdict = verify.check_levels(jump, jump.levels(), jump.fitness, sampler=plateau, strings=3)
+    assert verdict.status == "inconclusive"
+
+
+def test_bad_maps_are_named():
+    levels = OneMax(4).levels()
+    with pytest.raises(ValueError, match="from 0 to 4, not 5 at 1111"):
+        verify.check_levels(OneMax(4), levels, lambda x: ones(x) + 1)
+    with pytest.raises(ValueError, match="NaN at"):
+        verify.check_levels(Objective(4, lambda x: ones(x) * np.nan, 4), levels, ones)
+
+
+def test_the_runtime_claims_stand():
+    verdicts = verify.check("runtime")
+    assert {name: x.status for name, x in verdicts.items()} == dict.fromkeys(verdicts, "consistent")
