@@ -32,10 +32,17 @@ def require_writable(folder: Path) -> None:
         ) from None
 
 
+def require_file(path: Path) -> None:
+    """Say at once if no file can be written at ``path``."""
+    require_writable(path.parent)
+    if path.is_dir():
+        raise ValueError(f"{path} must be a file, not a folder")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that becomes ``path`` once the ``with`` block has ended well."""
-    require_writable(path.parent)
+    require_file(path)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as scratch:
         yield Path(scratch, path.name)
         os.replace(Path(scratch, path.name), path)

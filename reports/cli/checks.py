@@ -1,7 +1,6 @@
 """``evobound verify`` and ``evobound report``."""
 
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,8 +10,9 @@ from reports.cli.options import Json, Seed, Workers, option, workers_from
 from reports.cli.output import progress_bar, show
 
 if TYPE_CHECKING:
+    from theory.display import Table
     from theory.progress import Progress
-    from verify import Lab
+    from verify import Lab, Verdict
 
 Topics = Annotated[
     list[str] | None,
@@ -45,29 +45,59 @@ def verify(
 
     with progress_bar() as bar:
         verdicts = check(*topics or (), lab=_lab(seed, full, workers, store, bar))
-    show(verdicts if as_json else "\n\n".join(map(repr, verdicts.values())), as_json)
-    raise typer.Exit(int(any(verdict.is_fault for verdict in verdicts.values())))
+    show(verdicts if as_json else _listing(verdicts), as_json)
+    raise typer.Exit(_exit_status(verdicts))
 
 
 def report(
     topics: Topics = None,
     out: Annotated[Path, option("The folder to write.", metavar="DIR")] = Path("evobound-report"),
+    study: Annotated[Path | None, option("Report on your study's store.", metavar="FILE")] = None,
     full: Full = False,
     store: Store = None,
     seed: Seed = "1",
     workers: Workers = None,
+    as_json: Json = False,
 ) -> None:
-    """Draw the figures of the topics."""
-    from reports import save
+    """Write one PDF, each figure as PDF, PNG and CSV, and the verdicts as JSON."""
+    from reports.document import study_report, topics_report
     from verify.suite import topics_named
 
+    if study and (topics or full or store):
+        raise ValueError("--study must stand without topics, --full and --store")
     with progress_bar() as bar:
-        lab = _lab(seed, full, workers, store, bar)
-        for topic in topics_named(topics or ()):
-            for chart in import_module(f"reports.sections.{topic}").section(lab).charts:
-                print(
-                    save(chart, out / f"{chart.name}.pdf"), save(chart, out / f"{chart.name}.png")
-                )
+        if study:
+            verdicts = study_report(study, out, bar)
+        else:
+            lab = _lab(seed, full, workers, store or (out / "runs.db" if full else None), bar)
+            named = topics_named(topics) if topics else []
+            command = ["evobound report", *named, *["--full"] * full, f"--seed {lab.seed}"]
+            verdicts = topics_report(named, out, lab, " ".join(command))
+    written = {"report": str(out / "report.pdf"), "verdicts": verdicts}
+    show(written if as_json else f"{_tally(verdicts)}\nWrote {written['report']}", as_json)
+    raise typer.Exit(_exit_status(verdicts))
+
+
+def _listing(verdicts: "dict[str, Verdict]") -> "Table":
+    from theory.display import Table
+
+    rows = [(x.status, name, x.tightness) for name, x in verdicts.items()]
+    notes = [
+        f"{name} is {x.status}: {x.statement} ({x.source}; {x.kind}). {x.detail}"
+        for name, x in verdicts.items()
+        if x.status != "consistent"
+    ]
+    return Table("", rows, ("verdict", "claim", "how tight"), [*notes, _tally(verdicts)])
+
+
+def _tally(verdicts: "dict[str, Verdict]") -> str:
+    from verify.suite import tally
+
+    return f"Claims: {tally(verdicts.values())}."
+
+
+def _exit_status(verdicts: "dict[str, Verdict]") -> int:
+    return int(any(verdict.is_fault for verdict in verdicts.values()))
 
 
 COMMANDS: list[Callable[..., None]] = [verify, report]

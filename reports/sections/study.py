@@ -1,21 +1,15 @@
 """A user's study as a part of the report."""
 
-from pathlib import Path
-
 from reports.figures.study import study_charts
 from reports.section import Section
-from theory.progress import Progress, silent
 from verify.claims import Status
-from verify.studies import MOST_BOUNDS, Findings, examine
+from verify.studies import Findings
 
 
-def section(
-    store_path: str | Path, bounds: int = MOST_BOUNDS, progress: Progress = silent
-) -> Section:
-    """The statistics and figures of a store, under the study's own title."""
-    findings = examine(store_path, bounds, progress=progress)
+def section(findings: Findings) -> Section:
+    """The statistics and figures of a store."""
     return Section(
-        findings.title or "Study",
+        "Results",
         [_runs(findings), _bounds(findings)],
         tables=[findings.table()],
         charts=study_charts(findings),

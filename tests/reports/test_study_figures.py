@@ -77,8 +77,8 @@ def test_odd_studies_draw_every_point(tmp_path, changes, names):
 
 @pytest.mark.skipif(not which("pdftotext"), reason="needs pdftotext")
 def test_title_and_label_stay_text(tmp_path):
-    found = section(stored(tmp_path / "runs.db", title=TEXT, label=TEXT))
-    assert found.title == found.tables[0].title == found.tables[0].rows[0][0] == TEXT
+    found = section(examine(stored(tmp_path / "runs.db", title=TEXT, label=TEXT)))
+    assert found.tables[0].title == found.tables[0].rows[0][0] == TEXT
     assert "16 runs in 2 configurations" in found.paragraphs[0]
     path = save(found.charts[0], tmp_path / "runtime.pdf")
     shown = subprocess.run(["pdftotext", path, "-"], capture_output=True, text=True, check=True)

@@ -1,0 +1,63 @@
+import csv
+import json
+import subprocess
+from shutil import which
+
+import pytest
+
+from tests.stores import stored
+
+TEXT = '#read("x") $_50%'
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_a_report_is_whole_and_repeatable_and_a_failure_leaves_it_so(
+    evobound, tmp_path, monkeypatch
+):
+    (tmp_path / "mine.txt").write_text("kept")
+    store, out = stored(tmp_path / "results.db"), tmp_path / "out"
+    assert evobound("report --study", store, "--out", out)[0] == 0
+    first = contents(out)
+    figures = {name.removesuffix(".png") for name in first if name.endswith(".png")}
+    expected = {f"{name}.{suffix}" for name in figures for suffix in ("pdf", "png", "csv")}
+    assert figures
+    assert set(first) == expected | {"report.pdf", "verdicts.json"}
+    assert all(verdict["status"] for verdict in json.loads(first["verdicts.json"]).values())
+
+    evobound("report --study", store, "--out", tmp_path)
+    assert {name: (tmp_path / name).read_bytes() for name in first} == first
+    assert (tmp_path / "mine.txt").read_text() == "kept"
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("reports.document.typeset", interrupted)
+    assert (
+        evobound("report --study", stored(tmp_path / "other.db", title="other"), "--out", out)[0]
+        == 130
+    )
+    assert contents(out) == first
+
+
+@pytest.mark.skipif(not which("pdftotext"), reason="needs pdftotext")
+def test_a_users_text_stays_text(evobound, tmp_path):
+    store = stored(tmp_path / "results.db", title=TEXT, label="=" + TEXT)
+    assert evobound("report --study", store, "--out", tmp_path)[0] == 0
+    shown = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], text=True)
+    assert shown.startswith(TEXT)
+    for path in tmp_path.glob("*.csv"):
+        assert {row["label"] for row in csv.DictReader(path.read_text("utf-8").splitlines())} == {
+            "'=" + TEXT
+        }
+
+
+def test_a_topics_report_typesets_its_formulas(evobound, tmp_path):
+    status, output, _ = evobound("report lemmas --json --out", tmp_path)
+    assert status == 0
+    assert json.loads(output)["verdicts"] == json.loads(
+        (tmp_path / "verdicts.json").read_text("utf-8")
+    )
+    assert b"/Type3" not in (tmp_path / "report.pdf").read_bytes()

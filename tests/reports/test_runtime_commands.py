@@ -1,0 +1,134 @@
+import json
+import subprocess
+from shutil import which
+
+import pytest
+
+import reports
+import theory
+import verify
+import verify.errata
+from theory import EA, Jump, LeadingOnes, PowerLaw
+
+BOUND = "bound jump --n 20 --r 3 --selection power-law:0.3 --lam 2000"
+
+
+def strict_json(text):
+    def refuse(constant):
+        raise ValueError(constant)
+
+    return json.loads(text, parse_constant=refuse)
+
+
+def test_the_command_gives_the_librarys_bound(evobound):
+    status, output, errors = evobound(
+        "bound JUMP --n 2e1 --r 3 --selection PowerLaw:.3 --lam 2_000 --json"
+    )
+    assert (status, errors) == (0, "")
+    assert (
+        strict_json(output)["value"]
+        == theory.runtime_bound(EA(PowerLaw(0.3), 2000), Jump(20, 3)).value
+    )
+
+
+def test_json_holds_numbers_beyond_floats_and_remedies(evobound):
+    line = "bound jump --n 1000 --r 150 --selection power-law:0.5 --method power-law --json --lam"
+    assert strict_json(evobound(line, "1e6")[1])["value"].endswith("e451")
+    failed = strict_json(evobound(line, "100")[1])
+    assert (failed["value"], failed["conditions"]["G3"]["status"]) == (None, "fails")
+    assert failed["remedy"]["least_lam"] > 100
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        (BOUND + " --selection power-law:1", "0 < c < 1, not 1"),
+        (BOUND + " --chi 21", "chi ≤ 10, not 21"),
+        (BOUND + " --chi nan", "not nan"),
+        (BOUND + " --lam 0", "not 0"),
+        (BOUND + " --lam 2.5", "whole number"),
+        (BOUND + " --r 21", "r ≤ 20, not 21"),
+        (BOUND + " --method best", "power-law, classic, chain, all"),
+        (BOUND + " --certificate /dev/null/x.json", "/dev/null"),
+        ("bound jumb --n 5 --selection tournament:2 --lam 5", "did you mean jump"),
+        ("bound onemax --n 5 --lam 5", "--selection"),
+        ("advise onemax --n 5 --alpha 0.5", "together"),
+        ("verify runtimes", "did you mean runtime"),
+        ("report --out /dev/null/x", "/dev/null/x"),
+        ("report --study missing.db", "missing.db"),
+        ("check missing.json", "missing.json"),
+    ],
+)
+def test_bad_input_gets_one_line(evobound, line, named):
+    status, output, errors = evobound(line)
+    assert (status, output, errors.count("\n")) == (2, "", 1)
+    assert named in errors
+
+
+def test_a_certificate_through_the_command(evobound, tmp_path):
+    path = tmp_path / "bound.json"
+    evobound(BOUND, "--certificate", path)
+    saved = json.loads(path.read_text())
+    path.write_text(json.dumps(saved), "utf-8-sig")
+    assert evobound("check", path)[0] == 0
+    path.write_text(json.dumps(saved | {"bound": saved["bound"] * 0.99}))
+    status, output, _ = evobound("check", path)
+    assert (status, "rejected" in output) == (1, True)
+
+
+def test_verify_exits_with_1_on_a_refuted_claim(evobound, monkeypatch):
+    def low_bound(lab):
+        return verify.check_bound(EA(PowerLaw(0.3), 50), LeadingOnes(20), bound=100)
+
+    def capped(lab):
+        return verify.check_bound(EA(PowerLaw(0.3), 50), LeadingOnes(20), budget=100)
+
+    monkeypatch.setattr("verify.runtime.CLAIMS", (capped,))
+    status, output, _ = evobound("verify runtime")
+    assert (status, "1 inconclusive" in output) == (0, True)
+    monkeypatch.setattr("verify.runtime.CLAIMS", (low_bound, capped))
+    status, output, _ = evobound("verify runtime --json")
+    assert (status, strict_json(output)["runtime.low_bound"]["status"]) == (1, "refuted")
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"budget": 100}, {"bound": 1e6}, {"method": "power-law"}], ids=str
+)
+def test_a_verdict_is_saved_by_its_suffix(tmp_path, options):
+    verdict = verify.check_bound(EA(PowerLaw(0.3), 50), LeadingOnes(20), runs=20, **options)
+    assert reports.save(verdict, tmp_path / "a.PNG").read_bytes().startswith(b"\x89PNG")
+    pdf = reports.save(verdict, tmp_path / "new" / "a.pdf").read_bytes()
+    assert pdf.startswith(b"%PDF")
+    assert b"/Type3" not in pdf
+    with pytest.raises(ValueError, match=r"\.pdf or \.png"):
+        reports.save(verdict, tmp_path / "a.jpg")
+
+
+@pytest.mark.skipif(not which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(tmp_path):
+    ea, problem = EA(PowerLaw(0.3), 2000), Jump(20, 3)
+    bounds = theory.runtime_bounds(ea, problem)
+    results = [
+        *bounds.members,
+        bounds,
+        theory.runtime_bound(EA(PowerLaw(0.3), 10), problem, "power-law"),
+        theory.level_theorem(),
+        theory.max_sparsity(PowerLaw(0.5), alpha=0.5),
+        theory.takeover_time(ratio=1.1, size=1000),
+        theory.display.Table(r'#read("x") $_50% \input{x}', [("[a]", "~^&")]),
+        *verify.errata.catalogue(),
+    ]
+    body = "\n\n".join(result.latex() for result in results)
+    assert r"\ln" in body
+    assert r"\log" not in body
+    (tmp_path / "a.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}",
+        "utf-8",
+    )
+    done = subprocess.run(
+        ["pdflatex", "-halt-on-error", "a.tex"],
+        cwd=tmp_path,
+        capture_output=True,
+        stdin=subprocess.DEVNULL,
+    )
+    assert done.returncode == 0, done.stdout[-1500:]

@@ -1,0 +1,41 @@
+"""As a stranger meets it: from a wheel or a git URL, away from the checkout."""
+
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+pytestmark = pytest.mark.full
+
+
+def run(*command, **options):
+    subprocess.run(command, check=True, **options)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_the_main_job_after_an_install(source, tmp_path):
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip, evobound = tmp_path / "venv/bin/pip", tmp_path / "venv/bin/evobound"
+    target = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        run(pip, "wheel", "--quiet", "--no-deps", "-w", tmp_path, target)
+        (target,) = tmp_path.glob("*.whl")
+        names = set(zipfile.ZipFile(target).namelist())
+        assert names >= {
+            "reports/document/report.typ",
+            *(f"{x}/py.typed" for x in ("theory", "sim", "verify", "reports")),
+        }
+    run(pip, "install", "--quiet", target)
+    run("chmod", "-R", "a-w", tmp_path / "venv")
+    own = tmp_path / "own"
+    (own / "reports").mkdir(parents=True)
+    for path in ("sim.py", "reports/__init__.py"):
+        (own / path).write_text("raise SystemExit('the wrong module')")
+    try:
+        run(evobound, "report", "runtime", "threshold", cwd=own, env={"HOME": str(tmp_path)})
+    finally:
+        run("chmod", "-R", "u+w", tmp_path / "venv")
+    assert (own / "evobound-report/report.pdf").read_bytes().startswith(b"%PDF")
