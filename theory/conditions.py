@@ -66,6 +66,8 @@ class Conditions(Result):
         return {condition.name: condition for condition in self}
 
     def table(self) -> Table:
+        if all(x.left is None for x in self):
+            return self.formulas()
         signs = {">=": "≥", "<=": "≤", "==": "="}
         rows = [
             (
@@ -85,10 +87,11 @@ class Conditions(Result):
         return Table("Conditions", [(f"({x.name})", x.relation, x.status) for x in self])
 
     def latex(self) -> str:
-        return self.formulas().latex() + "\n\n" + self.table().latex()
+        return "\n\n".join(dict.fromkeys(x.latex() for x in (self.formulas(), self.table())))
 
     def _repr_markdown_(self) -> str:
-        return self.formulas()._repr_markdown_() + "\n\n" + self.table()._repr_markdown_()
+        tables = (self.formulas(), self.table())
+        return "\n\n".join(dict.fromkeys(x._repr_markdown_() for x in tables))
 
 
 def decide(relation: sympy.Rel, left: arb, right: arb) -> Status:

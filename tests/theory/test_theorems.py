@@ -166,7 +166,7 @@ def test_conditions_are_relations_to_substitute_into():
     known = {
         "c": 0.5,
         "m": 101,
-        "z_*": bound.conditions["G1"].right,
+        "z_min": bound.conditions["G1"].right,
         "gamma_0": bound.parameters["gamma0"],
     }
     values = {x: (known | bound.parameters).get(x.name) for x in g3.relation.rhs.free_symbols}

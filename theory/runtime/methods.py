@@ -82,7 +82,7 @@ def level_theorem(method: str = "power-law") -> Theorem:
     """A level-based theorem in sympy, as its paper writes it; ``.expanded()`` has no abbreviations.
 
     >>> level_theorem("classic").conditions["G3"]
-    lambda >= 4*log(128*m/(delta**2*z_*))/(delta**2*gamma_0)
+    lambda >= 4*log(128*m/(delta**2*z_min))/(delta**2*gamma_0)
     """
     return THEOREMS[choose("method", method, THEOREMS)].written
 

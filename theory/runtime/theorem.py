@@ -11,7 +11,7 @@ import sympy
 from flint import arb
 
 from theory.algorithms import EA
-from theory.arguments import MAX_LAM
+from theory.arguments import MAX_LAM, exact
 from theory.conditions import Condition, Conditions, Status
 from theory.display import Result, Table
 from theory.numeric import precision, round_down, round_up
@@ -24,7 +24,7 @@ from theory.symbols import m
 Parameters = dict[str, Any]
 
 j = sympy.Symbol("j", positive=True, integer=True)
-k, s, z, z_least = sympy.symbols("k s_j z_j z_*", positive=True)
+k, s, z, z_least = sympy.symbols("k s_j z_j z_min", positive=True)
 BIN_WIDTH = 0.05  # in ln s: a search treats levels this close as equal
 
 
@@ -32,7 +32,7 @@ BIN_WIDTH = 0.05  # in ln s: a search treats levels this close as equal
 class Theorem(Result):
     """A level-based theorem in sympy: E[T] ≤ factor · Σ_j term, if the conditions hold.
 
-    s_j is level j's upgrade rate, k the least stay rate, and z_* the least z_j.
+    s_j is level j's upgrade rate, k the least stay rate, and z_min the least z_j.
     """
 
     source: str
@@ -161,8 +161,9 @@ class Application:
             return formula.xreplace({z: rate}).xreplace(chosen).xreplace(chosen)
 
         # The user's symbols go in last, so that none is mistaken for one of the theorem's.
-        least_stay = {k: sympy.Min(1, *levels.stay[1:])}
-        each = [least_stay | {s: sympy.S(upgrade)} for upgrade in levels.upgrade]
+        upgrade, stay = ([exact(x) if isinstance(x, float) else x for x in xs] for xs in (levels.upgrade, levels.stay))
+        least_stay = {k: sympy.Min(1, *stay[1:])}
+        each = [least_stay | {s: x} for x in upgrade]
         least_z = sympy.Min(*map(in_s_and_k(z).xreplace, each), evaluate=False)
         total = sympy.Add(*map(in_s_and_k(cls.theorem.term).xreplace, each))
         conditions = []
