@@ -65,7 +65,9 @@ def threshold(
     ] = False,
     budget: Annotated[str, option("Evaluations within which half the runs finish.")] = "1e6",
     runs: Annotated[str, option("Runs at each χ.")] = "100",
-    plot: Annotated[Path | None, option("Draw the simulation: PDF or PNG.", metavar="FILE")] = None,
+    figure: Annotated[
+        Path | None, option("Draw the simulation: PDF or PNG.", metavar="FILE")
+    ] = None,
     seed: Seed = "1",
     workers: Workers = None,
     as_json: Json = False,
@@ -75,12 +77,12 @@ def threshold(
     from theory.display import Table
     from theory.names import selection_named
 
-    chosen, simulate = selection_named(selection), simulate or plot is not None
+    chosen, simulate = selection_named(selection), simulate or figure is not None
     rate, value = theory.reproductive_rate(chosen, lam), theory.error_threshold(chosen, lam)
     if lam is None and (chi is not None or simulate or rate == float("inf")):
         raise ValueError("lam is needed for the power law, for --chi and for --simulate")
-    if plot and plot.suffix.lower() not in (".pdf", ".png"):
-        raise ValueError(f"plot must end in .pdf or .png, not {plot.name!r}")
+    if figure and figure.suffix.lower() not in (".pdf", ".png"):
+        raise ValueError(f"figure must end in .pdf or .png, not {figure.name!r}")
     answers: dict[str, Any] = {"selection": chosen, "reproductive_rate": rate, "value": value}
     rows = [("reproductive rate α0", rate), ("threshold χ = ln α0", value)]
     if n is not None:
@@ -100,16 +102,16 @@ def threshold(
         from reports.files import require_writable
         from verify.threshold import simulated_threshold
 
-        if plot:
-            require_writable(plot.parent)
+        if figure:
+            require_writable(figure.parent)
         with progress_bar() as bar:
             size = (lam, n or 100, budget, runs)
             found = simulated_threshold(chosen, *size, seed, workers_from(workers), bar)
         answers["simulated"] = found
         texts.append(found)
     _show_all(answers, texts, as_json)
-    if plot:
-        save(found, plot)
+    if figure:
+        save(found, figure)
 
 
 COMMANDS: list[Callable[..., None]] = [sparsity, threshold]

@@ -141,7 +141,7 @@ def _dask_pool(scheduler: str) -> Iterator[Pool]:
     try:
         import distributed
     except ImportError:
-        raise ValueError("a scheduler needs Dask: pip install 'evobound[dask]'") from None
+        raise ValueError("a scheduler needs Dask: pip install '.[dask]' in the clone") from None
     try:
         client = distributed.Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -35,7 +35,7 @@ def test_the_three_questions(evobound):
 
 def test_threshold_predicted_and_simulated(evobound, tmp_path):
     line = "threshold --selection power-law:0.5 --lam 1e4 --chi 5 --n 100 --runs 30 --workers 1"
-    found = answer(evobound, f"{line} --plot {tmp_path}/t.png")
+    found = answer(evobound, f"{line} --figure {tmp_path}/t.png")
     assert found["value"] == pytest.approx(math.log(100))
     assert found["exceeded"]["above"]["status"] == "holds"
     assert found["theorem_12"]["1"]["status"] == "fails"
@@ -51,7 +51,7 @@ def test_threshold_predicted_and_simulated(evobound, tmp_path):
         ("sparsity --alpha 0.5", "selection is needed"),
         ("threshold --selection power-law:0.5", "lam is needed"),
         ("threshold --selection tournament:2 --lam 9 --simulate --runs 5", "11 ≤ runs"),
-        ("threshold --selection tournament:2 --lam 9 --plot a.gif", ".pdf or .png"),
+        ("threshold --selection tournament:2 --lam 9 --figure a.gif", ".pdf or .png"),
     ],
 )
 def test_bad_input_is_one_line(evobound, line, message):

@@ -35,7 +35,8 @@ class Remedy:
         return (
             f"The conditions hold at λ = {least}, the least found. The bound is smallest near "
             f"λ = {best}, where it is {digits(self.best_value, 5, 'up')}."
-            + f" That is past the limit of λ ≤ {MAX_LAM}." * (self.least_lam > MAX_LAM)
+            + f" That is past the limit of λ ≤ {MAX_LAM}."
+            * (self.least_lam > MAX_LAM)
         )
 
 
@@ -98,7 +99,9 @@ class Bound(Result):
         ]
         if self.formula is not None and isinstance(self.problem, Levels) and not self.applies:
             rows.append(("formula", self.formula))
-        rows += [(k, digits(x, 10) if isinstance(x, float) else x) for k, x in self.parameters.items()]
+        rows += [
+            (k, digits(x, 10) if isinstance(x, float) else x) for k, x in self.parameters.items()
+        ]
         notes = [note for note in (self.explanation, *self.assumptions) if note]
         return Table(f"{self.ea} on {self.problem}", rows, notes=notes)
 

@@ -161,7 +161,10 @@ class Application:
             return formula.xreplace({z: rate}).xreplace(chosen).xreplace(chosen)
 
         # The user's symbols go in last, so that none is mistaken for one of the theorem's.
-        upgrade, stay = ([exact(x) if isinstance(x, float) else x for x in xs] for xs in (levels.upgrade, levels.stay))
+        upgrade, stay = (
+            [exact(x) if isinstance(x, float) else x for x in xs]
+            for xs in (levels.upgrade, levels.stay)
+        )
         least_stay = {k: sympy.Min(1, *stay[1:])}
         each = [least_stay | {s: x} for x in upgrade]
         least_z = sympy.Min(*map(in_s_and_k(z).xreplace, each), evaluate=False)
