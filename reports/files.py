@@ -39,10 +39,18 @@ def require_file(path: Path) -> None:
         raise ValueError(f"{path} must be a file, not a folder")
 
 
+def figure_format(path: Path) -> str:
+    """The format that the suffix names, or the reason why no figure can be written at ``path``."""
+    if path.suffix.lower() not in (".pdf", ".png"):
+        raise ValueError(f"a figure's file must end in .pdf or .png, not {path.name!r}")
+    require_file(path)
+    return path.suffix[1:].lower()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch path that becomes ``path`` once the ``with`` block has ended well."""
-    require_file(path)
+    require_writable(path.parent)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".writing-") as scratch:
         yield Path(scratch, path.name)
         os.replace(Path(scratch, path.name), path)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from reports import figures
 from reports.chart import Chart, literal, styled
-from reports.files import replacing
+from reports.files import figure_format, replacing
 
 for _module in pkgutil.walk_packages(figures.__path__, f"{figures.__name__}."):
     import_module(_module.name)  # each registers what it can draw
@@ -28,11 +28,9 @@ def draw(result: Any, title: str | None = None) -> Figure:
 def save(result: Any, path: str | Path, title: str | None = None) -> Path:
     """Draw a result and write it as PDF or PNG, by the suffix of ``path``."""
     path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix not in (".pdf", ".png"):
-        raise ValueError(f"path must end in .pdf or .png, not {path.name!r}")
+    kind = figure_format(path)
     figure = draw(result, title)
-    undated = {"CreationDate": None} if suffix == ".pdf" else {}
+    undated = {"CreationDate": None} if kind == "pdf" else {}
     with styled(), replacing(path) as scratch:
-        figure.savefig(scratch, format=suffix[1:], metadata=undated)
+        figure.savefig(scratch, format=kind, metadata=undated)
     return path

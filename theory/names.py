@@ -1,4 +1,4 @@
-"""Selections and problems by the names that the command and study files use."""
+"""Algorithms, selections and problems by the names that the command and study files use."""
 
 import difflib
 import inspect
@@ -6,9 +6,11 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+from theory.algorithms import EA, UMDA, Algorithm, OnePlusOne
 from theory.problems import NK, Funnel, Jump, LeadingOnes, OneMax, Problem, Unitation
 from theory.selections import LinearRanking, PowerLaw, Selection, Tournament, Truncation
 
+ALGORITHMS: dict[str, Any] = {"ea": EA, "one-plus-one": OnePlusOne, "umda": UMDA}
 SELECTIONS: dict[str, type[Selection]] = {
     kind.name: kind for kind in (PowerLaw, Tournament, LinearRanking, Truncation)
 }
@@ -55,12 +57,26 @@ def problem_named(name: str, **arguments: Any) -> Problem:
     >>> problem_named("jump", n="40", r=3, k=None)
     Jump(n=40, r=3)
     """
-    kind: Any = PROBLEMS[choose("problem", name, PROBLEMS)]
+    return _named("problem", name, PROBLEMS, arguments)
+
+
+def algorithm_named(name: str, selection: str | None = None, **arguments: Any) -> Algorithm:
+    """An algorithm from its name and its arguments; those that are None count as not given.
+
+    >>> algorithm_named("EA", "tournament:2", lam="1e3", chi=None)
+    EA(Tournament(k=2), lam=1000, chi=1)
+    """
+    chosen = None if selection is None else selection_named(selection)
+    return _named("algorithm", name, ALGORITHMS, {"selection": chosen, **arguments})
+
+
+def _named(what: str, name: str, kinds: dict[str, Any], arguments: dict[str, Any]) -> Any:
+    name = choose(what, name, kinds)
     given = {key: value for key, value in arguments.items() if value is not None}
-    parameters = inspect.signature(kind).parameters
+    parameters = inspect.signature(kinds[name]).parameters
     for key in given.keys() - parameters.keys():
-        raise ValueError(f"{kind.name} takes {', '.join(parameters)}, not {key} = {given[key]}")
+        raise ValueError(f"{name} takes {', '.join(parameters)}, not {key} = {given[key]}")
     for key, parameter in parameters.items():
         if key not in given and parameter.default is parameter.empty:
-            raise ValueError(f"{kind.name} needs a value for {key}")
-    return kind(**given)
+            raise ValueError(f"{name} needs a value for {key}")
+    return kinds[name](**given)

@@ -1,17 +1,11 @@
 """``evobound simulate``."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 from reports.cli import options
 from reports.cli.options import option
 from reports.cli.output import progress_bar, show
-
-if TYPE_CHECKING:
-    from theory.algorithms import Algorithm
-
-#: The options that each algorithm takes. All but --chi are required.
-ALGORITHMS = {"ea": ("selection", "lam", "chi"), "one-plus-one": ("chi",), "umda": ("lam", "ratio")}
 
 
 def simulate(
@@ -39,13 +33,13 @@ def simulate(
 ) -> None:
     """Simulate runs of an algorithm on a problem."""
     from theory.arguments import integer
-    from theory.names import PROBLEMS, choose
+    from theory.names import PROBLEMS, algorithm_named, choose
 
     tables = None if instance is None else str(integer("instance", instance, least=0))
     if tables and choose("problem", problem, PROBLEMS) != "nk":
         raise ValueError(f"only nk takes --instance, not {problem}")
     target = options.problem_from(problem, values, n=n, r=r, k=k, seed=tables, u=u, v=v, w=w)
-    searcher = _algorithm(algorithm, selection=selection, lam=lam, chi=chi, ratio=ratio)
+    searcher = algorithm_named(algorithm, selection, lam=lam, chi=chi, ratio=ratio)
 
     import sim
 
@@ -60,23 +54,6 @@ def simulate(
             progress=progress,
         )
     show(result, as_json)
-
-
-def _algorithm(name: str, **given: str | None) -> "Algorithm":
-    from theory import EA, UMDA, OnePlusOne
-    from theory.names import choose, selection_named
-
-    name = choose("algorithm", name, ALGORITHMS)
-    takes = ALGORITHMS[name]
-    for key, value in given.items():
-        if value is not None and key not in takes:
-            raise ValueError(f"{name} takes --{', --'.join(takes)}, not --{key} {value}")
-        if value is None and key in takes and key != "chi":
-            raise ValueError(f"{name} needs a value for --{key}")
-    arguments: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-    if name == "ea":
-        return EA(selection_named(arguments.pop("selection")), **arguments)
-    return UMDA(**arguments) if name == "umda" else OnePlusOne(**arguments)
 
 
 COMMANDS: list[Callable[..., None]] = [simulate]

@@ -1,6 +1,7 @@
 """``evobound sparsity`` and ``evobound threshold``."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -74,6 +75,7 @@ def threshold(
 ) -> None:
     """The mutation rate above which a selection loses what it finds."""
     import theory
+    from reports.files import figure_format
     from theory.display import Table
     from theory.names import selection_named
 
@@ -81,8 +83,8 @@ def threshold(
     rate, value = theory.reproductive_rate(chosen, lam), theory.error_threshold(chosen, lam)
     if lam is None and (chi is not None or simulate or rate == float("inf")):
         raise ValueError("lam is needed for the power law, for --chi and for --simulate")
-    if figure and figure.suffix.lower() not in (".pdf", ".png"):
-        raise ValueError(f"figure must end in .pdf or .png, not {figure.name!r}")
+    if figure:
+        figure_format(figure)
     answers: dict[str, Any] = {"selection": chosen, "reproductive_rate": rate, "value": value}
     rows = [("reproductive rate α0", rate), ("threshold χ = ln α0", value)]
     if n is not None:
@@ -96,14 +98,11 @@ def threshold(
             titled["theorem_12"] = ("Theorem 12", theory.negative_drift_conditions(ea, n))
         for key, (title, conditions) in titled.items():
             answers[key] = conditions
-            texts.append(Table(title, conditions.table().rows, conditions.table().header))
+            texts.append(replace(conditions.table(), title=title))
     if simulate:
         from reports import save
-        from reports.files import require_writable
         from verify.threshold import simulated_threshold
 
-        if figure:
-            require_writable(figure.parent)
         with progress_bar() as bar:
             size = (lam, n or 100, budget, runs)
             found = simulated_threshold(chosen, *size, seed, workers_from(workers), bar)

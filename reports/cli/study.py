@@ -99,13 +99,13 @@ def plot(
     """Draw a store's runtimes against what was swept, with their bounds, and the ECDF."""
     from reports import save
     from reports.figures.study import study_charts
+    from reports.files import figure_format
     from sim.studies.store import format_of
     from theory.arguments import integer
     from verify.studies import MOST_BOUNDS, examine
 
     out = out or store.with_name(f"{store.stem}-plot.pdf")
-    if out.suffix.lower() not in (".pdf", ".png"):
-        raise ValueError(f"out must end in .pdf or .png, not {out.name!r}")
+    figure_format(out)
     most = integer("bounds", MOST_BOUNDS if bounds is None else bounds, least=0)
     with progress_bar() as bar:
         findings = examine(store, most, progress=bar)

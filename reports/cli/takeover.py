@@ -55,7 +55,7 @@ def takeover(
     as_json: Json = False,
 ) -> None:
     """How fast the better allele wins, by the laws and in a finite population."""
-    from reports.files import require_writable
+    from reports.files import figure_format
     from theory import At, Schedule, TakeoverTable, takeover_regimes
     from theory.display import Table
     from theory.names import selection_named
@@ -68,10 +68,10 @@ def takeover(
         raise ValueError("give --ratio, such as 1.1, or --selection, such as tournament:2")
     if (inject_at is None) != (by is None):
         raise ValueError("--inject-at and --by must be given together")
-    if figure and (len(laws) > 1 or figure.suffix.lower() not in (".pdf", ".png")):
-        raise ValueError(f"--figure needs one selection and a .pdf or .png file, not {figure.name}")
+    if figure and len(laws) > 1:
+        raise ValueError(f"--figure needs one selection, not {len(laws)}")
     if figure:
-        require_writable(figure.parent)
+        figure_format(figure)
     listed = [At.parse(event) for event in events or ()]
     asked = [elapsed("share-at", t) for t in share_at or ()]
     schedules, times = [], []

@@ -12,6 +12,7 @@ from reports.files import require_file, require_writable, to_json, write_csv
 from reports.saving import save
 from reports.section import Section
 from reports.sections import errata, study
+from sim.studies import open_store
 from theory.progress import Progress
 from verify import Lab, Verdict, check
 from verify.studies import examine
@@ -21,7 +22,7 @@ from verify.suite import topics_named
 def topics_report(topics: Sequence[str], out: Path, lab: Lab, command: str) -> dict[str, Verdict]:
     """Check the topics' claims and write their report."""
     topics = topics_named(topics)
-    require_writable(out)
+    _require_ours(out)
     verdicts = check(*topics, lab=lab)
     sections = {}
     for done, topic in enumerate(topics):
@@ -31,20 +32,22 @@ def topics_report(topics: Sequence[str], out: Path, lab: Lab, command: str) -> d
     lab.progress("figures", len(topics), len(topics))
     size = "at the papers' size" if lab.full else "small; --full runs them at the papers' size"
     facts = {"command": command, "seed": str(lab.seed), "experiments": size}
-    write(out, "Claims and their verdicts", verdicts, sections, facts)
+    _write(out, "Claims and their verdicts", verdicts, sections, facts)
     return verdicts
 
 
 def study_report(store: Path, out: Path, progress: Progress) -> dict[str, Verdict]:
     """Hold the bounds against a study's runs and write its report."""
+    with open_store(store):  # a missing store should leave no folder behind
+        _require_ours(out)
     findings = examine(store, progress=progress)
     verdicts = {f"study.{name}": verdict for name, verdict in findings.verdicts.items()}
     facts = {"command": f"evobound report --study {shlex.quote(store.name)}"}
-    write(out, findings.title or "Study", verdicts, {"study": study.section(findings)}, facts)
+    _write(out, findings.title or "Study", verdicts, {"study": study.section(findings)}, facts)
     return verdicts
 
 
-def write(
+def _write(
     out: Path,
     title: str,
     verdicts: Mapping[str, Verdict],
@@ -52,7 +55,6 @@ def write(
     facts: Mapping[str, str],
 ) -> None:
     """Make every file aside, and only then move them in, so that a failure changes nothing."""
-    require_writable(out)
     with tempfile.TemporaryDirectory(dir=out, prefix=".writing-") as scratch:
         draft = Path(scratch)
         for chart in (chart for section in sections.values() for chart in section.charts):
@@ -68,6 +70,12 @@ def write(
             _move_all(draft, out)
         finally:
             _move_all(draft, out)  # Ctrl-C must not leave half of each report
+
+
+def _require_ours(out: Path) -> None:
+    require_writable(out)
+    if (out / "report.pdf").exists() and not (out / "verdicts.json").exists():
+        raise ValueError(f"{out} holds a report.pdf that is not evobound's: choose another folder")
 
 
 def _move_all(source: Path, target: Path) -> None:

@@ -10,12 +10,11 @@ import numpy as np
 import sympy
 
 from sim import Run, Runs
-from theory.algorithms import EA, UMDA, Algorithm, OnePlusOne
+from theory.algorithms import Algorithm
 from theory.arguments import integer, plain, rational, settle
-from theory.names import PROBLEMS, SELECTIONS, choose, selection_named
+from theory.names import ALGORITHMS, PROBLEMS, SELECTIONS, choose, selection_named
 from theory.problems import Problem
 
-ALGORITHMS: dict[str, Any] = {"ea": EA, "one-plus-one": OnePlusOne, "umda": UMDA}
 KINDS: dict[str, Mapping[str, Any]] = {"algorithm": ALGORITHMS, "problem": PROBLEMS}
 #: The arrays of `Runs`, and their types.
 COLUMNS = {"runtime": float, "solved": bool, "evaluations": np.int64, "best_fitness": float}

@@ -61,3 +61,9 @@ def test_a_topics_report_typesets_its_formulas(evobound, tmp_path):
         (tmp_path / "verdicts.json").read_text("utf-8")
     )
     assert b"/Type3" not in (tmp_path / "report.pdf").read_bytes()
+
+
+def test_someone_elses_report_is_not_replaced(evobound, tmp_path):
+    (tmp_path / "report.pdf").write_text("my draft")
+    assert evobound("report lemmas --out", tmp_path)[0] == 2
+    assert contents(tmp_path) == {"report.pdf": b"my draft"}

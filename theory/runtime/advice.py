@@ -11,7 +11,7 @@ from flint import arb
 from theory.algorithms import EA
 from theory.arguments import MAX_LAM, integer, plain, rational
 from theory.display import Result, Table, digits
-from theory.numeric import Real, ball, precision, round_up
+from theory.numeric import Real, ball, precision, real, round_up
 from theory.problems import Problem
 from theory.problems.levels import Levels
 from theory.progress import Progress, silent
@@ -63,7 +63,7 @@ class Advice(Result):
             ("E[T+λ] ≤", f"{digits(self.evaluations, 5, 'up')} (certified, {self.bound.method})"),
             ("error threshold", f"{digits(self.threshold, 3)} (predicted); {distance}"),
             ("budget", f"{total} evaluations, as {self.restarts} × {each} with restarts"),
-            ("fails with", f"probability at most {digits(self.failure)}"),
+            ("fails with", f"probability at most {digits(self.failure, rounding='up')}"),
         ]
         notes = ["This minimises a guarantee, not the true runtime.", *self.bound.assumptions]
         notes += [f"The best {name} lies on an edge of the range searched." for name in self.edges]
@@ -138,7 +138,7 @@ def advise(
             bound,
             evaluations,
             float(error_threshold(ea.selection, ea.lam)),
-            float(failure),
+            real(failure),
             restarts,
             each,
             round_up(ball(each) * restarts),

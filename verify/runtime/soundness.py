@@ -100,21 +100,24 @@ def chain_counts_round_down(lab: Lab) -> Verdict:
 
 
 def bounds_above_random_search(lab: Lab) -> Verdict:
-    ea, n = EA(PowerLaw(c=0.3), lam=1000, chi=1), 30
+    n, lam = 30, 1000
     needle = Unitation([0] * n + [1])
-    # Each evaluation is of a uniform string, so t generations succeed with a chance ≤ tλ/2^n.
-    least = 2**n / 2 - ea.lam
-    bounds = [*theory.runtime_bounds(ea, needle).members]
-    blind = EA(ea.selection, ea.lam, chi=n / 2)
-    missed = math.expm1(ea.lam * math.log1p(-(2.0**-n)))
-    exact = ea.lam * (1 + missed) / -missed
-    ratios = [float(bound) / exact for bound in theory.runtime_bounds(blind, needle).members]
+    missed = math.expm1(lam * math.log1p(-(2.0**-n)))
+    # At χ = n/2 the runtime is geometric. At any χ each evaluation is of a uniform string, so t
+    # generations succeed with a chance of at most tλ/2^n.
+    least = {n / 2: lam * (1 + missed) / -missed, 1: 2**n / 2 - lam}
+    ratios = [
+        float(bound) / runtime
+        for chi, runtime in least.items()
+        for bound in theory.runtime_bounds(EA(PowerLaw(c=0.3), lam, chi), needle).members
+        if bound.applies
+    ]
     return Verdict(
         "On a needle, no bound is below random search",
         "evobound",
         Kind.FINITE_BOUND,
         Method.COMPUTATION,
-        consistent_if(min(ratios) >= 1 and all(x.value >= least for x in bounds if x.applies)),
+        consistent_if(min(ratios) >= 1),
         f"least ratio {digits(min(ratios), 4, 'down')}",
         "At n = 30. With χ = n/2 the runtime is geometric; with χ = 1 it is at least 2^29 − λ.",
     )
