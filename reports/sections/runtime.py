@@ -11,6 +11,7 @@ from reports.figures.runtime_against_n import runtime_against_n
 from reports.section import Section
 from theory.display import Table, digits
 from theory.runtime.asymptotics import JUMP_RATE, L
+from theory.runtime.theorem import Theorem
 from verify import Lab
 from verify.runtime.measurements import sweeps, tightness
 
@@ -79,11 +80,17 @@ def tightness_table(lab: Lab) -> Table:
 def _formulas() -> dict[str, sympy.Basic]:
     power_law, classic = theory.level_theorem("power-law"), theory.level_theorem("classic")
     return {
-        "DELQ Theorem 1: E[T] ≤": power_law.bound,
+        "DELQ Theorem 1: E[T] ≤": _apart(power_law),
         **{f"if ({name})": relation for name, relation in power_law.conditions.items()},
         "where": sympy.Tuple(*(sympy.Eq(*pair) for pair in power_law.where.items())),
-        "CDEL Theorem 1: E[T] ≤": classic.bound,
+        "CDEL Theorem 1: E[T] ≤": _apart(classic),
         **{f"if ({name}) ": relation for name, relation in classic.conditions.items()},
         "DELQ Theorem 3: L(c,δ) =": L,
         "DELQ Theorem 4: rate on Jump": JUMP_RATE,
     }
+
+
+def _apart(theorem: Theorem) -> sympy.Expr:
+    """The bound with its sum beside the factor, where sympy would put it above the line."""
+    (total,) = theorem.bound.atoms(sympy.Sum)
+    return sympy.UnevaluatedExpr(theorem.factor) * sympy.UnevaluatedExpr(total)

@@ -1,4 +1,4 @@
-"""How tight and how costly the bounds are. Run with ``-s`` to see the figures."""
+"""How tight and how costly the bounds are. Run with ``-n0 -s`` to see the figures."""
 
 import time
 from statistics import geometric_mean

@@ -1,4 +1,4 @@
-"""The simulator's speed and memory. ``pytest tests/benchmarks/test_simulator.py -s`` prints them.
+"""The simulator's speed and memory. ``pytest tests/benchmarks/test_simulator.py -n0 -s`` prints them.
 
 Speeds are evaluations per CPU-second through `sim.run`, warm, and the best of a few tries.
 """

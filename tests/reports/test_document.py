@@ -67,3 +67,17 @@ def test_someone_elses_report_is_not_replaced(evobound, tmp_path):
     (tmp_path / "report.pdf").write_text("my draft")
     assert evobound("report lemmas --out", tmp_path)[0] == 2
     assert contents(tmp_path) == {"report.pdf": b"my draft"}
+
+
+def test_the_main_job(evobound, tmp_path):
+    assert evobound("report runtime --workers 1 --out", tmp_path)[0] == 0
+    verdicts = json.loads((tmp_path / "verdicts.json").read_text("utf-8"))
+    assert {verdict["status"] for verdict in verdicts.values()} == {"consistent"}
+    for problem in ("leadingones", "onemax", "jump"):
+        assert (tmp_path / f"runtime-{problem}.png").exists()
+        for row in csv.DictReader(
+            (tmp_path / f"runtime-{problem}.csv").read_text("utf-8").splitlines()
+        ):
+            assert (
+                float(row["mean_low"]) < float(row["chain_bound"]) < float(row["power-law_bound"])
+            )

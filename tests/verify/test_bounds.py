@@ -93,8 +93,3 @@ def test_bad_maps_are_named():
         verify.check_levels(OneMax(4), levels, lambda x: ones(x) + 1)
     with pytest.raises(ValueError, match="NaN at"):
         verify.check_levels(Objective(4, lambda x: ones(x) * np.nan, 4), levels, ones)
-
-
-def test_the_runtime_claims_stand():
-    verdicts = verify.check("runtime")
-    assert {name: x.status for name, x in verdicts.items()} == dict.fromkeys(verdicts, "consistent")

@@ -124,19 +124,23 @@ def bounds_above_random_search(lab: Lab) -> Verdict:
 
 
 def _summary(statement: str, source: str, verdicts: Sequence[BoundVerdict]) -> Verdict:
-    worst_first = [Status.REFUTED, Status.INCONCLUSIVE, Status.CONSISTENT, Status.NOT_APPLICABLE]
-    status = min((verdict.status for verdict in verdicts), key=worst_first.index)
+    worst_first = [Status.REFUTED, Status.INCONCLUSIVE, Status.CONSISTENT]
+    status = min(
+        (verdict.status for verdict in verdicts),
+        key=worst_first.index,
+        default=Status.NOT_APPLICABLE,
+    )
     ratios = [verdict.ratio for verdict in verdicts if verdict.ratio]
     span = f"bound/mean {digits(min(ratios), 3)} to {digits(max(ratios), 3)}" if ratios else ""
-    judged = sum(verdict.bound.applies for verdict in verdicts)
-    odd = [f"{x.statement}. {x.detail}" for x in verdicts if x.status in worst_first[:2]]
-    detail = " ".join([f"{judged} settings.", *odd])
+    odd = [f"{x.statement}. {x.detail}" for x in verdicts if x.status is not Status.CONSISTENT]
+    detail = " ".join([f"{len(verdicts)} settings.", *odd])
     return Verdict(statement, source, Kind.FINITE_BOUND, Method.SIMULATION, status, span, detail)
 
 
 def _simulated(lab: Lab, method: str) -> list[BoundVerdict]:
     points = [(point.bounds, point.verdict) for sweep in sweeps(lab) for point in sweep.points]
-    return [judge(bounds[method], verdict.runs) for bounds, verdict in points + tightness(lab)]
+    pairs = [(bounds[method], verdict.runs) for bounds, verdict in points + tightness(lab)]
+    return [judge(bound, runs) for bound, runs in pairs if bound.applies]
 
 
 def chain_bound(lab: Lab) -> Verdict:

@@ -1,0 +1,66 @@
+"""Time and peak memory at a usual size and at ten times it, each in a process of its own."""
+
+import subprocess
+import sys
+
+import pytest
+
+MEASURE = """
+import resource, time, sim, theory
+from theory import *
+def job(x): {job}
+job({warm})
+started = time.process_time()
+job({size})
+print(time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+"""
+POWER = "EA(PowerLaw(0.5), 10**6)"
+#: The job, a usual x, an x for ten times the size, and how many times longer that may take.
+JOBS = {
+    "theorem, OneMax, n=x": (
+        f"runtime_bound({POWER}, OneMax(x), 'power-law').value",
+        10**5,
+        10**6,
+        13,
+    ),
+    "chain, OneMax, n=x": (f"runtime_bound({POWER}, OneMax(x), 'chain').value", 500, 5000, 15),
+    "chain, weak selection, n=x": (
+        "runtime_bound(EA(Tournament(4), 10**6, 0.7), OneMax(x), 'chain').value",
+        500,
+        5000,
+        15,
+    ),
+    "bit engine, 10 generations, n=1000, λ=x": (
+        "sim.run(EA(PowerLaw(0.5), x), LeadingOnes(1000), 1, budget=10 * x)",
+        10**6,
+        10**7,
+        20,
+    ),
+    "histogram engine, 100 runs, n=1000, λ=x": (
+        "sim.run(EA(PowerLaw(0.5), x), OneMax(1000))",
+        10**8,
+        10**9,
+        2,
+    ),
+    "exact chain, λ=x (1771 and 17,296 states)": (
+        "sim.exact_runtime(EA(PowerLaw(0.5), x), Jump(4, 2))",
+        20,
+        45,
+        1000,
+    ),
+}
+
+
+def measure(job, size):
+    program = MEASURE.format(job=job, warm=10, size=size)
+    return map(float, subprocess.check_output([sys.executable, "-c", program]).split())
+
+
+@pytest.mark.parametrize("name", JOBS)
+def test_ten_times_the_size(name):
+    job, size, larger, growth = JOBS[name]
+    (seconds, megabytes), (more_seconds, more_megabytes) = measure(job, size), measure(job, larger)
+    print(
+        f"\n{name}: x={size} {seconds:.2g} s {megabytes:.0f} MB; x={larger} {more_seconds:.3g} s {more_megabytes:.0f} MB"
+    )
+    assert more_seconds <= growth * seconds
