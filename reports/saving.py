@@ -1,5 +1,6 @@
 """From a result to a figure, and from a figure to a file."""
 
+import os
 import pkgutil
 from importlib import import_module
 from pathlib import Path
@@ -21,12 +22,16 @@ def draw(result: Any, title: str | None = None) -> Figure:
     figure = chart.figure if isinstance(chart, Chart) else chart
     if title is not None:
         with styled():
+            if len(figure.axes) == 1:
+                figure.axes[0].set_title("")
             figure.suptitle(literal(title))
     return figure
 
 
 def save(result: Any, path: str | Path, title: str | None = None) -> Path:
     """Draw a result and write it as PDF or PNG, by the suffix of ``path``."""
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"path must be a file's name, after the result, not {type(path).__name__}")
     path = Path(path)
     kind = figure_format(path)
     figure = draw(result, title)

@@ -1,6 +1,7 @@
 """Arguments on entry: exact, in range, or a ValueError that says what is allowed."""
 
 import numbers
+from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -76,6 +77,13 @@ def rational(
 def integer(name: str, value: Any, *, least: Any = None, most: Any = None) -> int:
     """``value`` as an int; ``1e6`` is a whole number and ``2.5`` is not."""
     return int(rational(name, value, least=least, most=most, whole=True))
+
+
+def listed(name: str, values: Any, meaning: str) -> list[Any]:
+    """``values`` as a list. A dict or a set is refused, since its order is not what is meant."""
+    if not isinstance(values, Iterable) or isinstance(values, str | Mapping | Set):
+        raise ValueError(f"{name} must be a list of {meaning}, not {values!r:.60}")
+    return list(values)
 
 
 def plain(value: Any) -> str:

@@ -1,7 +1,7 @@
 """A theorem's conditions, each proved to hold, proved to fail, or undecided."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
@@ -34,6 +34,9 @@ class Condition(Result):
     def holds(self) -> bool:
         return self.status is Status.HOLDS
 
+    def __bool__(self) -> bool:
+        return self.holds
+
     def table(self) -> Table:
         return Conditions((self,)).table()
 
@@ -43,13 +46,16 @@ class Condition(Result):
 
 @dataclass(frozen=True, repr=False)
 class Conditions(Result):
-    """Conditions in order, also found by name: ``conditions["G3"]``."""
+    """Conditions in order, also found by name: ``conditions["G3"]``. True if all are proved."""
 
     members: tuple[Condition, ...] = ()
 
     @property
     def hold(self) -> bool:
         return all(condition.holds for condition in self)
+
+    def __bool__(self) -> bool:
+        return self.hold
 
     def __iter__(self) -> Iterator[Condition]:
         return iter(self.members)
@@ -67,7 +73,7 @@ class Conditions(Result):
 
     def table(self) -> Table:
         if all(x.left is None for x in self):
-            return self.formulas()
+            return Table("Conditions", [(f"({x.name})", x.status, x.relation) for x in self])
         signs = {">=": "≥", "<=": "≤", "==": "="}
         rows = [
             (
@@ -84,14 +90,18 @@ class Conditions(Result):
 
     def formulas(self) -> Table:
         """The relations themselves."""
-        return Table("Conditions", [(f"({x.name})", x.relation, x.status) for x in self])
+        return Table("The conditions", [(f"({x.name})", x.relation) for x in self])
 
     def latex(self) -> str:
-        return "\n\n".join(dict.fromkeys(x.latex() for x in (self.formulas(), self.table())))
+        return "\n\n".join(table.latex() for table in self._tables())
 
     def _repr_markdown_(self) -> str:
-        tables = (self.formulas(), self.table())
-        return "\n\n".join(dict.fromkeys(x._repr_markdown_() for x in tables))
+        return "\n\n".join(table._repr_markdown_() for table in self._tables())
+
+    def _tables(self) -> list[Table]:
+        if all(x.left is None for x in self):
+            return [self.table()]
+        return [self.formulas(), replace(self.table(), title="Their two sides")]
 
 
 def decide(relation: sympy.Rel, left: arb, right: arb) -> Status:

@@ -1,6 +1,6 @@
 """A bound against simulated runs."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -43,7 +43,9 @@ class BoundVerdict(Verdict):
             ("mean", mean),
             ("bound/mean", "unknown" if self.ratio is None else digits(self.ratio, 3)),
         ]
-        return Table(self.statement, rows, notes=[self.detail] if self.detail else [])
+        return Table(
+            self.statement, rows, notes=[*[self.detail] * (not self), *self.bound.assumptions]
+        )
 
 
 def check_bound(
@@ -72,9 +74,15 @@ def check_bound(
     consistent refuted
     """
     if bound is None:
-        bound = runtime_bound(ea, problem if levels is None else levels, method)
+        given = problem if levels is None else levels.at(ea.chi, n=problem.n)
+        bound = runtime_bound(ea, given, method)
     elif not isinstance(bound, Bound):
         bound = Bound(ea, problem, "claimed", real(rational("bound", bound, least=0)))
+    elif bound.ea != ea or (isinstance(bound.problem, Problem) and bound.problem != problem):
+        raise ValueError(
+            f"bound must be for {ea} on {problem}, not for {bound.ea} on {bound.problem}; "
+            "to test its number here, pass bound.value"
+        )
     if budget is None:
         wanted = max(PATIENCE * float(bound) if bound.applies else np.inf, 100 * ea.lam)
         budget = ea.lam + int(min(wanted, max(10**8, 1000 * ea.lam)))
@@ -101,19 +109,23 @@ def judge(bound: Bound, runs: sim.Runs) -> BoundVerdict:
     elif total < LEAST_RUNS or statistics.mean(runs.runtime, SUSPICIOUS).low > bound.value:
         status, detail = Status.INCONCLUSIVE, f"{total} runs are too few to decide."
     else:
-        status, detail = Status.CONSISTENT, ""
-    verdict = BoundVerdict(
+        status, detail = (
+            Status.CONSISTENT,
+            f"The bound is {bound.text}, and the mean of {total} runs {mean}.",
+        )
+    tightness = ""
+    if ratio and mean and total > 1:
+        tightness = f"bound/mean {digits(ratio, 3)} ± {mean.high / mean.value - 1:.0%}"
+    return BoundVerdict(
         f"E[T] is at most the bound: {runs.algorithm} on {runs.problem}",
         bound.method,
         Kind.FINITE_BOUND,
         Method.SIMULATION,
         status,
-        detail=detail,
+        tightness,
+        detail,
         bound=bound,
         mean=mean,
         ratio=ratio,
         _runs=runs,
-    )
-    return (
-        verdict if ratio is None else replace(verdict, tightness=f"bound/mean {digits(ratio, 3)}")
     )

@@ -49,6 +49,9 @@ class Verdict(Result):
     tightness: str = ""
     detail: str = ""
 
+    def __bool__(self) -> bool:
+        return self.status is Status.CONSISTENT
+
     @property
     def is_fault(self) -> bool:
         """Whether something that evobound relies on is refuted. A paper's experiment is not."""

@@ -1,12 +1,22 @@
 """Bounds against simulation as a problem grows."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from theory import EA, Bounds, leading_term, one_plus_one_runtime, runtime_bounds
+from theory import (
+    EA,
+    Bounds,
+    Jump,
+    LeadingOnes,
+    Levels,
+    leading_term,
+    one_plus_one_runtime,
+    runtime_bounds,
+)
+from theory.arguments import listed
 from theory.display import Result, Table, digits
 from theory.numeric import Real
-from theory.problems import Problem
+from theory.problems import FunctionOfOnes, Problem
 from theory.progress import Progress, silent
 from theory.runtime.asymptotics import has_leading_term
 from verify.bounds import BoundVerdict, check_bound
@@ -32,6 +42,14 @@ class Sweep(Result):
     ea: EA
     points: tuple[Point, ...]
 
+    @property
+    def name(self) -> str:
+        """The kind of problem, with Jump's gap."""
+        problems = [point.problem for point in self.points]
+        gaps = [str(x.r) for x in problems if isinstance(x, Jump)]
+        kind = type(problems[0]).__name__
+        return f"{kind}, r={gaps[0] if len(set(gaps)) == 1 else '/'.join(gaps)}" if gaps else kind
+
     def table(self) -> Table:
         rows = [
             (
@@ -44,13 +62,14 @@ class Sweep(Result):
             for x in self.points
         ]
         header = ("n", "mean [95% interval]", "certified bound", "ratio", "verdict")
-        return Table(f"{self.ea} on {type(self.points[0].problem).__name__}", rows, header)
+        return Table(f"{self.ea} on {self.name}", rows, header)
 
 
 def sweep(
     ea: EA,
     problems: Iterable[Problem],
     *,
+    levels: Callable[[Problem], Levels] | None = None,
     runs: int = 100,
     seed: int = 1,
     budget: int | None = None,
@@ -60,17 +79,19 @@ def sweep(
     """`check_bound` on each problem; `reports.save` draws the result against n.
 
     Beside each stand Theorem 3's leading term and the exact runtime of the (1+1) EA at χ = 1.
+    For problems of your own, ``levels`` gives each one's levels.
 
     >>> from theory import OneMax, PowerLaw
     >>> result = sweep(EA(PowerLaw(c=0.5), lam=100), [OneMax(n) for n in (10, 20)])
     >>> [str(point.verdict.status) for point in result.points]
     ['consistent', 'consistent']
     """
-    problems = list(problems)
-    if not problems:
-        raise ValueError("problems must hold at least one problem, not none")
+    problems = listed("problems", problems, "problems of one kind and of different n")
+    if len({type(x) for x in problems}) != 1 or len({x.n for x in problems}) < len(problems):
+        raise ValueError(f"problems must be of one kind and of different n, not {problems!r:.200}")
+    known = [levels(x).at(ea.chi, n=x.n) if levels else x for x in problems]
     points = []
-    for problem, bounds in [(problem, runtime_bounds(ea, problem)) for problem in problems]:
+    for problem, bounds in zip(problems, [runtime_bounds(ea, x) for x in known], strict=True):
         verdict = check_bound(
             ea,
             problem,
@@ -82,6 +103,9 @@ def sweep(
             progress=progress,
         )
         term = leading_term(ea, problem).value if has_leading_term(ea, problem) else None
-        climber = one_plus_one_runtime(problem) if 2 <= problem.n <= MAX_CLIMBER_N else None
+        is_solved = (
+            isinstance(problem, FunctionOfOnes | LeadingOnes) and 2 <= problem.n <= MAX_CLIMBER_N
+        )
+        climber = one_plus_one_runtime(problem) if is_solved else None
         points.append(Point(problem, bounds, verdict, term, climber))
     return Sweep(ea, tuple(sorted(points, key=lambda point: point.problem.n)))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reports.cli.options import Json, Seed, Workers, option, workers_from
+from reports.cli.options import Bounds, Json, Seed, Workers, option, workers_from
 from reports.cli.output import progress_bar, show
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ def report(
     topics: Topics = None,
     out: Annotated[Path, option("The folder to write.", metavar="DIR")] = Path("evobound-report"),
     study: Annotated[Path | None, option("Report on your study's store.", metavar="FILE")] = None,
+    bounds: Bounds = None,
     full: Full = False,
     store: Store = None,
     seed: Seed = "1",
@@ -65,9 +66,11 @@ def report(
 
     if study and (topics or full or store):
         raise ValueError("--study must stand without topics, --full and --store")
+    if bounds is not None and not study:
+        raise ValueError("--bounds must stand with --study")
     with progress_bar() as bar:
         if study:
-            verdicts = study_report(study, out, bar)
+            verdicts = study_report(study, out, bounds, bar)
         else:
             lab = _lab(seed, full, workers, store or (out / "runs.db" if full else None), bar)
             named = topics_named(topics) if topics else []

@@ -27,6 +27,9 @@ Lam = Annotated[str, option("Population size λ.")]
 Chi = Annotated[str, option("Mutation rate χ: each bit flips with probability χ/n.")]
 Seed = Annotated[str, option("The same seed gives the same numbers.")]
 Workers = Annotated[str | None, option("Cores to use; all by default.")]
+Bounds = Annotated[
+    str | None, option("Prove bounds for so many of a study's settings; 48 by default.")
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 

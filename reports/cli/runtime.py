@@ -82,7 +82,7 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json =
             f"{file} must be a certificate, which is under {MAX_CERTIFICATE_BYTES} bytes"
         )
     try:
-        saved = json.loads(file.read_bytes(), parse_float=str)
+        saved = json.loads(file.read_bytes())
     except ValueError as error:
         raise ValueError(f"{file} must be a certificate in JSON: {error}") from None
     result = check_certificate(saved)

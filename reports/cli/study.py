@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reports.cli.options import Json, Workers, option, workers_from
+from reports.cli.options import Bounds, Json, Workers, option, workers_from
 from reports.cli.output import progress_bar, show
 
 if TYPE_CHECKING:
@@ -91,9 +91,7 @@ def plot(
             metavar="FILE",
         ),
     ] = None,
-    bounds: Annotated[
-        str | None, option("Prove bounds for at most so many configurations. [default: 48]")
-    ] = None,
+    bounds: Bounds = None,
     as_json: Json = False,
 ) -> None:
     """Draw a store's runtimes against what was swept, with their bounds, and the ECDF."""

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from reports.document.typesetting import typeset
 from reports.files import require_file, require_writable, to_json, write_csv
@@ -15,7 +16,7 @@ from reports.sections import errata, study
 from sim.studies import open_store
 from theory.progress import Progress
 from verify import Lab, Verdict, check
-from verify.studies import examine
+from verify.studies import MOST_BOUNDS, examine
 from verify.suite import topics_named
 
 
@@ -36,13 +37,18 @@ def topics_report(topics: Sequence[str], out: Path, lab: Lab, command: str) -> d
     return verdicts
 
 
-def study_report(store: Path, out: Path, progress: Progress) -> dict[str, Verdict]:
+def study_report(store: Path, out: Path, bounds: Any, progress: Progress) -> dict[str, Verdict]:
     """Hold the bounds against a study's runs and write its report."""
     with open_store(store):  # a missing store should leave no folder behind
         _require_ours(out)
-    findings = examine(store, progress=progress)
+    findings = examine(store, MOST_BOUNDS if bounds is None else bounds, progress=progress)
     verdicts = {f"study.{name}": verdict for name, verdict in findings.verdicts.items()}
-    facts = {"command": f"evobound report --study {shlex.quote(store.name)}"}
+    limit = "" if bounds is None else f" --bounds {bounds}"
+    seeds = dict.fromkeys(str(point.settings["seed"]) for point in findings.points)
+    facts = {
+        "command": f"evobound report --study {shlex.quote(store.name)}{limit}",
+        "seed": ", ".join(seeds),
+    }
     _write(out, findings.title or "Study", verdicts, {"study": study.section(findings)}, facts)
     return verdicts
 

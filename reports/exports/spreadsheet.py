@@ -9,6 +9,7 @@ from sim.studies import Entry, Store, open_store
 from sim.studies.settings import KEYS, as_numbers
 
 _TEXTS = ("title", "label")
+_SETTINGS = (*_TEXTS, *KEYS, "note")
 _OF_A_RUN = ("run", "runtime", "solved", "evaluations", "best_fitness", "version")
 
 
@@ -21,7 +22,7 @@ def export_csv(store: str | Path, path: str | Path) -> Path:
     with open_store(store) as opened:
         entries = opened.entries()
         present = {key for entry in entries for key in _columns(entry)}
-        columns = [key for key in (*_TEXTS, *KEYS) if key in present]
+        columns = [key for key in _SETTINGS if key in present]
         write_csv(path, [*columns, *_OF_A_RUN], _rows(opened, entries))
     return path
 
@@ -38,7 +39,7 @@ def _is_empty_or_export(path: Path) -> bool:
     with path.open("rb") as file:
         header = file.readline(1000)
     names = header.decode("latin-1").rstrip().split(",")
-    return not header or tuple(x for x in names if x not in (*_TEXTS, *KEYS)) == _OF_A_RUN
+    return not header or tuple(x for x in names if x not in _SETTINGS) == _OF_A_RUN
 
 
 def _columns(entry: Entry) -> dict[str, Any]:

@@ -7,9 +7,10 @@ from matplotlib.ticker import NullLocator
 
 from reports.chart import COLUMN, Chart, canvas, literal, series, styled
 from reports.figures import chart
-from theory import Jump
+from theory.display import digits
 from verify.sweeps import Point, Sweep
 
+CEILING = 1e100
 CURVES = {
     "chain_bound": "computed bound",
     "power-law_bound": "power-law theorem",
@@ -30,11 +31,14 @@ def runtime_against_n(sweep: Sweep) -> Chart:
     look = {**series(0, markers=True), "linestyle": "none", "capsize": 3, "zorder": 3}
     handles = [axes.errorbar(n, mean, errors, label="simulated mean, 95% interval", **look)]
     for index, (key, label) in enumerate(CURVES.items(), 1):
-        if np.isfinite(column[key]).any():
+        beyond = column[key] > CEILING
+        if not np.isnan(column[key]).all():
             look = series(index, markers=key.endswith("bound")) | {"markerfacecolor": "none"}
-            handles += axes.plot(n, column[key], label=label, **look)
-    problem = sweep.points[0].problem
-    name = type(problem).__name__ + (f", r={problem.r}" if isinstance(problem, Jump) else "")
+            label += f"\nabove {digits(CEILING)} at n={n[beyond][0]:.0f}" if beyond.any() else ""
+            handles += axes.plot(n, np.where(beyond, np.nan, column[key]), label=label, **look)
+    problem, name = sweep.points[0].problem, sweep.name
+    if not any(np.any(values <= CEILING) for key, values in column.items() if key != "n"):
+        axes.set_ylim(1, CEILING)
     axes.set(
         xscale="log", yscale="log", xlabel="string length $n$", ylabel="expected runtime $E[T]$"
     )

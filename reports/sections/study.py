@@ -10,7 +10,7 @@ def section(findings: Findings) -> Section:
     """The statistics and figures of a store."""
     return Section(
         "Results",
-        [_runs(findings), _bounds(findings)],
+        [_runs(findings), _bounds(findings), *findings.remarks],
         tables=[findings.table()],
         charts=study_charts(findings),
     )

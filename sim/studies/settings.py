@@ -72,4 +72,5 @@ def as_numbers(row: Settings) -> dict[str, Any]:
             return " ".join(map(repr, value))
         return float(exact(value)) if isinstance(value, str) and key not in _NAMES else value
 
-    return {key: number(key, row[key]) for key in KEYS if key in row}
+    note = {"note": "our reconstruction"} if row.get("problem") == "funnel" else {}
+    return {key: number(key, row[key]) for key in KEYS if key in row} | note

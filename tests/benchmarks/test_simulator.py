@@ -1,4 +1,4 @@
-"""The simulator's speed and memory. ``pytest tests/benchmarks/test_simulator.py -n0 -s`` prints them.
+"""The simulator's speed and memory. Run with ``-n0 -s`` to see the figures.
 
 Speeds are evaluations per CPU-second through `sim.run`, warm, and the best of a few tries.
 """

@@ -60,7 +60,6 @@ def measure(job, size):
 def test_ten_times_the_size(name):
     job, size, larger, growth = JOBS[name]
     (seconds, megabytes), (more_seconds, more_megabytes) = measure(job, size), measure(job, larger)
-    print(
-        f"\n{name}: x={size} {seconds:.2g} s {megabytes:.0f} MB; x={larger} {more_seconds:.3g} s {more_megabytes:.0f} MB"
-    )
+    print(f"\n{name}: x={size} {seconds:.2g} s {megabytes:.0f} MB", end="; ")
+    print(f"x={larger} {more_seconds:.3g} s {more_megabytes:.0f} MB")
     assert more_seconds <= growth * seconds

@@ -65,9 +65,10 @@ def test_bad_input_gets_one_line(evobound, line, named):
     assert named in errors
 
 
-def test_a_certificate_through_the_command(evobound, tmp_path):
+@pytest.mark.parametrize("method", ["power-law", "classic", "chain"])
+def test_a_certificate_through_the_command(evobound, tmp_path, method):
     path = tmp_path / "bound.json"
-    evobound(BOUND, "--certificate", path)
+    evobound(BOUND, "--method", method, "--certificate", path)
     saved = json.loads(path.read_text())
     path.write_text(json.dumps(saved), "utf-8-sig")
     assert evobound("check", path)[0] == 0
@@ -132,3 +133,15 @@ def test_latex_compiles(tmp_path):
         stdin=subprocess.DEVNULL,
     )
     assert done.returncode == 0, done.stdout[-1500:]
+
+
+def test_a_sweep_with_astronomical_bounds_says_so(tmp_path):
+    problems = [Jump(10, 2), Jump(200, 80)]
+    result = verify.sweep(EA(PowerLaw(0.4), 60), problems, runs=5, budget=5000)
+    figure = reports.draw(result)
+    assert "r=2/80" in figure.axes[0].get_title()
+    assert any("above 1e100 at n=200" in x.get_text() for x in figure.axes[0].get_legend().texts)
+    reports.save(figure, tmp_path / "a.png")
+    reports.save(
+        verify.sweep(EA(PowerLaw(0.4), 60), problems[1:], runs=5, budget=5000), tmp_path / "b.png"
+    )

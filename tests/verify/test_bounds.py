@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
+import sympy
 
+import theory
 import verify
 from theory import EA, Jump, LeadingOnes, Levels, Objective, OneMax, PowerLaw
 from verify.statistics import mean_exceeds
@@ -93,3 +95,48 @@ def test_bad_maps_are_named():
         verify.check_levels(OneMax(4), levels, lambda x: ones(x) + 1)
     with pytest.raises(ValueError, match="NaN at"):
         verify.check_levels(Objective(4, lambda x: ones(x) * np.nan, 4), levels, ones)
+
+
+def test_what_fails_is_false():
+    assert not verify.check_bound(EA_, OneMax(20), bound=10)
+    assert not theory.escape_conditions(theory.Tournament(2), 0.7, 0.5, 0.05)
+    failed = theory.runtime_bound(EA_, OneMax(20), "power-law")
+    assert not any([failed, failed.conditions, failed.conditions["G3"]])
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (
+            lambda: verify.check_bound(EA(PowerLaw(0.4), 10), Objective(10, sum, 10), 1000),
+            "one string a row",
+        ),
+        (
+            lambda: verify.check_levels(OneMax(4), OneMax(4).levels(), lambda x: int(sum(x))),
+            "one string a row",
+        ),
+        (
+            lambda: verify.check_bound(EA_, OneMax(9), theory.runtime_bound(EA_, OneMax(3))),
+            "not for",
+        ),
+        (lambda: verify.sweep(EA_, [OneMax(5), LeadingOnes(6)]), "one kind"),
+        (lambda: verify.sweep(EA_, [Jump(9, 2), Jump(9, 3)]), "different n"),
+        (lambda: theory.Unitation({0: 5, 1: 4, 2: 9}), "a list"),
+    ],
+)
+def test_mix_ups_are_refused(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
+
+
+def test_a_sweep_of_a_users_problem():
+    n = sympy.Symbol("n")
+
+    def levels(problem):
+        p0 = (1 - 1 / n) ** n
+        return Levels([(n - j) / n * p0 for j in range(problem.n)], [p0] * problem.n)
+
+    result = verify.sweep(
+        EA_, [Objective(size, ones, size) for size in (15, 20)], levels=levels, runs=20
+    )
+    assert all(point.verdict for point in result.points)

@@ -29,6 +29,8 @@ def latex(value: Any) -> str:
     >>> latex(sympy.log(sympy.Symbol("lambda")))
     '\\ln{\\left(\\lambda \\right)}'
     """
+    if hasattr(value, "latex"):  # a result, as a whole fragment
+        return value.latex()
     return sympy.latex(value, ln_notation=True)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 from flint import arb
 
-from theory.arguments import rational, settle
+from theory.arguments import listed, rational, settle
 from theory.numeric import ball, precision, real
 
 
@@ -44,10 +44,12 @@ class Levels:
         rates = (*self.upgrade, *self.stay)
         return {x for rate in rates if not isinstance(rate, float) for x in rate.free_symbols}
 
-    def at(self, chi: Any) -> "Levels":
-        """The levels at one mutation rate."""
-        chi = rational("chi", chi, above=0)
-        values = {symbol: chi for symbol in self.free_symbols if str(symbol) in ("chi", "χ")}
+    def at(self, chi: Any = None, **others: Any) -> "Levels":
+        """The levels with numbers for their symbols, by name: ``levels.at(chi=1, n=100)``."""
+        named = {name: rational(name, value) for name, value in others.items()}
+        if chi is not None:
+            named |= dict.fromkeys(("chi", "χ"), rational("chi", chi, above=0))
+        values = {x: named[x.name] for x in self.free_symbols if x.name in named}
         upgrade, stay = (
             [rate if isinstance(rate, float) else rate.subs(values) for rate in rates]
             for rates in (self.upgrade, self.stay)
@@ -68,8 +70,7 @@ class Levels:
 
 
 def _rates(name: str, rates: Iterable[Any]) -> tuple[Any, ...]:
-    if not isinstance(rates, Iterable) or isinstance(rates, str):
-        raise ValueError(f"{name} must be a list with one rate for each level, not {rates!r}")
+    rates = listed(name, rates, "one rate for each level")
     return tuple(_rate(name, level, rate) for level, rate in enumerate(rates))
 
 

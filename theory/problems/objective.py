@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from theory.arguments import integer, rational, settle
-from theory.problems.base import Population, Problem
+from theory.problems.base import Population, Problem, by_row
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -39,13 +39,7 @@ class Objective(Problem):
         return self._optimum
 
     def fitness(self, population: Population) -> NDArray[Any]:
-        # A copy in a wide signed type: the function can neither overflow on it nor change it.
-        values = np.asarray(self._fitness(np.array(population, np.int64)), float)
-        if values.shape != (len(population),):
-            raise ValueError(
-                f"fitness must return one value for each of the {len(population)} rows, "
-                f"not an array of shape {values.shape}"
-            )
+        values = by_row("fitness", self._fitness, population).astype(float)
         if np.isnan(values).any():
             string = "".join(map(str, np.asarray(population, int)[np.isnan(values).argmax()]))
             raise ValueError(f"fitness must be a number, but is NaN at {string}")

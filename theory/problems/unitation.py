@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from theory.algorithms import mutation_rate
-from theory.arguments import integer, settle
+from theory.arguments import integer, listed, settle
 from theory.problems.base import Population, Problem
 from theory.problems.levels import Levels
 from theory.problems.mutation import level_rates
@@ -88,12 +88,15 @@ class Unitation(FunctionOfOnes):
     name = "unitation"
 
     def __init__(self, values: Iterable[float]) -> None:
-        given = list(values) if isinstance(values, Iterable) else []
+        given = listed("values", values, "the fitness at 0, 1, …, n ones")
         if len(given) < 2:
-            raise ValueError(f"values must list the fitness at 0, 1, …, n ones, not {values!r}")
+            raise ValueError(f"values must have at least two entries, not {given}")
         for ones, value in enumerate(given):
-            if not isinstance(value, numbers.Real) or not abs(value) < 1e308:
-                raise ValueError(f"values[{ones}] must be a finite number, not {value!r}")
+            is_real = isinstance(value, numbers.Real) or getattr(value, "is_comparable", False)
+            if not (is_real and abs(value) < 1e308):
+                raise ValueError(
+                    f"values[{ones}] must be a number within a float's range, not {value!r:.60}"
+                )
         floats = tuple(map(float, given))
         if len(set(floats)) < len(set(given)):
             raise ValueError("values must stay distinct as floats; use their ranks instead")

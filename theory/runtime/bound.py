@@ -70,6 +70,9 @@ class Bound(Result):
             raise DoesNotApply(self.explanation)
         return self._value
 
+    def __bool__(self) -> bool:
+        return self.applies
+
     def __float__(self) -> float:
         return float(self.value)
 
@@ -86,7 +89,13 @@ class Bound(Result):
     @property
     def text(self) -> str:
         """The value as short text, rounded up."""
-        return digits(self.value, 5, "up") if self.applies else "does not apply"
+        if self.applies:
+            return digits(self.value, 5, "up")
+        return "only a formula" if self._is_symbolic else "does not apply"
+
+    @property
+    def _is_symbolic(self) -> bool:
+        return self.formula is not None and bool(getattr(self.problem, "free_symbols", None))
 
     def record(self) -> dict[str, Any]:
         answer = {"applies": self.applies, "value": self._value, "remedy": self.remedy}
@@ -97,7 +106,7 @@ class Bound(Result):
             ("E[T] ≤", f"{self.text} (certified)") if self.applies else ("bound", self.text),
             ("method", self.method),
         ]
-        if self.formula is not None and isinstance(self.problem, Levels) and not self.applies:
+        if self._is_symbolic:
             rows.append(("formula", self.formula))
         rows += [
             (k, digits(x, 10) if isinstance(x, float) else x) for k, x in self.parameters.items()
@@ -115,7 +124,7 @@ class Bound(Result):
         return "\n\n".join(part._repr_markdown_() for part in self._parts())
 
     def _parts(self) -> list[Table | Conditions]:
-        return [self.table(), self.conditions] if self.conditions else [self.table()]
+        return [self.table(), self.conditions] if len(self.conditions) else [self.table()]
 
 
 @dataclass(frozen=True, repr=False)
@@ -130,7 +139,7 @@ class Bounds(Result):
         applying = [bound for bound in self.members if bound.applies]
         if applying:
             return min(applying, key=lambda bound: bound.value)
-        return next((bound for bound in self.members if bound.conditions), self.members[0])
+        return next((bound for bound in self.members if len(bound.conditions)), self.members[0])
 
     def __getitem__(self, key: int | str) -> Bound:
         return self.members[key] if isinstance(key, int) else self.record()[key]

@@ -83,19 +83,25 @@ def check_certificate(saved: Mapping[str, Any]) -> Check:
     """Prove a certificate's bound again from its parameters, with no search."""
     if not isinstance(saved, Mapping) or "evobound_certificate" not in saved:
         raise ValueError("this is not an evobound certificate")
-    if saved["evobound_certificate"] != FORMAT:
+    if str(saved["evobound_certificate"]) != str(FORMAT):
         raise ValueError(
-            f"the certificate's format must be {FORMAT}, not {saved['evobound_certificate']}; "
+            f"the certificate's format must be {FORMAT}, not {saved['evobound_certificate']!r}; "
             "a newer evobound may read it"
         )
+    for key in ("problem", "parameters"):
+        if not isinstance(saved.get(key), Mapping):
+            raise ValueError(f"the certificate must have a table {key!r}")
     try:
         ea = EA(selection_named(saved["selection"]), saved["lam"], saved["chi"])
-        problem, claimed = problem_named(**saved["problem"]), _number("bound", saved["bound"])
-        proved = recheck(ea, problem, saved["method"], dict(saved["parameters"]))
+        problem = problem_named(**{"name": "", **saved["problem"]})
+        claimed = _number("bound", saved["bound"])
+        parameters = {
+            name: value if name in ("chain", "start") else _number(name, value)
+            for name, value in saved["parameters"].items()
+        }
+        proved = recheck(ea, problem, saved["method"], parameters)
     except KeyError as error:
         raise ValueError(f"the certificate must have an entry {error}") from None
-    except TypeError as error:
-        raise ValueError(f"the certificate has an entry of the wrong form: {error}") from None
     return Check(proved.applies and bool(proved.value <= claimed), claimed, proved)
 
 

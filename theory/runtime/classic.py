@@ -1,6 +1,7 @@
 """The level-based theorem for any selection: Corus et al. 2018 (CDEL), Theorem 1."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -66,12 +67,15 @@ class ClassicApplication(Application):
     def certify(self, size: int, parameters: Parameters) -> Bound:
         share = rational("gamma0", parameters["gamma0"], above=0, below=1)
         growth = ball(self.least_stay) * self._slope(size, share, rigorous=True)
-        chosen = (self.fixed | parameters).get("delta") or min(round_down(growth - 1), 1.0)
+        chosen = (self.fixed | parameters).get("delta", min(round_down(growth - 1), 1.0))
         g1, g2, g3 = THEOREM.conditions.values()
         if not chosen > 0:
-            note = "no δ > 0 will do: selection is too weak for this χ"
-            failed = Condition("G2", g2, Status.FAILS, real(growth), 1.0, note)
-            return self.conclude(size, [failed], {"gamma0": real(share)}, arb.nan)
+            failed = Condition("G2", g2, Status.FAILS, real(growth), 1.0, "no δ > 0 will do")
+            bound = self.conclude(size, [failed], {"gamma0": real(share)}, arb.nan)
+            reason = (
+                f"{THEOREM.source} does not apply: (G2) fails. Lower χ, or select more strongly."
+            )
+            return replace(bound, reason=reason)
         values = self._values(size, share, rational("delta", chosen, above=0, most=1))
         least_z, asked = real(values[z_least]), 1 + values[delta]
         conditions = [

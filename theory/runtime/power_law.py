@@ -114,11 +114,13 @@ class PowerLawApplication(Application):
     def certify(self, size: int, parameters: Parameters) -> Bound:
         chosen = rational("delta", parameters["delta"], above=0)
         stay = parameters["k"]
+        if not 0 < stay <= 1:
+            raise ValueError(f"k must be a number with 0 < k ≤ 1, not {stay}")
         values = self._values(size, stay, chosen)
         base = values[gamma0] * size
         lb = self._drift_condition(size, stay, base)
         values[phi] = ball(lb.right) if lb.holds else values[delta].log1p()
-        chosen_d = parameters.get("d") or self._best_d(values)
+        chosen_d = parameters["d"] if "d" in parameters else self._best_d(values)
         values[d] = ball(rational("d", chosen_d, above=0, below=1))
         conditions = [lb, *self._rate_conditions(values, stay)]
         note = "" if lb.holds else "with φ at its limit ln(1+δ)"
@@ -178,7 +180,7 @@ class PowerLawApplication(Application):
             return Condition(name, relation, status, left, right, note)
 
         g1 = Min(THEOREM.conditions["G1"].lhs, Z) == Z
-        g2 = _gamma0_meets_g2() and 0 < stay <= self.least_stay
+        g2 = _gamma0_meets_g2() and stay <= self.least_stay
         return [
             settled("G1", g1, "by the choice of z_j; at the hardest level"),
             settled("G2", g2, "by the choice of γ0; at γ = γ0"),

@@ -172,7 +172,8 @@ class Application:
         conditions = []
         for name, relation in cls.theorem.requirements.items():
             sides = [in_s_and_k(side) for side in relation.args]
-            for taken in (sympy.Tuple(*sides).free_symbols - {k, s, z_least}) & levels.free_symbols:
+            own = sympy.Tuple(*sides).free_symbols - {k, s, z_least}
+            for taken in set(map(str, own)) & set(map(str, levels.free_symbols)):
                 raise ValueError(f"the levels must not use {taken}, which is the theorem's symbol")
             sides = [side.xreplace(least_stay | {z_least: least_z}) for side in sides]
             status = Status.HOLDS if name == "G1" else Status.UNDECIDED  # z_j is chosen for it

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from theory.arguments import integer
 from theory.display import Result, Table
 from theory.problems import Population, Problem
+from theory.problems.base import by_row
 
 MAX_BITS = 16
 MAX_LEVELS = 1024
@@ -63,7 +64,7 @@ class Deception(Result):
             ("distance to a higher level", self.distance),
             ("top level is the optima", self.top_is_optimal),
         ]
-        return Table("SparseLocalOpt", rows)
+        return Table("Density, sparsity and deceptive pairs", rows)
 
 
 def measure_set(strings: ArrayLike) -> SetMeasures:
@@ -121,8 +122,8 @@ def deception(problem: Problem, partition: Callable[[Population], ArrayLike]) ->
 
 
 def _levels(partition: Any, strings: Population) -> tuple[NDArray[Any], NDArray[Any]]:
-    given = np.asarray(partition(strings.copy()) if callable(partition) else None)
-    if given.shape != (len(strings),) or given.dtype.kind not in "biuf" or (given % 1 != 0).any():
+    given = by_row("partition", partition, strings)
+    if given.dtype.kind not in "biuf" or (given % 1 != 0).any():
         raise ValueError("partition must be a function that gives each row a whole number")
     labels, level = np.unique(given.astype(int), return_inverse=True)
     integer("the number of levels", len(labels), most=MAX_LEVELS)

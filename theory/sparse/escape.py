@@ -39,6 +39,9 @@ class Escape(Result):
     conditions: Conditions
     reason: str
 
+    def __bool__(self) -> bool:
+        return self.holds
+
     def table(self) -> Table:
         rows: list[Any] = [("constraints", "certified" if self.holds else "not met")]
         rows += self.witness.table().rows if self.witness else []

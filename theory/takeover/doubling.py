@@ -111,9 +111,11 @@ def _in_kind(function: Callable[..., Any], t: int, ratio: Any, *shares: Any) -> 
         return +value
     if t * (max(exact.p, exact.q) - 1).bit_length() > MAX_BITS:
         raise ValueError(
-            f"t = {t} at ratio {plain(exact)} gives an exact fraction of more than {MAX_BITS} "
-            "bits: pass the ratio as an mpmath.mpf"
+            f"the power {t} of the ratio {plain(exact)} gives an exact fraction of more than "
+            f"{MAX_BITS} bits: pass the ratio as an mpmath.mpf"
         )
+    if isinstance(ratio, sympy.Expr) and not ratio.is_Number:  # a constant such as e
+        return function(ratio, *shares)
     if is_symbolic(*shares):
         return function(exact, *shares)
     value = function(*(fmpq(x.p, x.q) for x in (exact, *shares)))

@@ -103,6 +103,8 @@ class Law:
         if self.ratio is None:
             require_selection(self.selection)
             return
+        if isinstance(self.ratio, Selection):
+            raise ValueError(f"ratio must be a number: write selection={self.ratio!r}")
         ratio = _at_most_largest("ratio", rational("ratio", self.ratio, above=0))
         if ratio != 1 and min(ratio, abs(ratio - 1)) * LARGEST < 1:
             raise ValueError(

@@ -99,6 +99,8 @@ def takeover_time(
     <Outcome.LOST: 'is lost'>
     """
     chosen, case = _regime(regime, ratio, selection), choose("case", case, CASES)
+    if case == "average" and start is not None:
+        raise ValueError(f"start must be left out in the average case, which sets it, not {start}")
     symbolic = is_symbolic(ratio, size, start, end)
     falls = chosen is DECAY or (selection is None and (_ratio(ratio) - 1).is_negative)
     if size is not None or start is None or end is None:

@@ -57,8 +57,10 @@ def error_threshold(selection: Selection, lam: Any = None, n: Any = None) -> Rea
     """
     length = None if n is None else integer("n", n, least=1)
     rate = reproductive_rate(selection, lam)
+    if rate == math.inf and length is not None:
+        raise ValueError(f"lam must be given beside n for {selection}, whose α0 grows with it")
     if rate == math.inf:
-        return float(length or math.inf)
+        return math.inf
     return evaluate(critical_chi(ALPHA0, length), {ALPHA0: rate})
 
 

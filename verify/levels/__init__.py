@@ -56,7 +56,7 @@ def check_levels(
         raise ValueError("chi must not be given beside ea, which has its own")
     ea = ea or EA(PowerLaw(c=0.3), lam=100, chi=1 if chi is None else chi)
     p = float(mutation_rate(ea.chi, problem.n))
-    claimed = Claimed(problem, levels.at(ea.chi), level_of, p)
+    claimed = Claimed(problem, levels.at(ea.chi, n=problem.n), level_of, p)
     if sampler is None and 2 ** min(problem.n, 64) * (len(levels) + 1) <= MAX_EXHAUSTIVE:
         method, found = Method.COMPUTATION, _on_all_strings(claimed)
     else:

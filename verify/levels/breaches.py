@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from theory import Levels
 from theory.display import digits
 from theory.problems import Population, Problem
+from theory.problems.base import by_row
 from verify.claims import Status
 
 ROUNDING = 1 + 1e-9
@@ -35,12 +36,7 @@ class Claimed:
         self.upgrade, self.stay = np.array(levels.upgrade, float), np.array(levels.stay, float)
 
     def level_of(self, strings: Population) -> NDArray[np.intp]:
-        found = np.asarray(self._level_of(np.array(strings, np.int64)))
-        if found.shape != (len(strings),):
-            raise ValueError(
-                f"level_of must return one level for each of the {len(strings)} rows, "
-                f"not an array of shape {found.shape}"
-            )
+        found = by_row("level_of", self._level_of, strings)
         if (wrong := ~np.isin(found, np.arange(self.top + 1))).any():
             raise ValueError(
                 f"level_of must return whole numbers from 0 to {self.top}, "

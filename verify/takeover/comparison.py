@@ -92,6 +92,10 @@ class FiniteTakeover(Result):
             "Takeover is the first generation with all strings but one, in the runs that go on to "
             "hold them all. Loss is the generation with no copy left. Brackets are 95% intervals."
         ]
+        if self.schedule.start * size >= size - 1:
+            notes.append(
+                "This start is already all but one: the chance is that of holding them all."
+            )
         if estimates["undecided"]["runs"]:
             notes.append(
                 "The undecided runs were stopped early, so the simulated chances and times of "

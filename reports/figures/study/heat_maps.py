@@ -35,10 +35,8 @@ def heat_map_charts(layout: Layout) -> list[Chart]:
     }
     if any(point.bound is not None for point in everything):
         measures["proved bound on the mean"] = layout.bound
-    norms = {
-        name: _norm([measure(point) for point in everything], layout.timed)
-        for name, measure in measures.items()
-    }
+    # One scale for both, so that a bound never looks lower than its runs.
+    norm = _norm([x(point) for x in measures.values() for point in everything], layout.timed)
     charts = []
     for page, part in enumerate(pages(list(panels.items()), PANELS_A_PAGE // 2 // len(measures))):
         headings = [heading for heading, _ in part for _ in measures]
@@ -46,13 +44,19 @@ def heat_map_charts(layout: Layout) -> list[Chart]:
         for column, (name, measure) in enumerate(measures.items()):
             own = grid[column :: len(measures)]
             for axes, (_, points) in zip(own, part, strict=True):
-                image = _draw(axes, layout, points, measure, norms[name])
-            extend = "max" if norms[name].vmax == layout.ceiling else "neither"
+                image = _draw(axes, layout, points, measure, norm)
+            extend = "max" if norm.vmax == layout.ceiling else "neither"
             figure.colorbar(image, ax=own, label=name, aspect=15 * min(len(own), 3), extend=extend)
         shown = [point for _, points in part for point in points]
+        keys = []
         if any(np.isinf(layout.median(point).value) for point in shown):
-            entry = Patch(**_CAPPED, label="median above the budget")
-            figure.legend(handles=[entry], loc="outside lower center")
+            keys.append(Patch(**_CAPPED, label="median above the budget"))
+        if len(measures) > 1 and any(point.bound is None for point in shown):
+            keys.append(
+                Patch(facecolor="white", edgecolor="grey", label="no bound sought or found")
+            )
+        if keys:
+            figure.legend(handles=keys, loc="outside lower center", ncols=2)
         caption = f"The {' and the '.join(measures)}. A blank cell has no value."
         data = [point.row() for point in shown]
         charts.append(layout.chart(f"study-{layout.measure}", page, figure, caption, data))

@@ -51,8 +51,10 @@ class ChainApplication:
 
     def certify(self, parameters: dict[str, Any]) -> Bound:
         """The bound of one chain, with no search."""
-        chains = ["front", "base", "excursions", *["free-riders"] * self.has_riders]
-        chain = choose("chain", parameters["chain"], chains)
+        chain = choose("chain", parameters["chain"], ["front", "free-riders", "base", "excursions"])
+        if chain == "free-riders" and not self.has_riders:
+            reason = "Free riders are proved only for LeadingOnes from a uniform start."
+            return Bound(self.ea, self.problem, "chain", reason=reason)
         sizes = [integer("points", parameters["points"], least=2, most=MAX_POINTS)]
         if chain in ("base", "excursions"):
             sizes.append(integer("g", parameters["g"], least=1, most=self.ea.lam))
