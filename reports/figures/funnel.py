@@ -42,4 +42,4 @@ def funnel_chart(race: Race) -> Chart:
     )
     if unsolved:
         caption += f" {unsolved} runs that hit the budget are drawn at it."
-    return Chart("funnel", figure, caption, [row | {"note": "our reconstruction"} for row in data])
+    return Chart("funnel", figure, caption, data)

@@ -1,7 +1,7 @@
 """Three ways to get numbers from one sympy formula: enclosed, accurate, or fast."""
 
 from theory.numeric.balls import ball, enclose, enclosure, interval, precision
-from theory.numeric.reals import Real, below, evaluate, real, round_down, round_up
+from theory.numeric.reals import Real, below, evaluate, floor_of, real, round_down, round_up
 from theory.numeric.stable import fast
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "enclosure",
     "evaluate",
     "fast",
+    "floor_of",
     "interval",
     "precision",
     "real",

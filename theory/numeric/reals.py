@@ -66,6 +66,12 @@ def below(value: arb) -> Real:
     return round_down(value) if value > 0 else 0.0
 
 
+def floor_of(value: arb) -> int:
+    """The floor of the ball's upper end, at any size."""
+    mantissa, exponent = map(int, value.upper().man_exp())
+    return mantissa << exponent if exponent >= 0 else mantissa >> -exponent
+
+
 def rounded(value: Any, digits: int, rounding: str) -> decimal.Decimal:
     """A number of any size, cut to ``digits`` significant digits in one of decimal's modes."""
     context = decimal.Context(digits, rounding, decimal.MIN_EMIN, decimal.MAX_EMAX)

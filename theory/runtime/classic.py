@@ -15,8 +15,9 @@ from theory.conditions import Condition, Status, certify, decide
 from theory.names import SELECTIONS
 from theory.numeric import ball, enclose, enclosure, real, round_down
 from theory.problems.levels import Levels
+from theory.runtime.application import Application, Parameters, Trial
 from theory.runtime.bound import Bound
-from theory.runtime.theorem import Application, Parameters, Theorem, Trial, k, s, z, z_least
+from theory.runtime.theorem import Theorem, k, s, z, z_least
 from theory.symbols import delta, gamma, gamma0, lam, m
 
 beta = sympy.Function("beta")

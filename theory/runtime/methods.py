@@ -1,7 +1,7 @@
 """From an algorithm and a problem to a bound, by one method or the best of all."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from theory.algorithms import EA, mutation_rate
@@ -10,11 +10,14 @@ from theory.names import choose
 from theory.numeric import precision
 from theory.problems import Problem
 from theory.problems.levels import Levels
+from theory.runtime.application import Application, Parameters
 from theory.runtime.bound import Bound, Bounds
 from theory.runtime.chains import MAX_LEVELS, ChainApplication
 from theory.runtime.classic import ClassicApplication
 from theory.runtime.power_law import PowerLawApplication
-from theory.runtime.theorem import Application, Parameters, Theorem
+from theory.runtime.remedy import find_remedy
+from theory.runtime.symbolic import formula_bound
+from theory.runtime.theorem import Theorem
 from theory.selections import PowerLaw, Ranking
 
 THEOREMS: dict[str, type[Application]] = {
@@ -128,12 +131,15 @@ def _bound(
             chains = ChainApplication(ea, problem, levels, uniform)
             bound = chains.bound() if parameters is None else chains.certify(parameters)
         elif levels.free_symbols:
-            bound = THEOREMS[method].formula_bound(ea, levels, fixed)
+            bound = formula_bound(THEOREMS[method], ea, levels, fixed)
         else:
-            theorem = THEOREMS[method](ea, problem, levels, fixed)
+            setting = ea, problem, levels, fixed
+            theorem = THEOREMS[method](*setting)
             bound = (
                 theorem.bound(ea.lam) if parameters is None else theorem.certify(ea.lam, parameters)
             )
+            if not bound.applies:
+                bound = replace(bound, _find_remedy=partial(find_remedy, type(theorem), *setting))
     assumed = list(bound.assumptions)
     if isinstance(problem, Levels):
         assumed.append(

@@ -13,11 +13,12 @@ from theory import symbols
 from theory.algorithms import EA
 from theory.arguments import rational
 from theory.conditions import Condition, Status, certify
-from theory.numeric import ball, enclose, enclosure, real, round_down, round_up
+from theory.numeric import ball, enclose, enclosure, floor_of, real, round_down, round_up
 from theory.problems.levels import Levels
 from theory.runtime import drift
+from theory.runtime.application import Application, Parameters, Trial
 from theory.runtime.bound import Bound
-from theory.runtime.theorem import Application, Parameters, Theorem, Trial, k, s, z, z_least
+from theory.runtime.theorem import Theorem, k, s, z, z_least
 from theory.symbols import c, d, delta, gamma, gamma0, lam, m
 
 phi = sympy.Symbol("phi", positive=True)
@@ -87,7 +88,7 @@ class PowerLawApplication(Application):
         base = values[gamma0] * size
         growth = self._growth(size, self.least_stay)
         # The least drift is nearly always at an end of its range; `certify` looks at all of it.
-        ends = drift.drift(growth, 1).min(drift.drift(growth, _floor(base))) if base > 1 else 0
+        ends = drift.drift(growth, 1).min(drift.drift(growth, floor_of(base))) if base > 1 else 0
         values[phi] = ends if ends > 0 else values[delta].log1p()
         values[d] = ball(self.fixed.get("d", 1))
         needed = enclose(THEOREM.conditions["G3"].rhs, values)
@@ -163,7 +164,7 @@ class PowerLawApplication(Application):
         relation = THEOREM.conditions["LB"]
         if not base >= 1:
             return Condition("LB", relation, Status.FAILS, note="it needs γ0λ ≥ 1")
-        least = drift.least(self._growth(size, stay), _floor(base))
+        least = drift.least(self._growth(size, stay), floor_of(base))
         status = Status.HOLDS if least > 0 else Status.FAILS
         note = "least over 1 ≤ i ≤ γ0λ" if least > 0 else "φ must be positive"
         return Condition("LB", relation, status, real(least), max(round_down(least), 0.0), note)
@@ -185,9 +186,3 @@ class PowerLawApplication(Application):
             settled("G1", g1, "by the choice of z_j; at the hardest level"),
             settled("G2", g2, "by the choice of γ0; at γ = γ0"),
         ]
-
-
-def _floor(value: arb) -> int:
-    """A whole number that is at least the floor of everything in the ball."""
-    mantissa, exponent = map(int, value.upper().man_exp())
-    return mantissa << exponent if exponent >= 0 else mantissa >> -exponent
