@@ -1,13 +1,15 @@
 import math
+import pickle
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
+from cloudpickle import dumps
 
 import sim
-from sim.studies import Cell, collect, open_store, run_study
+from sim.studies import Cell, collect, open_store, run_study, workers
 from sim.studies.cells import COLUMNS
 from tests.stores import contents, query, small, stored
 from theory import EA, NK, UMDA, Jump, LeadingOnes, Objective, OneMax, OnePlusOne, PowerLaw, Ranking
@@ -89,9 +91,10 @@ def test_runs_beyond_a_gap_are_not_counted(tmp_path):
         (EA(PowerLaw(0.5), 20), Objective(8, lambda x: x.sum(axis=1), 8)),
     ],
 )
-def test_what_has_no_name_runs_only_without_a_store(tmp_path, pair):
-    workers = 2 if isinstance(pair[1], Objective) else 1  # a copied function equals no other
-    assert_same(collect([pair], 3, 1, 10**5, None, workers)[0], sim.run(*pair, 3, 1, 10**5))
+def test_what_has_no_name_runs_only_without_a_store(tmp_path, monkeypatch, pair):
+    run_batch = workers.run_batch  # a worker gets copies, and a copied function equals no other
+    monkeypatch.setattr(workers, "run_batch", lambda x: run_batch(pickle.loads(dumps(x))))
+    assert_same(collect([pair], 3, 1, 10**5)[0], sim.run(*pair, 3, 1, 10**5))
     with pytest.raises(ValueError, match="store=None"):
         collect([pair], 3, 1, 10**5, tmp_path / "runs.db")
 
