@@ -36,7 +36,9 @@ def test_tightness():
 def test_theorem_1_is_linear_in_n_and_level_in_lam(kind):
     usual = seconds(EA(PowerLaw(0.5), 10**4), kind(100), "power-law")
     assert seconds(EA(PowerLaw(0.5), 10**9), kind(100), "power-law") <= 3 * usual
-    small, large = (seconds(EA(PowerLaw(0.5), 10**6), kind(n), "power-law") for n in (10**4, 10**5))
+    small, large = (
+        seconds(EA(PowerLaw(0.5), 10**6), kind(n), "power-law") for n in (30_000, 300_000)
+    )
     assert large <= 13 * small
 
 
@@ -45,7 +47,8 @@ def test_theorem_1_is_linear_in_n_and_level_in_lam(kind):
 def test_a_chain_at_ten_times_the_size(kind, selection, chi):
     usual = seconds(EA(selection, 1000, chi), kind(100), "chain")
     assert seconds(EA(selection, 10**6, chi), kind(1000), "chain") <= 30 * usual
-    seconds(EA(selection, 10**9, chi), kind(100), "chain")
+    large = seconds(EA(selection, 10**6, chi), kind(100), "chain")
+    assert seconds(EA(selection, 10**9, chi), kind(100), "chain") <= 1.5 * large
 
 
 def test_advice_costs_a_few_hundred_bounds():

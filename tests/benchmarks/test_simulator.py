@@ -99,7 +99,8 @@ def test_a_histogram_generation_is_bounded_in_lam():
     ids=str,
 )
 def test_the_papers_experiments_outrun_numpy_on_its_easier_nk(algorithm, problem):
-    ours = speed(algorithm, problem, 1, 2 * 10**7)
+    # Figure 4's whole budget: the UMDA is three times slower until its frequencies settle.
+    ours = speed(algorithm, problem, 1, 10**8)
     print(f"\n{algorithm} on {problem}: {ours:.3g}/s")
     assert ours >= 5 * speed_of(baselines.numpy_generations(baselines.nk, 20_000), 20_000)
 

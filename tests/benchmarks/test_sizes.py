@@ -1,4 +1,7 @@
-"""Time and peak memory at a usual size and at ten times it, each in a process of its own."""
+"""Time and peak memory at a usual size and at ten times it, each in a process of its own.
+
+The peak is Linux's VmHWM, since ru_maxrss starts from that of the parent.
+"""
 
 import subprocess
 import sys
@@ -6,13 +9,14 @@ import sys
 import pytest
 
 MEASURE = """
-import resource, time, sim, theory
+import re, time, sim, theory
 from theory import *
 def job(x): {job}
 job({warm})
 started = time.process_time()
 job({size})
-print(time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
+peak = re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]
+print(time.process_time() - started, int(peak) / 1024)
 """
 POWER = "EA(PowerLaw(0.5), 10**6)"
 #: The job, a usual x, an x for ten times the size, and how many times longer that may take.

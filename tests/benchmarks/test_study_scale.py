@@ -1,6 +1,5 @@
 """A study's memory does not grow with its runs, and its store adds little time to short ones."""
 
-import os
 import subprocess
 import sys
 import time
@@ -15,12 +14,19 @@ from theory import EA, OneMax, PowerLaw
 ROOT = Path(__file__).parents[2]
 
 
+# ru_maxrss starts from the parent's, so a small process stands between pytest and the command.
+LAUNCH = """
+import resource, subprocess, sys
+command = [sys.executable, "-m", "reports.cli", *sys.argv[1:]]
+subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
 def peak_megabytes(*arguments):
-    line = [sys.executable, "-m", "reports.cli", *map(str, arguments)]
-    with subprocess.Popen(line, cwd=ROOT, stdout=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return usage.ru_maxrss / 1024
+    return float(
+        subprocess.check_output([sys.executable, "-c", LAUNCH, *map(str, arguments)], cwd=ROOT)
+    )
 
 
 @pytest.mark.parametrize("workers", [1, 2])

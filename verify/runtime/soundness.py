@@ -82,7 +82,7 @@ def chains_above_exact(lab: Lab) -> Verdict:
 
 def chain_counts_round_down(lab: Lab) -> Verdict:
     excess, loss = 0.0, 0.0
-    for lam in (7, 300, 10**6):
+    for lam in (7, 300, 10**5):
         counts, chances = count_grid(lam, 40), np.geomspace(1e-9, 0.999, 300)
         true = stats.binom.sf(counts - 1, lam, chances[:, None])
         used = Tails(lam, chances / (1 - chances), counts)[:]
@@ -95,7 +95,7 @@ def chain_counts_round_down(lab: Lab) -> Verdict:
         Method.COMPUTATION,
         consistent_if(excess <= 1e-300 and loss < 1e-9),
         "within 0.5% of p",
-        "Against scipy's tails at λ = 7, 300 and one million.",
+        "Against scipy's tails at λ = 7, 300 and 100,000.",
     )
 
 

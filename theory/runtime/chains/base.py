@@ -88,7 +88,7 @@ def base_sizes(ea: EA, ladder: Ladder) -> tuple[int, int, float] | None:
     if not growth.max() > 1:
         return None
     largest = int(counts[growth > 1][-1])
-    wanted = 8 * math.log(largest) / math.log(growth.max())
+    wanted = 8 * math.log(min(largest, 10**5)) / math.log(growth.max())
     affordable = math.sqrt(3e7 / ladder.top)
     margin = np.max((growth - 1) * np.sqrt(counts / np.maximum(growth, 1)))
     return largest, int(np.clip(min(wanted, affordable), 64, MAX_POINTS)), float(margin)

@@ -8,6 +8,7 @@ Floats = NDArray[np.float64]
 ROUNDING = 2.0**-53
 NEGLIGIBLE = 2.0**-900  # dropped, since smaller numbers lose their relative accuracy
 MANTISSA = 2**10  # odds round down to this many steps an octave or half, and so repeat
+MAX_REACH = 2000  # a wider window is under 5% of its mean, so counts inside it are given up
 BLOCK = 2**20  # probabilities that are held at a time
 
 
@@ -39,6 +40,7 @@ def _tails(lam: int, odds: Floats, counts: NDArray[np.int64]) -> Floats:
     reach = np.ceil(9 * np.sqrt(mean / (1 + odds)) + 30).astype(np.int64)
     tails = (counts <= (centre - reach)[:, None]).astype(float)
     unsettled = (np.abs(counts - centre[:, None]) <= reach[:, None]).any(axis=1) & (odds > 0)
+    unsettled &= reach <= MAX_REACH
     widths = np.ceil(2 ** (np.ceil(2 * np.log2(reach)) / 2)).astype(np.int64) + 1
     for width in np.unique(widths[unsettled]).tolist():
         rows = np.flatnonzero(unsettled & (widths == width))
