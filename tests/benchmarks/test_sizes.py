@@ -41,7 +41,7 @@ JOBS = {
         20,
     ),
     "histogram engine, 100 runs, n=1000, λ=x": (
-        "sim.run(EA(PowerLaw(0.5), x), OneMax(1000))",
+        "sim.run(EA(PowerLaw(0.5), x), OneMax(1000), budget=1000 * x)",
         10**8,
         10**9,
         2,
