@@ -123,7 +123,7 @@ def power_law_is_faster(lab: Lab) -> Verdict:
     found = race(lab)
     return judge_orderings(
         "On Funnel (our reconstruction), the power law is faster than tournaments" + _size(lab),
-        "Dang et al. 2022 (DELQ), Figure 3",
+        "DELQ, Figure 3",
         found.orderings(),
         found.scale,
     )
@@ -162,7 +162,7 @@ def _judge_shares(statement: str, counts: Sequence[tuple[int, int]], scale: str)
     hits, runs = np.sum(counts, axis=0)
     return Verdict(
         statement,
-        "Dang et al. 2022 (DELQ), the moral of Theorem 9",
+        "DELQ, Theorem 9's moral",
         Kind.EXPERIMENT,
         Method.SIMULATION,
         status,

@@ -97,4 +97,4 @@
 }
 
 = To reproduce this report
-#ruled((), content.facts.pairs(), columns: (auto, 1fr))
+#block(breakable: false, ruled((), content.facts.pairs(), columns: (auto, 1fr)))

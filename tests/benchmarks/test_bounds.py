@@ -8,7 +8,7 @@ import pytest
 from reports.sections.runtime import tightness_table
 from theory import EA, Jump, LeadingOnes, OneMax, PowerLaw, Tournament, advise, runtime_bound
 from theory.runtime.methods import _levels
-from verify import Lab
+from verify import Lab, check_bound
 from verify.runtime.measurements import tightness
 
 
@@ -58,3 +58,15 @@ def test_advice_costs_a_few_hundred_bounds():
     taken = time.process_time() - started
     print(f"\n{advice}\n{taken:.1f} s")
     assert taken <= 400 * one
+
+
+def test_where_the_best_members_often_die_out():
+    for selection, chi, sizes in (
+        (Tournament(2), 0.5, (30, 100, 300, 3000)),
+        (Tournament(3), 0.8, (30, 100, 300, 3000)),
+        (PowerLaw(0.5), 1, (30, 100, 300, 3000)),
+        (PowerLaw(0.8), 1, (1000, 3000, 30_000)),
+    ):
+        verdicts = [check_bound(EA(selection, lam, chi), LeadingOnes(60)) for lam in sizes]
+        print(f"\n{selection}, χ={chi}, λ={sizes}:", *(x.tightness for x in verdicts), sep="  ")
+        assert all(verdicts)

@@ -7,6 +7,7 @@ import sympy
 from sympy import log
 
 import theory
+from theory.display import digits
 from theory.symbols import n
 from theory.takeover import formulas
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, NEUTRAL, P0, P, Pf, X, r, t
@@ -117,6 +118,6 @@ def extremes_keep_their_digits(lab: Lab) -> Verdict:
         Kind.IDENTITY,
         Method.COMPUTATION,
         consistent_if(worst < 1e-15),
-        f"relative error {worst:.0e}",
+        f"relative error {digits(worst, 1)}",
         "At r = 1 + 1e-12, at size 1e17, for 1 − P near 1e-600, and for 1e15 terms by doubling.",
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 import theory
 from theory import At, LinearRanking, Outcome, PowerLaw, Schedule, Tournament, Truncation
+from theory.display import digits
 from verify.claims import Kind, Lab, Method, Verdict, consistent_if
 
 TOLERANCE = 1e-9
@@ -23,7 +24,7 @@ def _agreement(statement: str, source: str, pairs: Sequence[tuple[object, object
         Kind.IDENTITY,
         Method.COMPUTATION,
         consistent_if(errors.max() < TOLERANCE),
-        f"relative error {errors.max():.0e}",
+        f"relative error {digits(errors.max(), 1)}",
         f"{(errors < TOLERANCE).sum()} of {len(pairs)} numbers agree with step-by-step iteration.",
     )
 
