@@ -34,5 +34,6 @@ def _bounds(findings: Findings) -> str:
     counts = ", ".join(f"{statuses.count(x)} {x}" for x in Status if x in statuses)
     return (
         f"Proved bounds on the mean runtime were held against the stored runs: {counts}. "
-        "Runs that hit the budget can refute a bound, but never support it."
+        "Runs that hit the budget can refute a bound, but never support it. The source "
+        '"chain" is evobound\'s own proof, which is not peer-reviewed.'
     )

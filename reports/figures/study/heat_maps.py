@@ -22,6 +22,7 @@ from reports.figures.study.layout import (
 from verify.studies import Point
 
 MOST_TICKS = 6
+HEADROOM = 3  # of the colour scale, above the largest median
 _CAPPED: dict[str, Any] = {"facecolor": "white", "edgecolor": "grey", "hatch": "////", "lw": 0}
 
 
@@ -35,8 +36,12 @@ def heat_map_charts(layout: Layout) -> list[Chart]:
     }
     if any(point.bound is not None for point in everything):
         measures["proved bound on the mean"] = layout.bound
-    # One scale for both, so that a bound never looks lower than its runs.
-    norm = _norm([x(point) for x in measures.values() for point in everything], layout.timed)
+    # One scale for both, so that a bound never looks lower than its runs. Loose bounds run off it.
+    medians = [layout.median(point).value for point in everything]
+    top = HEADROOM * max((x for x in medians if np.isfinite(x)), default=layout.ceiling)
+    bounds = [layout.bound(point) for point in everything if point.bound is not None]
+    norm = _norm([*medians, *(min(bound, top) for bound in bounds)], layout.timed)
+    extend = "max" if any(bound > top for bound in bounds) else "neither"
     charts = []
     for page, part in enumerate(pages(list(panels.items()), PANELS_A_PAGE // 2 // len(measures))):
         headings = [heading for heading, _ in part for _ in measures]
@@ -45,7 +50,6 @@ def heat_map_charts(layout: Layout) -> list[Chart]:
             own = grid[column :: len(measures)]
             for axes, (_, points) in zip(own, part, strict=True):
                 image = _draw(axes, layout, points, measure, norm)
-            extend = "max" if norm.vmax == layout.ceiling else "neither"
             figure.colorbar(image, ax=own, label=name, aspect=15 * min(len(own), 3), extend=extend)
         shown = [point for _, points in part for point in points]
         keys = []
