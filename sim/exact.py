@@ -13,6 +13,7 @@ from sim.mutation import band, binomial_law, reach
 from theory.algorithms import EA
 from theory.display import digits
 from theory.problems import FunctionOfOnes, Population, Problem
+from theory.problems.base import all_strings
 from theory.selections import Selection
 
 MAX_STATES = 20_000
@@ -95,7 +96,7 @@ class _Kinds:
             self.values = problem.values
             self.uniform = binomial_law(np.array([self.n]), 1 / 2, self.n)[0]
         else:
-            self.values = problem.fitness(np.arange(2**self.n)[:, None] >> np.arange(self.n) & 1)
+            self.values = problem.fitness(all_strings(self.n))
             self.uniform = np.full(2**self.n, 0.5**self.n)
         self.optimal = self.values >= problem.optimum
         if not self.optimal.any():

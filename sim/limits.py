@@ -74,10 +74,15 @@ def _bits_refusal(n: int, lam: int) -> str:
     return ""
 
 
+def default_budget(lam: int) -> int:
+    """10^8 evaluations, or 1000 generations if that is more."""
+    return max(10**8, 1000 * lam)
+
+
 def checked_budget(budget: Any, lam: int) -> int:
-    """The budget in evaluations: by default 10^8, or 1000 generations if that is more."""
+    """The budget in evaluations; None means the default."""
     if budget is None:
-        return max(10**8, 1000 * lam)
+        return default_budget(lam)
     if type(budget) is int and lam <= budget <= MAX_BUDGET:
         return budget  # spares a short run the exact arithmetic
     try:

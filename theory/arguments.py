@@ -79,6 +79,11 @@ def integer(name: str, value: Any, *, least: Any = None, most: Any = None) -> in
     return int(rational(name, value, least=least, most=most, whole=True))
 
 
+def is_symbolic(*values: Any) -> bool:
+    """Whether any of the values holds a symbol."""
+    return any(getattr(value, "free_symbols", None) for value in values)
+
+
 def listed(name: str, values: Any, meaning: str) -> list[Any]:
     """``values`` as a list. A dict or a set is refused, since its order is not what is meant."""
     if not isinstance(values, Iterable) or isinstance(values, str | Mapping | Set):

@@ -12,7 +12,7 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike, NDArray
 
-from theory.arguments import exact, integer, plain, rational, settle
+from theory.arguments import exact, integer, is_symbolic, plain, rational, settle
 from theory.numeric import Real, enclosure, evaluate, fast
 from theory.symbols import gamma
 
@@ -32,7 +32,7 @@ class Selection:
         >>> PowerLaw(c=0.5).beta(0.25), Tournament(k=2).beta(gamma)
         (0.5, 1 - (1 - gamma)**2)
         """
-        if getattr(share, "free_symbols", None):
+        if is_symbolic(share):
             return self.formula.subs(gamma, share)
         return evaluate(self.formula, {gamma: rational("gamma", share, least=0, most=1)})
 

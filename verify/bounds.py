@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 import sim
+from sim.limits import default_budget
 from theory import EA, Bound, Levels, runtime_bound
 from theory.arguments import rational
 from theory.display import Table, digits
@@ -85,7 +86,7 @@ def check_bound(
         )
     if budget is None:
         wanted = max(PATIENCE * float(bound) if bound.applies else np.inf, 100 * ea.lam)
-        budget = ea.lam + int(min(wanted, max(10**8, 1000 * ea.lam)))
+        budget = ea.lam + int(min(wanted, default_budget(ea.lam)))
     simulated = sim.run(
         ea, problem, runs=runs, seed=seed, budget=budget, workers=workers, progress=progress
     )

@@ -11,6 +11,7 @@ import sim
 from sim.studies import collect
 from theory import EA, NK, UMDA, OnePlusOne, PowerLaw, Tournament, Truncation
 from theory.algorithms import Algorithm
+from theory.problems.base import all_strings
 from verify.claims import Kind, Lab, Method, Verdict, consistent_if
 from verify.orderings import Ordering, judge_orderings
 
@@ -99,7 +100,7 @@ def contest(lab: Lab, size: Size | None = None) -> Contest:
 
 
 def _all_values(problem: NK) -> NDArray[np.float64]:
-    return problem.fitness(np.arange(2**problem.n)[:, None] >> np.arange(problem.n) & 1)
+    return problem.fitness(all_strings(problem.n))
 
 
 def bits_interact_within_windows(lab: Lab) -> Verdict:

@@ -35,6 +35,11 @@ class Problem:
         )
 
 
+def all_strings(n: int) -> Population:
+    """Every string of n bits. Row x holds the binary digits of x, the lowest first."""
+    return np.arange(2**n)[:, None] >> np.arange(n) & 1
+
+
 def by_row(
     name: str, function: Callable[[Population], ArrayLike], strings: Population
 ) -> NDArray[Any]:

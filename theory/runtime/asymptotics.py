@@ -9,7 +9,7 @@ from sympy import exp, log
 
 from theory import symbols
 from theory.algorithms import EA
-from theory.arguments import rational
+from theory.arguments import is_symbolic, rational
 from theory.display import Result, Table
 from theory.numeric import Real, evaluate
 from theory.problems import Jump, LeadingOnes, Problem
@@ -35,7 +35,7 @@ def _at(formula: sympy.Expr, **arguments: Any) -> Real | sympy.Expr:
     """A number for numbers, and an expression where an argument has symbols."""
     values = {
         getattr(symbols, name): value
-        if getattr(value, "free_symbols", None)
+        if is_symbolic(value)
         else rational(name, value, **_DOMAINS[name])
         for name, value in arguments.items()
     }

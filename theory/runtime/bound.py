@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from theory.algorithms import EA
-from theory.arguments import MAX_LAM
+from theory.arguments import MAX_LAM, is_symbolic
 from theory.conditions import Conditions
 from theory.display import Result, Table, digits
 from theory.numeric import Real
@@ -95,7 +95,7 @@ class Bound(Result):
 
     @property
     def _is_symbolic(self) -> bool:
-        return self.formula is not None and bool(getattr(self.problem, "free_symbols", None))
+        return self.formula is not None and is_symbolic(self.problem)
 
     def record(self) -> dict[str, Any]:
         answer = {"applies": self.applies, "value": self._value, "remedy": self.remedy}

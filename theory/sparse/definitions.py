@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from theory.arguments import integer
 from theory.display import Result, Table
 from theory.problems import Population, Problem
-from theory.problems.base import by_row
+from theory.problems.base import all_strings, by_row
 
 MAX_BITS = 16
 MAX_LEVELS = 1024
@@ -97,7 +97,7 @@ def deception(problem: Problem, partition: Callable[[Population], ArrayLike]) ->
     if not isinstance(problem, Problem):
         raise ValueError(f"problem must be a problem, such as an Objective, not {problem!r}")
     n = integer("n", problem.n, least=1, most=MAX_BITS)
-    strings = np.arange(2**n)[:, None] >> np.arange(n) & 1
+    strings = all_strings(n)
     labels, level = _levels(partition, strings)
     fitness, top = np.asarray(problem.fitness(strings), float), len(labels) - 1
     best, worst = np.full(top + 1, -np.inf), np.full(top + 1, np.inf)

@@ -7,7 +7,7 @@ from typing import Any
 import sympy
 
 from theory import symbols
-from theory.arguments import plain, rational
+from theory.arguments import is_symbolic, plain, rational
 from theory.conditions import Conditions
 from theory.display import Result, Table
 from theory.numeric import Real, enclose, evaluate, precision
@@ -68,10 +68,7 @@ def optimal_chi(alpha: Any, c: Any, n: Any = None) -> Real | sympy.Expr:
         symbols.c: (c, lambda x: PowerLaw(x).c),
         symbols.n: (n, require_length),
     }
-    values = {
-        symbol: x if getattr(x, "free_symbols", None) else check(x)
-        for symbol, (x, check) in checks.items()
-    }
+    values = {symbol: x if is_symbolic(x) else check(x) for symbol, (x, check) in checks.items()}
     length = values[symbols.n]
     rate = best_rate(length is not None)
     rate = rate if length is None else sympy.Min(rate, symbols.n / 2)

@@ -11,9 +11,9 @@ import mpmath
 import sympy
 from flint import fmpq
 
-from theory.arguments import integer, plain, rational
+from theory.arguments import integer, is_symbolic, plain, rational
 from theory.takeover import formulas
-from theory.takeover.laws import LARGEST, is_symbolic
+from theory.takeover.laws import LARGEST
 
 MAX_BITS = 10**7  # of an exact result
 MAX_FACTORS = 1000

@@ -26,11 +26,6 @@ FIXED = arb("inf")  # the odds of an allele without a rival
 W = sympy.Symbol("W", positive=True)
 
 
-def is_symbolic(*values: Any) -> bool:
-    """Whether any of the values holds a symbol."""
-    return any(getattr(value, "free_symbols", None) for value in values)
-
-
 def population_size(size: Any) -> int:
     """The number of strings, checked."""
     return int(_at_most_largest("size", rational("size", size, least=2, whole=True)))

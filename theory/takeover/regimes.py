@@ -5,7 +5,7 @@ from typing import Any
 
 import sympy
 
-from theory.arguments import plain, rational
+from theory.arguments import is_symbolic, plain, rational
 from theory.names import choose
 from theory.numeric import Real, enclose, evaluate, precision, real
 from theory.selections import Selection, Truncation, require_selection
@@ -16,7 +16,6 @@ from theory.takeover.laws import (
     Law,
     Scale,
     elapsed,
-    is_symbolic,
     odds_of,
     population_size,
     scale_of,

@@ -11,6 +11,7 @@ from theory import EA, Levels, PowerLaw
 from theory.algorithms import mutation_rate
 from theory.arguments import integer
 from theory.problems import Problem
+from theory.problems.base import all_strings
 from verify.claims import Kind, Method, Status, Verdict
 from verify.levels.breaches import Claimed, Finding, LevelMap
 from verify.levels.sampling import on_some_strings, sampled, visited
@@ -76,7 +77,7 @@ def check_levels(
 
 def _on_all_strings(claimed: Claimed) -> Finding:
     n, p = claimed.problem.n, claimed.p
-    strings = (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(np.int8)
+    strings = all_strings(n).astype(np.int8)
     level = claimed.level_of(strings)
     reach = (level[:, None] >= np.arange(claimed.top + 1)).astype(float)
     for bit in range(n):  # mutation acts on each bit by itself
