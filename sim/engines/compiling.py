@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from theory.support.numeric import compiling
+from theory.checker import compiling
 
 # Kernels never allocate, so they go without numba's reference counts.
 OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}

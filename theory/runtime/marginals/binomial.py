@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from theory.checker.compiling import kernel
 from theory.model.transitions import Floats
-from theory.support.numeric.compiling import kernel
 
 
 @partial(kernel, boundscheck=True)

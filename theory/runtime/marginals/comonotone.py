@@ -5,8 +5,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from theory.checker.compiling import kernel
 from theory.model.transitions import Floats
-from theory.support.numeric.compiling import kernel
 
 Indices: TypeAlias = NDArray[np.intp]
 

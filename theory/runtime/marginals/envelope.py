@@ -5,11 +5,11 @@ from itertools import pairwise
 import numpy as np
 from flint import arb
 
+from theory.checker.compiling import kernel
 from theory.model.algorithms import EA
 from theory.model.shape import shape_of
 from theory.model.transitions import Floats
 from theory.runtime.marginals.ceilings import above
-from theory.support.numeric.compiling import kernel
 
 DIGITS = 6  # of a float's mantissa, that tell knots apart
 WHOLE = 2**DIGITS  # up to here, every whole number is a knot

@@ -6,11 +6,11 @@ two columns: mass, and mass times value.
 
 import numpy as np
 
+from theory.checker.compiling import kernel
 from theory.model.transitions import SMALLEST, Floats
 from theory.runtime.marginals.binomial import window
 from theory.runtime.marginals.comonotone import Indices
 from theory.runtime.marginals.envelope import octaves, share_of
-from theory.support.numeric.compiling import kernel
 
 LARGEST_SUMMED_MEAN = 150  # a count with a larger mean is replaced by that mean
 LEAST_MASS = 1e-295  # a bin with less is dropped; a mass of SMALLEST at the top makes up for it

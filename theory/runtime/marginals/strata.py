@@ -7,12 +7,12 @@ Places count from 0, which is every string, and the last is the optima.
 
 import numpy as np
 
+from theory.checker.compiling import kernel
 from theory.model.algorithms import EA
 from theory.model.transitions import SMALLEST, Floats
 from theory.runtime.marginals.binomial import room_for, window
 from theory.runtime.marginals.ceilings import Ceilings
 from theory.runtime.marginals.envelope import envelope_of, octaves, share_of
-from theory.support.numeric.compiling import kernel
 
 DEPTH = 24
 DIGITS = 2  # 2^DIGITS strata for each factor of two in the best set's count

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from theory.support.numeric.compiling import kernel
+from theory.checker.compiling import kernel
 
 #: A term this many binary places below another is dropped, which is far less than a rounding.
 PLACES = 200
