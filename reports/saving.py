@@ -15,9 +15,7 @@ from reports.chart.fitting import fit, legend_below, remove_legend_below
 from reports.chart.fonts import find_fonts, say_missing, without_glyph_warnings
 from reports.chart.pgf import to_pgf
 from reports.chart.sheets import Sheet, at_width, inches, panels, resize
-from reports.files import NAMED_FIGURE, FileKind, FileName, figure_format, write_bytes
-from reports.files.kinds import CREATOR
-from reports.files.writing import expanded
+from reports.files import NAMED_FIGURE, FileKind, FileName, expanded, figure_format, replacing
 
 #: With no date, the same figure gives the same bytes.
 _UNDATED: dict[str, dict[str, Any]] = {
@@ -80,14 +78,19 @@ def save(
     return write_figure(draw(result, title, width=width, **options), path, NAMED_FIGURE)
 
 
-def write_figure(figure: Figure, path: FileName, kind: FileKind, remark: str = "") -> Path:
-    """Write a figure, with evobound's mark and the remark in its metadata."""
-    suffix, creator = figure_format(path, kind), f"{CREATOR} {remark}".strip()
+def write_figure(figure: Figure, path: FileName, kind: FileKind) -> Path:
+    """Write a figure under the rule of `reports.files`, and return its path."""
+    content = figure_bytes(figure, figure_format(path, kind))
+    with replacing(path, kind) as draft:
+        draft.write_bytes(content)
+    return expanded(path)
+
+
+def figure_bytes(figure: Figure, suffix: str) -> bytes:
+    """The content of a figure's file in the format "pdf", "png", "svg" or "pgf"."""
     content = io.BytesIO()
     with styled(), without_glyph_warnings():
         if suffix == "pgf":
-            content.write(to_pgf(figure, creator).encode())
-        else:
-            figure.savefig(content, format=suffix, metadata={"Creator": creator} | _UNDATED[suffix])
-    write_bytes(path, content.getvalue(), kind)
-    return expanded(path)
+            return to_pgf(figure).encode()
+        figure.savefig(content, format=suffix, metadata={"Creator": "evobound"} | _UNDATED[suffix])
+    return content.getvalue()

@@ -23,7 +23,7 @@ from theory.support.display.latex import latex_text
 MOST_PIXELS = 20_000
 #: What pdflatex sets with no further package.
 _SETTABLE = re.compile(r"[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ–—‘’“”]*")
-_PICTURE = r"""%% {creator}
+_PICTURE = r"""%% A figure by evobound.
 %% Load \usepackage{{pgf}} and \usepackage{{amsmath}}, and \input this file.
 \begingroup%
 \makeatletter%
@@ -36,12 +36,12 @@ _PICTURE = r"""%% {creator}
 """
 
 
-def to_pgf(figure: Figure, creator: str) -> str:
+def to_pgf(figure: Figure) -> str:
     """The figure's PGF code."""
     body = io.StringIO()
     figure.draw(_Renderer(figure, body))
     width, height = figure.get_size_inches()
-    return _PICTURE.format(creator=creator, width=width, height=height, body=body.getvalue())
+    return _PICTURE.format(width=width, height=height, body=body.getvalue())
 
 
 def _tex(line: str, has_formulas: bool) -> str:

@@ -24,7 +24,7 @@ Store = Annotated[Path | None, option("Keep runs here, and resume from them.", m
 
 
 def _lab(seed: str, full: bool, workers: str | None, store: Path | None, bar: "Progress") -> "Lab":
-    from reports.files.writing import expanded
+    from reports.files import expanded
     from theory.support.arguments import integer
     from verify import Lab
 
@@ -62,7 +62,7 @@ def report(
 ) -> None:
     """Write one PDF, each figure as PDF, PNG and CSV, and the verdicts as JSON."""
     from reports.document import study_report, topics_report
-    from reports.files.writing import expanded
+    from reports.files import expanded
     from verify.suite import topics_named
 
     out = expanded(out)

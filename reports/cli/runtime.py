@@ -42,7 +42,8 @@ def bound(
     as_json: Json = False,
 ) -> None:
     """Certified bounds on the expected runtime, from below and from above."""
-    from reports.files import CERTIFICATE, target, write_json
+    from reports.files import CERTIFICATE, expanded, replacing, target
+    from reports.formats import write_json
     from theory import runtime
     from theory.model.spec import choose
     from theory.runtime.methods import METHODS
@@ -59,6 +60,8 @@ def bound(
         raise ValueError("--out draws both sides, so it takes no --side, --method, --delta or --d")
     _require_drawable(out, width)
     certificate = certificate and target(certificate, CERTIFICATE)
+    if certificate and out and certificate.resolve() == expanded(out).resolve():
+        raise ValueError(f"--certificate and --out must be different files, not both {out}")
     result: runtime.Bound | runtime.Bounds | runtime.Enclosure
     with progress_bar() as bar:
         bar("certifying", 0, 1)
@@ -70,9 +73,10 @@ def bound(
             result = runtime.runtime_bound(
                 algorithm, problem, method, delta=delta, d=d, start=start, side=side
             )
+    _draw(result, out, width)  # first, since a figure would replace the certificate
     if certificate:
-        write_json(certificate, runtime.certificate(result), CERTIFICATE)
-    _draw(result, out, width)
+        with replacing(certificate, CERTIFICATE) as draft:
+            write_json(draft, runtime.certificate(result))
     if as_json and isinstance(result, runtime.Enclosure):  # "value" and its like are the upper's
         show(result.upper.record() | result.record(), as_json)
     else:
@@ -128,7 +132,7 @@ def _draw(result: Any, out: Path | None, width: str | None) -> None:
 
 def check(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json = False) -> None:
     """Check a certificate again, with no search. Exits with 1 if it is rejected."""
-    from reports.files.writing import expanded
+    from reports.files import expanded
     from theory import check_certificate
 
     with expanded(file).open("rb") as stream:

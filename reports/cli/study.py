@@ -72,8 +72,7 @@ def export(
 ) -> None:
     """Write a store's runs for other tools."""
     from reports.exports import export_csv, export_ioh
-    from reports.exports.spreadsheet import EXPORT
-    from reports.files import target
+    from reports.files import EXPORT, target
 
     if csv is None and ioh is None:
         raise ValueError("export needs --csv FILE, --ioh DIR, or both")

@@ -7,10 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from reports.document.typesetting import typeset
-from reports.files import FIGURE, FileKind, target, write_csv, write_json
-from reports.files.kinds import FIGURE_DATA, REPORT, VERDICTS, checksum
-from reports.files.writing import drafts, move_all
-from reports.saving import draw, write_figure
+from reports.files import REPORT, adding_to, target
+from reports.formats import write_csv, write_json
+from reports.saving import draw, figure_bytes
 from reports.section import Section
 from reports.sections import study
 from sim.studies import open_store
@@ -60,30 +59,19 @@ def _write(
     facts: Mapping[str, str],
 ) -> None:
     """Make every file aside, and only then move them in, so that a failure changes nothing."""
-    with drafts(out, out) as draft:
+    with adding_to(out, REPORT) as draft:
         charts = {x.name: x for part in sections.values() for x in (part.lead, *part.charts) if x}
         for chart in charts.values():
             data = draft / f"{chart.name}.csv"
             columns = list({column: None for row in chart.data for column in row})
-            write_csv(data, columns, chart.data, FIGURE_DATA)
-            figure, mark = draw(chart), checksum(data.read_bytes())
-            for suffix in (".pdf", ".png"):
-                write_figure(figure, data.with_suffix(suffix), FIGURE, mark)
-        write_json(draft / "verdicts.json", verdicts, VERDICTS)
+            write_csv(data, columns, chart.data)
+            figure = draw(chart)
+            for suffix in ("pdf", "png"):
+                data.with_suffix(f".{suffix}").write_bytes(figure_bytes(figure, suffix))
+        write_json(draft / "verdicts.json", verdicts)
         (draft / "report.pdf").write_bytes(typeset(title, verdicts, sections, facts, draft))
-        # On Windows a viewer locks the report. If it goes first, that failure changes nothing.
-        made = sorted(draft.iterdir(), key=lambda path: path.name != "report.pdf")
-        for path in made:
-            target(out / path.name, _kind(path))
-        move_all(made, out)
 
 
 def _require_ours(out: Path) -> None:
-    for path in (out / "report.pdf", out / "verdicts.json"):
-        target(path, _kind(path))
-
-
-def _kind(path: Path) -> FileKind:
-    if path.name == "report.pdf":
-        return REPORT
-    return {".json": VERDICTS, ".csv": FIGURE_DATA}.get(path.suffix, FIGURE)
+    for name in ("report.pdf", "verdicts.json"):
+        target(out / name, REPORT)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from reports.files import FileKind, target, write_csv
+from reports.files import EXPORT, replacing, target
+from reports.formats import write_csv
 from sim import Run
 from sim.studies import Entry, Store, open_store
 from sim.studies.settings import as_numbers, keys_in, with_mu
@@ -18,25 +19,10 @@ _OF_A_RUN = ("run", "runtime", "solved", "evaluations", "best_fitness", "version
 _EXACT = "exact_fitness"
 
 
-def _is_export(path: Path) -> bool:
-    """Whether the header is an export's: settings up to the budget, and then a run's columns."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        names = file.readline(10_000).decode("latin-1").rstrip().split(",")
-    names = [name for name in names if name not in (*_TEXTS, "note", _EXACT)]
-    settings, rest = names[: -len(_OF_A_RUN)], tuple(names[-len(_OF_A_RUN) :])
-    is_known = settings[:1] == ["problem"] and settings[-2:] == ["seed", "budget"]
-    return rest == _OF_A_RUN and (not settings or is_known)
-
-
-EXPORT = FileKind("an earlier export", _is_export)
-
-
 def export_csv(store: str | Path, path: str | Path) -> Path:
     """Write every run of a store with its settings. An unsolved run's runtime is ``inf``.
 
-    The only file that this replaces is an earlier export.
+    The only file that this replaces is an earlier export that has not been changed since.
     """
     with open_store(store) as opened:
         path, entries = target(path, EXPORT), opened.entries()
@@ -48,7 +34,8 @@ def export_csv(store: str | Path, path: str | Path) -> Path:
         columns += _OF_A_RUN
         if any(_is_rounded(entry.cell.problem) for entry in entries):
             columns.insert(-1, _EXACT)
-        write_csv(path, columns, _rows(opened, entries, settings), EXPORT)
+        with replacing(path, EXPORT) as draft:
+            write_csv(draft, columns, _rows(opened, entries, settings))
     return path
 
 

@@ -8,6 +8,7 @@ import pytest
 import reports
 from reports.chart import Chart, canvas
 from reports.document import typeset
+from reports.files import LEDGER
 from reports.section import Section
 from tests.stores import stored
 from verify.verdicts import Kind, Method, Status, Verdict
@@ -29,7 +30,7 @@ def test_a_report_is_whole_and_repeatable_and_a_failure_leaves_it_so(
     figures = {name.removesuffix(".png") for name in first if name.endswith(".png")}
     expected = {f"{name}.{suffix}" for name in figures for suffix in ("pdf", "png", "csv")}
     assert figures
-    assert set(first) == expected | {"report.pdf", "verdicts.json"}
+    assert set(first) == expected | {"report.pdf", "verdicts.json", LEDGER}
     assert all(verdict["status"] for verdict in json.loads(first["verdicts.json"]).values())
 
     evobound("report --study", store, "--out", tmp_path)

@@ -1,7 +1,6 @@
 """The one rule: a named figure may be replaced, and any other file only if it is evobound's."""
 
 import errno
-import json
 import shutil
 from pathlib import Path
 
@@ -9,21 +8,26 @@ import pytest
 from matplotlib.figure import Figure
 
 import reports
-from reports.files import CERTIFICATE, FIGURE, FOLDER, NAMED_FIGURE, replacing, target, write_json
-from reports.files.kinds import FIGURE_DATA, REPORT, VERDICTS
+from reports.files import (
+    CERTIFICATE,
+    EXPORT,
+    FIGURE,
+    FOLDER,
+    LEDGER,
+    NAMED_FIGURE,
+    REPORT,
+    replacing,
+    target,
+)
 from reports.saving import write_figure
 from tests.stores import stored
 
-HERE = Path(__file__).parent
-#: Part of a study's report, as release 0.1.0 wrote it.
-RELEASED = HERE / "written_by_0_1"
-KINDS = {
-    "report.pdf": REPORT,
-    "verdicts.json": VERDICTS,
-    "study-ecdf.pdf": FIGURE,
-    "study-ecdf.png": FIGURE,
-    "study-ecdf.csv": FIGURE_DATA,
-}
+KINDS = (CERTIFICATE, EXPORT, FIGURE, REPORT)
+
+
+def write(path, kind, text="ours"):
+    with replacing(path, kind) as draft:
+        draft.write_text(text)
 
 
 def contents(folder):
@@ -42,35 +46,57 @@ def store(tmp_path_factory):
     return stored(tmp_path_factory.mktemp("store") / "results.db", lam=20, runs=3)
 
 
-def test_each_released_file_is_known_as_its_own_kind_only(tmp_path):
-    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
-    shutil.copy(HERE.parent / "released/certificates/base.json", tmp_path)
-    kinds = KINDS | {"base.json": CERTIFICATE}
-    for name, own in kinds.items():
-        assert {kind for kind in kinds.values() if may_write(tmp_path / name, kind)} == {own}, name
+@pytest.mark.parametrize("kind", KINDS)
+def test_only_our_own_bytes_of_the_same_kind_and_name_are_replaced(tmp_path, kind):
+    path = tmp_path / "ours"
+    write(path, kind)
+    write(path, kind, "ours again")
+    assert [x for x in KINDS if may_write(path, x)] == [kind]
+    assert not may_write(shutil.copy(path, tmp_path / "the user's copy"), kind)
+    path.write_text("ours agaim")
+    with pytest.raises(ValueError, match="has been changed since"):
+        write(path, kind)
+    assert path.read_text() == "ours agaim"
 
 
-@pytest.mark.parametrize("suffix", ["pdf", "png", "svg", "pgf"])
-def test_a_figure_that_was_not_named_replaces_only_evobounds(tmp_path, suffix):
-    path = tmp_path / f"figure.{suffix}"
-    if suffix == "pgf":
-        path.write_text("%% Creator: Matplotlib, PGF backend")
-    else:
-        Figure(figsize=(6.8, 2)).savefig(path)
-    before = path.read_bytes()
+def test_a_file_that_is_edited_during_the_work_is_kept(tmp_path):
+    path = tmp_path / "runs.csv"
+    write(path, EXPORT)
+
+    def edit_meanwhile():
+        with replacing(path, EXPORT) as draft:
+            draft.write_text("new")
+            path.write_text("mine")
+
+    with pytest.raises(ValueError, match="has been changed since"):
+        edit_meanwhile()
+    assert path.read_text() == "mine"
+
+
+@pytest.mark.parametrize("kind", [*KINDS, NAMED_FIGURE])
+def test_a_private_file_stays_private(tmp_path, kind):
+    write(tmp_path / "x", kind)
+    (tmp_path / "x").chmod(0o600)
+    before = (tmp_path / "x").stat().st_mode
+    write(tmp_path / "x", kind, "new")
+    assert ((tmp_path / "x").read_text(), (tmp_path / "x").stat().st_mode) == ("new", before)
+
+
+def test_a_figure_that_the_user_saved_is_theirs(tmp_path):
+    path = reports.save(Figure(figsize=(6.8, 2)), tmp_path / "fig-ecdf.png")
+    before = contents(tmp_path)
     with pytest.raises(ValueError, match="not a figure that evobound drew"):
         write_figure(Figure(), path, FIGURE)
-    assert path.read_bytes() == before
-    reports.save(Figure(), path)
-    write_figure(Figure(), path, FIGURE)
-    assert path.read_bytes() != before
+    assert contents(tmp_path) == before
+    assert LEDGER not in before
 
 
-def test_a_paper_that_holds_a_figure_is_no_figure(tmp_path):
-    figure = reports.save(Figure(), tmp_path / "paper.pdf").read_bytes()
-    figure += b"\n99 0 obj\n<< /Creator (TeX) >>\nendobj\n" + 1000 * b" "
-    (tmp_path / "paper.pdf").write_bytes(figure + b"trailer << /Info 99 0 R >>")
-    assert not may_write(tmp_path / "paper.pdf", FIGURE)
+def test_a_figure_does_not_take_the_certificates_place(evobound, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    line = "bound onemax --n 9 --algorithm one-plus-one --certificate z.svg --out ./z.svg"
+    status, _, error = evobound(line)
+    assert (status, contents(tmp_path)) == (2, {})
+    assert "must be different files" in error
 
 
 def test_a_store_is_spared_whatever_its_name(store, tmp_path):
@@ -90,13 +116,11 @@ def test_a_report_spares_each_file_of_the_users(evobound, store, tmp_path, monke
 
 
 def test_a_report_replaces_an_earlier_one_but_not_edited_data(evobound, store, tmp_path):
-    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
     for _ in range(2):
         assert evobound("report --bounds 0 --study", store, "--out", tmp_path)[0] == 0
-    assert contents(tmp_path)["report.pdf"] != contents(RELEASED)["report.pdf"]
     with (tmp_path / "study-ecdf.csv").open("a") as file:
         file.write("my own row\n")
-    assert not may_write(tmp_path / "study-ecdf.csv", FIGURE_DATA)
+    assert not may_write(tmp_path / "study-ecdf.csv", REPORT)
 
 
 def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
@@ -109,9 +133,10 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
 
 def test_a_link_stays_and_leads_to_the_new_file(tmp_path):
     (tmp_path / "link.json").symlink_to("real.json")
-    write_json(tmp_path / "link.json", {"evobound_certificate": 1}, CERTIFICATE)
+    for text in ("first", "second"):
+        write(tmp_path / "link.json", CERTIFICATE, text)
     assert (tmp_path / "link.json").is_symlink()
-    assert json.loads((tmp_path / "real.json").read_text()) == {"evobound_certificate": 1}
+    assert (tmp_path / "real.json").read_text() == "second"
 
 
 def test_an_empty_folder_is_filled_and_not_replaced(tmp_path):

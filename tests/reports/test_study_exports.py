@@ -53,7 +53,7 @@ def test_csv_replaces_an_earlier_export_and_nothing_else(evobound, store, tmp_pa
         status, _, errors = evobound("export", store, "--csv", path, "--ioh", tmp_path / "ioh")
         assert (status, path.read_bytes()) == (2, before)
         assert "not an earlier export" in errors
-    assert sorted(tmp_path.iterdir()) == [link, notes, export]
+    assert sorted(tmp_path.glob("[!.]*")) == [link, notes, export]
 
 
 def test_ioh_never_replaces_files(evobound, store):

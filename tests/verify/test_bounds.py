@@ -183,9 +183,9 @@ def test_integers_beyond_a_float_are_compared_exactly():
 
 def test_a_bar_is_drawn_unless_the_caller_watches(monkeypatch):
     drawn, watched = [], []
-    monkeypatch.setattr(
-        "reports.cli.output.progress_bar", lambda: nullcontext(lambda *step: drawn.append(step))
-    )
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    bar = nullcontext(lambda *step: drawn.append(step))
+    monkeypatch.setattr("theory.support.display.bar._in_terminal", lambda console: bar)
     check_bound(EA_, OneMax(10), 1e4, progress=lambda *step: watched.append(step))
     assert (drawn, watched[-1][1:]) == ([], (100, 100))
     check_bound(EA_, OneMax(10), 1e4)

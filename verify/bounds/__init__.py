@@ -14,13 +14,13 @@ from theory.model.spec import choose
 from theory.runtime.bound import Side
 from theory.runtime.enclosure import Enclosure, runtime_enclosure
 from theory.support.arguments import integer, rational
+from theory.support.display.bar import watched
 from theory.support.numeric import real
 from theory.support.progress import Progress
 from verify.bounds.evidence import Simulator
 from verify.bounds.findings import LEAST_RUNS
 from verify.bounds.judging import CLAIMED, BoundVerdict, has_seen_optimum, judge, stalls
 from verify.verdicts import Status
-from verify.watching import watched
 
 __all__ = ["BoundVerdict", "check_bound", "judge"]
 

@@ -14,6 +14,7 @@ from theory.model.problems import Population, Problem
 from theory.model.problems.problem import all_strings
 from theory.runtime.proofs.proof import short_name
 from theory.support.arguments import integer, is_symbolic, rational
+from theory.support.display.bar import watched
 from theory.support.progress import Progress
 from verify.bounds import judge
 from verify.bounds.evidence import PATIENCE
@@ -22,7 +23,6 @@ from verify.proofs.conditions import Experiment, planned
 from verify.proofs.populations import Stock
 from verify.proofs.verdict import ProofVerdict, broken, concluded, unbroken, without_bound
 from verify.verdicts import Kind, Method, Status
-from verify.watching import watched
 
 MAX_N = 200
 MAX_BITS = 5 * 10**7  # in a population

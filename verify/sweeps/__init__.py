@@ -11,13 +11,13 @@ from theory.model.problems import Problem
 from theory.runtime.bound import Side
 from theory.runtime.enclosure import Enclosure, enclosure_with, has_bounds, runtime_enclosure
 from theory.runtime.theorems.asymptotics import has_leading_term
+from theory.support.display.bar import watched
 from theory.support.numeric import Real
 from theory.support.progress import Progress
 from verify.bounds import check_bound
 from verify.sweeps.arguments import budget_at, cases_of, value_at
 from verify.sweeps.cases import Case
 from verify.sweeps.results import Checked, Sweep
-from verify.watching import watched
 
 __all__ = ["Checked", "Sweep", "sweep"]
 

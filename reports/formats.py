@@ -6,12 +6,11 @@ import math
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reports.files.kinds import FileKind
-from reports.files.writing import FileName, replacing, write_bytes
 from theory.model.algorithms import Algorithm
 from theory.model.mutations import Mutation
 from theory.model.problems import Problem
@@ -20,24 +19,22 @@ from theory.support.display import Result, digits
 from theory.support.numeric import real
 
 
-def write_csv(
-    path: FileName, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], kind: FileKind
-) -> None:
-    """Rows as CSV, in which no text can act as a spreadsheet formula."""
+def write_csv(draft: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    """Write rows to a draft from `reports.files`. No text in them can act as a formula."""
 
     def cell(value: Any) -> Any:
         is_active = isinstance(value, str) and value.lstrip(" ").startswith(tuple("=+-@\t\r"))
         return f"'{value}" if is_active else value
 
-    with replacing(path, kind) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+    with draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(map(cell, columns))
         writer.writerows([cell(row.get(column)) for column in columns] for row in rows)
 
 
-def write_json(path: FileName, value: Any, kind: FileKind) -> None:
-    """A result, or plain data, as `to_json` gives it."""
-    write_bytes(path, (to_json(value) + "\n").encode(), kind)
+def write_json(draft: Path, value: Any) -> None:
+    """Write a result, or plain data, to a draft from `reports.files`."""
+    draft.write_bytes((to_json(value) + "\n").encode())
 
 
 def to_json(value: Any, ascii_only: bool = False) -> str:
