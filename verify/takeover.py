@@ -12,7 +12,7 @@ from theory.support.arguments import integer
 from theory.support.display import Result, Table
 from theory.support.progress import Progress, silent
 from theory.takeover import Schedule, TakeoverTime
-from theory.takeover.outcomes import share_text
+from theory.takeover.laws import share_text
 from verify import statistics
 from verify.statistics import Estimate
 

@@ -16,7 +16,7 @@ from sim.wright_fisher.model import (
 from theory.support.display import Result, Table
 from theory.support.progress import Progress, silent
 from theory.takeover import Schedule
-from theory.takeover.events import Piece
+from theory.takeover.schedule import Piece
 
 MAX_SIZE = 2000
 MAX_GENERATIONS = 10_000  # before the last event

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from theory.takeover import Schedule
-from theory.takeover.events import Piece
+from theory.takeover.schedule import Piece
 
 Counts = NDArray[np.int64]
 

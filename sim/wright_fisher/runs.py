@@ -19,7 +19,7 @@ from theory.support.arguments import integer
 from theory.support.display import Result, Table
 from theory.support.progress import Progress, silent
 from theory.takeover import Schedule
-from theory.takeover.events import Piece
+from theory.takeover.schedule import Piece
 
 MAX_SIZE = 10**12  # a float resolves the chance of one string among as many to four digits
 MAX_RUNS = 10**7

@@ -27,7 +27,7 @@ from theory import (
     symbols,
 )
 from theory.runtime.proofs.limits import Limits
-from theory.runtime.proofs.signs import Facts
+from theory.runtime.proofs.statements import Facts
 from theory.runtime.proofs.sums import NoRule
 
 n, lam, r, a, c, k, chi = sympy.symbols("n lambda r a c k chi")

@@ -30,7 +30,7 @@ from theory import (
 from theory.runtime.bound import Side
 from theory.runtime.survival import Survival
 from verify import check_bound
-from verify.bounds.findings import tail_by_runs
+from verify.bounds.judging import tail_by_runs
 from verify.statistics import ALPHA, ESTIMATE_ALPHA, mean_exceeds
 
 EA_ = EA(PowerLaw(0.3), 200)

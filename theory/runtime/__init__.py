@@ -9,7 +9,7 @@ from theory.runtime.enclosure import Enclosure, runtime_enclosure
 from theory.runtime.methods import runtime_bound, runtime_bounds
 from theory.runtime.proofs.derived import level_proof
 from theory.runtime.proofs.proof import LevelProof
-from theory.runtime.proofs.statement import Statement
+from theory.runtime.proofs.statements import Statement
 from theory.runtime.theorems.asymptotics import (
     LeadingTerm,
     best_delta,

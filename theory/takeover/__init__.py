@@ -1,7 +1,6 @@
 """How fast the better allele wins in an infinite population: Noever and Baskaran's report."""
 
 from theory.takeover.alleles import allele_proportions, allele_takeover_time
-from theory.takeover.comparison import TakeoverTable, takeover_regimes, takeover_table
 from theory.takeover.doubling import (
     doubling_factors,
     interval_sum,
@@ -9,10 +8,16 @@ from theory.takeover.doubling import (
     series_before,
     series_through,
 )
-from theory.takeover.events import At
-from theory.takeover.outcomes import Outcome, TakeoverTime
-from theory.takeover.regimes import proportion, proportion_error, takeover_time
-from theory.takeover.schedule import Injection, Schedule
+from theory.takeover.laws import Outcome, TakeoverTime
+from theory.takeover.regimes import (
+    TakeoverTable,
+    proportion,
+    proportion_error,
+    takeover_regimes,
+    takeover_table,
+    takeover_time,
+)
+from theory.takeover.schedule import At, Injection, Schedule
 
 __all__ = [
     "At",

@@ -10,8 +10,16 @@ from flint import arb
 from theory.selections import Selection
 from theory.support.arguments import is_symbolic, rational, rational_or_symbolic
 from theory.support.numeric import Real, ball, precision, real
-from theory.takeover.laws import BITS, Law, elapsed, odds_of, population_size, shares_of
-from theory.takeover.outcomes import Outcome, TakeoverTime
+from theory.takeover.laws import (
+    BITS,
+    Law,
+    Outcome,
+    TakeoverTime,
+    elapsed,
+    odds_of,
+    population_size,
+    shares_of,
+)
 from theory.takeover.regimes import proportion
 from theory.takeover.schedule import Schedule
 

@@ -1,11 +1,13 @@
-"""How selection moves the share of an allele in an infinite population.
+"""How selection moves the share of an allele in an infinite population, and how long it takes.
 
 A share P travels as its odds W = P/(1 − P), which keep the digits of both P and 1 − P. Odds are
 balls of `BITS` bits, and two balls that overlap count as equal.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 import sympy
@@ -16,7 +18,8 @@ from sympy.codegen.cfunctions import expm1
 from theory.model.shape import shape_of
 from theory.selections import PowerLaw, Selection, Tournament, Truncation, is_family
 from theory.support.arguments import plain, rational, settle
-from theory.support.numeric import ball, enclosure
+from theory.support.display import Result, Table, digits
+from theory.support.numeric import Real, ball, enclosure, real
 
 BITS = 4096
 LARGEST = 10**300  # size, time or ratio
@@ -186,3 +189,66 @@ class Law:
 
 def _is_inside(odds: arb) -> bool:
     return odds.is_finite() and not odds.is_zero()
+
+
+class Outcome(StrEnum):
+    TAKES_OVER = "takes over"
+    LOST = "is lost"
+    NEVER = "never gets there"
+
+
+@dataclass(frozen=True, repr=False)
+class TakeoverTime(Result):
+    """The time in which a share goes from ``start`` to ``end`` in an infinite population.
+
+    ``value``, which ``float()`` also gives, is the time in generations to the ``outcome``: a
+    takeover, or a loss where the share falls. It is infinite for `Outcome.NEVER`.
+    ``generation`` is the first whole generation at or after it, and ``error`` is ``value`` less
+    the exact time.
+    """
+
+    selection: str
+    start: sympy.Rational
+    end: sympy.Rational
+    outcome: Outcome
+    value: Real
+    generation: int | None
+    regime: str = "exact"
+    error: Real = 0.0
+
+    @classmethod
+    def of(
+        cls,
+        selection: str,
+        start: sympy.Rational,
+        end: sympy.Rational,
+        outcome: Outcome,
+        time: arb | None,
+    ) -> "TakeoverTime":
+        """The result for a time given as a ball; None is never."""
+        if time is None:
+            return cls(selection, start, end, Outcome.NEVER, math.inf, None)
+        generation = int(time.lower().ceil().unique_fmpz())
+        return cls(selection, start, end, outcome, real(time), generation)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    @property
+    def span(self) -> str:
+        """The two shares, as text."""
+        return f"{share_text(self.start)} → {share_text(self.end)}"
+
+    def table(self) -> Table:
+        rows = [("share", self.span), ("the allele", self.outcome)]
+        times: list[tuple[str, object]] = []
+        if self.outcome is not Outcome.NEVER:
+            times = [("generations", self.value), ("first whole generation", self.generation)]
+            if self.regime != "exact":
+                times.append(("excess over the exact law", self.error))
+        return Table(f"Infinite population, {self.selection}: {self.regime} law", [*rows, *times])
+
+
+def share_text(share: sympy.Rational) -> str:
+    """A share as text in which 1 − 1e-17 is not 1."""
+    return f"1 − {digits(1 - share)}" if 0 < 1 - share < 1e-5 else digits(share)

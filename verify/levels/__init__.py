@@ -12,9 +12,7 @@ from theory.model.algorithms import Algorithm
 from theory.model.mutations import Mutation
 from theory.model.problems import Problem
 from theory.support.arguments import integer
-from verify.levels.breaches import Claimed
-from verify.levels.listing import can_list, on_all_strings
-from verify.levels.sampling import on_some_strings
+from verify.levels.rates import Claimed, can_list, on_all_strings, on_some_strings
 from verify.levels.strings import LevelMap, Partition, StringSampler, sampled, visited
 from verify.verdicts import Kind, Method, Verdict
 

@@ -3,7 +3,7 @@
 import theory
 from reports.chart import Chart, canvas, legend_below, series, styled
 from theory.selections import Selection
-from theory.takeover.comparison import USUAL_SELECTIONS
+from theory.takeover.regimes import USUAL_SELECTIONS
 
 SIZE, LAST = 1000, 28
 SIZES = tuple(10**k for k in range(1, 10))

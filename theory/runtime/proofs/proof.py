@@ -11,9 +11,8 @@ from sympy import Ge
 from theory import symbols
 from theory.model.spec import choose
 from theory.runtime.bound import Bound
-from theory.runtime.proofs.forms import Forms
 from theory.runtime.proofs.rates import expression, rate_balls, read_rates
-from theory.runtime.proofs.statement import Statement
+from theory.runtime.proofs.statements import Forms, Statement
 from theory.runtime.proofs.typesetting import theorem_in_latex
 from theory.runtime.theorems import THEOREMS, classic, power_law
 from theory.runtime.theorems.power_law import scale

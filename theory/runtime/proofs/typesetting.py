@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 
 from theory import symbols
-from theory.runtime.proofs.statement import Statement
+from theory.runtime.proofs.statements import Statement
 from theory.runtime.theorems.power_law import i, phi, scale
 from theory.runtime.theorems.theorem import Sum, Theorem, z
 from theory.support.display.latex import latex, latex_text

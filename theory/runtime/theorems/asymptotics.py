@@ -12,7 +12,7 @@ from theory import symbols
 from theory.model.algorithms import EA
 from theory.model.mutations import Bitwise
 from theory.model.problems import Jump, LeadingOnes, OneMax, Problem
-from theory.runtime.theorems.application import MOST_DELTA
+from theory.runtime.theorems.theorem import MOST_DELTA
 from theory.selections import is_power_law
 from theory.support.arguments import is_symbolic, rational
 from theory.support.display import Result, Table, digits

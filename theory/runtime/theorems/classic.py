@@ -13,8 +13,19 @@ from sympy import Ge, log
 
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound
-from theory.runtime.theorems.application import LEAST_DELTA, Application, Parameters, Trial
-from theory.runtime.theorems.theorem import Conclusion, Premises, Theorem, k, s, z, z_least
+from theory.runtime.theorems.theorem import (
+    LEAST_DELTA,
+    Application,
+    Conclusion,
+    Parameters,
+    Premises,
+    Theorem,
+    Trial,
+    k,
+    s,
+    z,
+    z_least,
+)
 from theory.support.arguments import rational
 from theory.support.conditions import Condition, Truth, certify, decide
 from theory.support.numeric import ball, enclose, enclosure, real, round_down

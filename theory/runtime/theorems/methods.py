@@ -9,9 +9,7 @@ from theory.runtime.bound import Bound, Side
 from theory.runtime.method import Method, Parameters, Question, needs_levels, needs_plain_ea
 from theory.runtime.proofs.derived import derivation_obstacle, level_proof, selection_obstacle
 from theory.runtime.theorems import THEOREMS
-from theory.runtime.theorems.application import Application
-from theory.runtime.theorems.remedy import find_remedy
-from theory.runtime.theorems.theorem import Theorem
+from theory.runtime.theorems.theorem import Application, Theorem, find_remedy
 from theory.support.arguments import rational
 
 

@@ -10,14 +10,20 @@ from sympy import Ge, Min, exp, log
 
 from theory.runtime.bound import Bound
 from theory.runtime.theorems import drift
-from theory.runtime.theorems.application import (
+from theory.runtime.theorems.theorem import (
     LEAST_DELTA,
     MOST_DELTA,
     Application,
+    Conclusion,
     Parameters,
+    Premises,
+    Theorem,
     Trial,
+    k,
+    s,
+    z,
+    z_least,
 )
-from theory.runtime.theorems.theorem import Conclusion, Premises, Theorem, k, s, z, z_least
 from theory.support.arguments import rational
 from theory.support.conditions import Condition, Truth, certify, decide
 from theory.support.numeric import ball, enclose, enclosure, floor_of, real, round_down, round_up

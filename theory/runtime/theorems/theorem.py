@@ -1,19 +1,25 @@
-"""A level-based theorem as sympy formulas."""
+"""A level-based theorem: its sympy formulas, and the search for parameters at which it applies."""
 
 import copy
+import math
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import sympy
 from flint import arb
 
-from theory.runtime.bound import Bound
+from theory.model.algorithms import EA
+from theory.model.problems import Levels, Problem
+from theory.runtime.bound import Bound, Remedy
+from theory.support.arguments import MAX_LAM
 from theory.support.conditions import Condition, Conditions, Truth
 from theory.support.display import Result, Table
 from theory.support.display.tables import cell_text
-from theory.support.numeric import enclose, precision, round_up
+from theory.support.numeric import enclose, floor_of, precision, round_down, round_up
 from theory.support.numeric.balls import BITS
+from theory.support.numeric.golden_section import minimise
 from theory.symbols import j, m
 
 k, s, z, z_least = sympy.symbols("k s_j z_j z_min", positive=True)
@@ -126,3 +132,112 @@ class Theorem(Result):
         rows = [(f"({name})", relation) for name, relation in self.requirements.items()]
         where = [("where", sympy.Eq(*pair, evaluate=False)) for pair in self.where.items()]
         return Table(self.source, [*rows, ("E[T] ≤", self.bound), *where])
+
+
+Parameters = dict[str, Any]
+
+BIN_WIDTH = 0.05  # in ln s: a search treats levels this close as equal
+LEAST_DELTA, MOST_DELTA = 1e-100, 10**9
+
+
+class Trial(NamedTuple):
+    """How a choice of parameters fares. ``shortfall`` is ln(the λ it needs / the λ it has)."""
+
+    shortfall: float
+    log_bound: float
+    parameters: Parameters
+
+
+class Application:
+    """A theorem applied to one algorithm and problem. Its methods run inside `precision`."""
+
+    method: ClassVar[str]
+    written: ClassVar[Theorem]
+    theorem: ClassVar[Theorem]  # the same, expanded
+    assumption: ClassVar[str]
+    #: The parameters that a user may fix, with their ranges.
+    free: ClassVar[dict[str, dict[str, Any]]]
+    saved: ClassVar[tuple[str, ...]]
+
+    def __init__(
+        self, ea: EA, problem: Problem | Levels, levels: Levels, fixed: Parameters
+    ) -> None:
+        self.ea, self.problem, self.fixed = ea, problem, fixed
+        self.upgrade, stay = levels.balls()
+        self.least_upgrade = min(rate.lower() for rate in self.upgrade)
+        self.least_stay = round_down(min(rate.lower() for rate in stay))
+        bins = Counter(round(float(rate.log()) / BIN_WIDTH) for rate in self.upgrade)
+        self.bins = [((arb(place) * BIN_WIDTH).exp(), count) for place, count in bins.items()]
+
+    def span(self, lam: int) -> tuple[float, float]:
+        """The range of the one number that is searched."""
+        raise NotImplementedError
+
+    def trial(self, lam: int, point: float) -> Trial:
+        """A quick estimate at one point of the span."""
+        raise NotImplementedError
+
+    def certify(self, lam: int, parameters: Parameters) -> Bound:
+        """The bound at the given parameters, with no search."""
+        raise NotImplementedError
+
+    def search(self, lam: int, score: Callable[[Trial], Any] | None = None) -> Trial:
+        """The trial with the least score: by default, the least bound among those that apply."""
+        key = score or (lambda trial: (max(trial.shortfall, 0), trial.log_bound))
+        point = minimise(lambda x: key(self.trial(lam, x)), *self.span(lam), grid=12, steps=18)
+        return self.trial(lam, point)
+
+    def bound(self, lam: int) -> Bound:
+        """Search, then certify."""
+        return self.certify(lam, self.search(lam).parameters)
+
+    def proves(self, lam: int, conclusion: Conclusion) -> Bound:
+        """The bound if every condition holds, and otherwise the reason."""
+        unproved = Bound(replace(self.ea, lam=lam), self.problem, self.method)
+        return self.theorem.proves(conclusion, unproved, lam, (self.assumption,))
+
+
+def find_remedy(
+    kind: type[Application], ea: EA, problem: Problem | Levels, levels: Levels, fixed: Parameters
+) -> Remedy | None:
+    """The least λ and the best λ at which a theorem applies, or None where no λ would do."""
+    # φ is a difference of logarithms that is as small as δ.
+    with precision(BITS + 2 * int(1 / fixed.get("delta", 1)).bit_length()):
+        application = kind(ea, problem, levels, fixed)
+        least = _least_lam(application)
+        if least is None:
+            return None
+
+        def cost(growth: float) -> tuple[float, float]:
+            trial = application.search(_scaled(least, growth))
+            return max(trial.shortfall, 0), round(trial.log_bound, 4)  # of equals, the smaller λ
+
+        best = least  # past the limit no λ can be used, so a search would be wasted
+        if least < MAX_LAM:
+            room = math.log(MAX_LAM / least) - 1e-9
+            best = _scaled(least, minimise(cost, 0, min(room, 7), grid=6, steps=10))
+        bounds = [application.bound(lam) for lam in sorted({least, best})]
+        bound = min((x for x in bounds if x.applies), key=lambda x: x.value)
+        return Remedy(least, bound.ea.lam, bound.value)
+
+
+def _least_lam(application: Application) -> int | None:
+    """The least λ at which the search succeeds, or None where no λ would do."""
+    lam = application.ea.lam
+    for _ in range(8):  # what (G3) asks depends little on λ, so this settles at once
+        shortfall = application.search(lam, lambda trial: trial.shortfall).shortfall
+        if not shortfall < 1e5:
+            return None
+        lam, before = _scaled(lam, shortfall), lam
+        if lam == before:
+            break
+    for doubling in range(40):
+        if application.bound(lam).applies:
+            return lam
+        lam += max(2**doubling, lam >> (30 - min(doubling, 30)))
+    return None
+
+
+def _scaled(lam: int, log_factor: float) -> int:
+    """λ·e^log_factor, rounded up."""
+    return max(1, -floor_of(-lam * arb(log_factor).exp()))

@@ -4,11 +4,15 @@ Nothing here rests on a grid, or on sympy's limits and assumptions. The interval
 until ball arithmetic settles each of them.
 """
 
-from theory.support.curves.ends import end_slope, end_value
 from theory.support.curves.germs import derivative, floor_near_zero
-from theory.support.curves.properties import has_steps, is_concave, obstacle_to_rising
-from theory.support.curves.signs import pieces, strict_sign, with_kinks
-from theory.support.curves.taylor import taylor_enclosure
+from theory.support.curves.properties import (
+    end_slope,
+    end_value,
+    has_steps,
+    is_concave,
+    obstacle_to_rising,
+)
+from theory.support.curves.signs import pieces, strict_sign, taylor_enclosure, with_kinks
 
 __all__ = [
     "derivative",

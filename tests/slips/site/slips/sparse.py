@@ -15,7 +15,7 @@ def no_odds(odds, module):
 
 
 @wraps_calls(
-    "theory.sparse.supremum:_sparsity",
+    "theory.sparse.ranges:_sparsity",
     "the odds reported as ε",
     "sparsity.solver_meets_closed_form",
 )

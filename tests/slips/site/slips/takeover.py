@@ -66,7 +66,7 @@ def wrong_factor(regime, module):
 
 
 @wraps_calls(
-    "theory.takeover.outcomes:TakeoverTime.of",
+    "theory.takeover.laws:TakeoverTime.of",
     "a takeover generation rounded down",
     "takeover.times_match_iteration",
 )
@@ -76,7 +76,7 @@ def rounded_down(of, *arguments):
 
 
 @wraps_calls(
-    "theory.takeover.events:cut",
+    "theory.takeover.schedule:cut",
     "an injection that does not change the size",
     "takeover.schedules_match_iteration",
 )

@@ -82,7 +82,7 @@ def square_dropped(theorem, module):
 
 
 @wraps_calls(
-    f"{THEOREMS}.application:Application.__init__",
+    f"{THEOREMS}.theorem:Application.__init__",
     "the classic (G2) without the stay rate",
     "runtime.classic_conditions",
 )

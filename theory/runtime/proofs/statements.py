@@ -1,6 +1,8 @@
 """What a paper's theorem states: the least λ, a closed form of the bound, and its leading term."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -9,12 +11,174 @@ from sympy import Min, log
 
 from theory.runtime.proofs.limits import Limits
 from theory.runtime.proofs.rates import Stretch, stretches
-from theory.runtime.proofs.statement import PositiveSymbols, Standing, Statement, unknown
 from theory.runtime.proofs.sums import NoRule, Sums, least_of, sums_over
 from theory.runtime.theorems import THEOREMS, classic, power_law
 from theory.runtime.theorems.power_law import phi, scale
 from theory.runtime.theorems.theorem import z, z_least
+from theory.support.display import Result, Table
 from theory.symbols import c, d, delta, gamma0, lam, m
+
+#: The signs of left − right at which a relation holds.
+SIGNS = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "!=": {-1, 1}}
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known of positive symbols: each of ``fractions`` lies strictly between 0 and 1."""
+
+    fractions: tuple[sympy.Expr, ...] = ()
+
+    def prove(self, relation: sympy.Basic) -> bool:
+        """Whether the relation is seen to follow. False proves nothing.
+
+        >>> c, x = sympy.symbols("c x", positive=True)
+        >>> relation = (1 + x) ** (c / (c - 1)) < 1
+        >>> Facts((c,)).prove(relation), Facts().prove(relation)
+        (True, False)
+        """
+        if not isinstance(relation, sympy.Rel):
+            return relation is sympy.true
+        gap = self._in_positive_terms(relation.lhs - relation.rhs)
+        return _possible_signs(gap) <= SIGNS.get(relation.rel_op, set())
+
+    def _in_positive_terms(self, formula: sympy.Expr) -> sympy.Expr:
+        """The formula with each fraction as 1/(1 + u), in which sympy can tell signs."""
+        capped = (x for x in formula.atoms(sympy.Min) if 1 in x.args and x.is_positive)
+        fractions = [*self.fractions, *(x for x in formula.atoms(sympy.exp) if x.exp.is_negative)]
+        swaps = {x: 1 / (1 + sympy.Dummy(nonnegative=True)) for x in capped}
+        swaps |= {x: 1 / (1 + sympy.Dummy(positive=True)) for x in fractions}
+        return formula.xreplace(swaps).replace(
+            lambda x: x.is_Pow and not x.exp.is_Atom, lambda x: x.base ** sympy.together(x.exp)
+        )
+
+
+def _possible_signs(gap: sympy.Expr) -> set[int]:
+    """Those that the formula may have. A difference a − b has the sign of ln a − ln b."""
+    forms = [gap, sympy.together(gap), sympy.expand_log(gap)]
+    terms = sympy.Add.make_args(gap)
+    if all(x.is_positive or x.is_negative for x in terms):
+        added = sympy.Add(*(x for x in terms if x.is_positive))
+        if added != 0 and added != gap:
+            forms.append(sympy.expand_log(sympy.log(added / (added - gap))))
+    answers = {1: "is_positive", 0: "is_zero", -1: "is_negative"}
+    return {
+        sign
+        for sign, question in answers.items()
+        if not any(getattr(form, question) is False and form.is_real for form in forms)
+    }
+
+
+class Standing(StrEnum):
+    PROVED = "proved"
+    ASYMPTOTIC = "asymptotic"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, repr=False)
+class Statement(Result):
+    """A formula whose ``status`` is "proved" or "asymptotic"; or "unknown", with no formula.
+
+    It holds for positive values of its symbols that meet the relations in ``provided``.
+    """
+
+    subject: str
+    formula: Any  # a sympy expression, or None
+    status: Standing
+    provided: tuple[sympy.Basic, ...] = ()
+    note: str = ""
+    _fractions: tuple[sympy.Expr, ...] = field(default=(), compare=False)
+
+    def __bool__(self) -> bool:
+        return self.formula is not None
+
+    def leading_term(self, n: Any = None) -> "Statement":
+        """The formula's leading term as ``n`` grows: by default, the symbol named n."""
+        if self.formula is None:
+            return self
+        symbols = PositiveSymbols([self.formula, *self.provided], self._fractions)
+        limits = Limits(symbols.named(n))
+        try:
+            formula = limits.leading(symbols.positive(self.formula))
+        except NoRule as reason:
+            return unknown(self.subject, reason)
+        note = f"Up to a factor 1 + o(1), as {limits.n} grows and the other symbols stay fixed."
+        found = replace(self, formula=formula, status=Standing.ASYMPTOTIC, note=note)
+        lasting = symbols.lasting(map(symbols.positive, self.provided), limits.n)
+        return symbols.restored(found, lasting, limits.provided)
+
+    def table(self) -> Table:
+        rows = [(self.subject, self.formula), ("status", self.status)]
+        rows += [("provided", relation) for relation in self.provided]
+        return Table("", rows, notes=[self.note] if self.note else ())
+
+
+def unknown(subject: str, reason: Any) -> Statement:
+    """The statement that nothing was found."""
+    return Statement(subject, None, Standing.UNKNOWN, note=str(reason))
+
+
+class PositiveSymbols:
+    """Positive twins of the user's symbols, so that sympy can tell signs.
+
+    ``fractions`` are expressions in them that are known to lie strictly between 0 and 1.
+    """
+
+    def __init__(self, formulas: Iterable[sympy.Basic], fractions: Iterable[sympy.Expr]) -> None:
+        self._twins = {
+            x: x if x.is_nonnegative else sympy.Symbol(x.name, positive=True, integer=x.is_integer)
+            for formula in formulas
+            for x in formula.free_symbols
+        }
+        self._fractions = tuple(fractions)
+        self._facts = Facts(tuple(map(self.positive, self._fractions)))
+
+    def positive(self, formula: sympy.Basic) -> sympy.Basic:
+        return _renamed(formula, self._twins)
+
+    def named(self, symbol: Any) -> sympy.Symbol:
+        """The twin of a symbol that is given itself or by name; by default, of n."""
+        name = "n" if symbol is None else str(symbol)
+        found = {twin for twin in self._twins.values() if twin.name == name}
+        if len(found) != 1:
+            names = ", ".join(sorted(map(str, self._twins))) or "none"
+            raise ValueError(f"n must name the one symbol that grows ({names}), not {name}")
+        return found.pop()
+
+    def lasting(self, relations: Iterable[sympy.Basic], n: sympy.Symbol) -> list[sympy.Basic]:
+        """The relations that are not seen to hold for all large n."""
+        return [x for x in relations if not self._holds_in_the_end(x, n)]
+
+    def _holds_in_the_end(self, relation: sympy.Basic, n: sympy.Symbol) -> bool:
+        if not isinstance(relation, sympy.Rel) or not relation.has(n):
+            return False
+        limits = Limits(n)
+        try:
+            gap = limits.leading(relation.lhs - relation.rhs)
+        except NoRule:
+            return False
+        constant, growth = gap.as_independent(n, as_Add=False)
+        needed = [relation.func(constant, 0), sympy.Ne(constant, 0), *limits.provided]
+        return limits.trend(growth) is not None and all(map(self._facts.prove, needed))
+
+    def restored(self, statement: Statement, *provided: Iterable[sympy.Basic]) -> Statement:
+        """The statement in the user's symbols, with those of the relations that are not settled."""
+        relations = list(dict.fromkeys(x for group in provided for x in group))
+        if sympy.false in relations:
+            return unknown(statement.subject, "The rule for this formula does not apply to it.")
+        back = {twin: x for x, twin in self._twins.items()}
+        unsettled = tuple(_renamed(x, back) for x in relations if not self._facts.prove(x))
+        formula = _renamed(statement.formula, back)
+        return replace(statement, formula=formula, provided=unsettled, _fractions=self._fractions)
+
+
+def _renamed(formula: Any, names: Mapping[sympy.Symbol, sympy.Symbol]) -> Any:
+    """The formula in other symbols, without sympy's comparison of each pair in a long Min."""
+    long_ones = {
+        x: sympy.Min(*(part.xreplace(names) for part in x.args), evaluate=False)
+        for x in formula.atoms(sympy.Min)
+        if len(x.args) > 3
+    }
+    return formula.xreplace({**names, **long_ones})
 
 
 class Relaxed(NamedTuple):
