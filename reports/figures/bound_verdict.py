@@ -8,7 +8,7 @@ from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal,
 from reports.figures import chart
 from reports.figures.runs import draw_finished, longest, scale_runtimes
 from verify.bounds import BoundVerdict
-from verify.bounds.judging import CLAIMED
+from verify.bounds.verdict import CLAIMED
 
 FARTHEST = 1e12  # times the mean or the longest run; a bound beyond it would squash the rest
 LARGEST = 1e200  # that matplotlib can put on an axis

@@ -21,7 +21,8 @@ from theory.support.arguments import integer, rational
 from theory.support.display.bar import watched
 from theory.support.numeric import real
 from theory.support.progress import Progress
-from verify.bounds.judging import CLAIMED, LEAST_RUNS, BoundVerdict, has_seen_optimum, judge, stalls
+from verify.bounds.judging import LEAST_RUNS, has_seen_optimum, judge, stalls
+from verify.bounds.verdict import CLAIMED, BoundVerdict
 from verify.verdicts import Status
 
 __all__ = ["BoundVerdict", "check_bound", "judge"]
@@ -140,11 +141,6 @@ PYTHON_GENERATIONS, PYTHON_EVALUATIONS = 5 * 10**4, 5 * 10**6
 SPLITTING_EFFORT = 0.5
 #: Of an estimate. That refutes a bound which is off by a factor of 1.7.
 PRECISION = 0.1
-
-
-def is_only_stated(problem: Problem) -> bool:
-    """Whether the optimum is a user's word, which no string need bear out."""
-    return problem.kernel is None and problem.by_ones is None
 
 
 @dataclass(frozen=True)
