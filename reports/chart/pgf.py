@@ -17,12 +17,10 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Transform
 
-from theory.support.display.latex import latex_text
+from theory.support.display.latex import MATH_SIGNS, is_settable, latex_text
 
 #: Each pixel of an image becomes a rectangle, and TeX's memory holds about this many.
 MOST_PIXELS = 20_000
-#: What pdflatex sets with no further package.
-_SETTABLE = re.compile(r"[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ–—‘’“”]*")
 _PICTURE = r"""%% A figure by evobound.
 %% Load \usepackage{{pgf}} and \usepackage{{amsmath}}, and \input this file.
 \begingroup%
@@ -49,7 +47,7 @@ def _tex(line: str, has_formulas: bool) -> str:
         return latex_text(line)
     parts = re.split(r"((?<!\\)\$.*?(?<!\\)\$)", line)  # text and formulas by turns
     parts[::2] = [latex_text(part.replace(r"\$", "$")) for part in parts[::2]]
-    parts[1::2] = [part.replace("−", "-") for part in parts[1::2]]
+    parts[1::2] = [part.translate(MATH_SIGNS) for part in parts[1::2]]
     return "{}".join(parts)
 
 
@@ -77,7 +75,7 @@ class _Renderer(RendererPgf):
         mtext: Text | None = None,
     ) -> None:
         tex = _tex(s, bool(ismath))
-        if not _SETTABLE.fullmatch(tex):  # another script goes in as outlines
+        if not is_settable(s):  # another script goes in as outlines
             RendererBase.draw_text(self, gc, x, y, s, prop, angle, ismath)
             return
         # The paper's font has other widths than ours, so hold the text by the point it aligns at.

@@ -19,6 +19,9 @@ Bounds = Annotated[
     str | None, option("Prove bounds for so many of a study's settings; 48 by default.")
 ]
 Width = Annotated[str | None, option("column, page, or a number of inches.", metavar="WIDTH")]
+Latex = Annotated[bool, typer.Option("--latex", help="Print LaTeX.")]
+Booktabs = Annotated[bool, typer.Option("--booktabs", help="Print LaTeX with booktabs' rules.")]
+Caption = Annotated[str | None, option("Print a LaTeX table with this caption.", metavar="TEXT")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 

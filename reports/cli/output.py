@@ -3,12 +3,15 @@
 from typing import Any
 
 
-def show(result: Any, as_json: bool) -> None:
-    """Print a result: its table for people, or its record as JSON."""
-    from reports.formats import to_json
+def show(result: Any, as_json: bool, as_latex: bool = False, **latex_options: Any) -> None:
+    """Print a result: as its table, as JSON, or as LaTeX, which each of its options asks for."""
+    if as_json:
+        from reports.formats import to_json
 
-    # JSON's own escapes are exact on a stream of any encoding.
-    print(to_json(result, ascii_only=True) if as_json else result, flush=True)
+        result = to_json(result, ascii_only=True)  # JSON's own escapes suit any encoding
+    elif as_latex or any(latex_options.values()):
+        result = result.latex(**latex_options)
+    print(result, flush=True)
 
 
 def progress_bar() -> Any:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from reports.cli.model import MUTATION_HELP, algorithm_from, with_model
-from reports.cli.options import SELECTION_HELP, Json, Width, option
+from reports.cli.options import SELECTION_HELP, Booktabs, Caption, Json, Latex, Width, option
 from reports.cli.output import progress_bar, show
 
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ METHOD_HELP = (
     "marginals, chain, exact, power-law, classic, or all side by side; by default the tightest."
 )
 SIDE_HELP = "upper, lower or both; both by default, and upper with --method, --delta or --d."
-Latex = Annotated[bool, typer.Option("--latex", help="Print LaTeX.")]
 Figure = Annotated[
     Path | None, option("Draw the result: .pdf, .png, .svg or .pgf.", metavar="FILE")
 ]
@@ -39,6 +38,8 @@ def bound(
     out: Figure = None,
     width: Width = None,
     as_latex: Latex = False,
+    booktabs: Booktabs = False,
+    caption: Caption = None,
     as_json: Json = False,
 ) -> None:
     """Certified bounds on the expected runtime, from below and from above."""
@@ -80,7 +81,7 @@ def bound(
     if as_json and isinstance(result, runtime.Enclosure):  # "value" and its like are the upper's
         show(result.upper.record() | result.record(), as_json)
     else:
-        show(result.latex() if as_latex and not as_json else result, as_json)
+        show(result, as_json, as_latex, booktabs=booktabs, caption=caption)
 
 
 @with_model
@@ -98,6 +99,8 @@ def compare(
     out: Figure = None,
     width: Width = None,
     as_latex: Latex = False,
+    booktabs: Booktabs = False,
+    caption: Caption = None,
     as_json: Json = False,
 ) -> None:
     """Which of two algorithms is proved faster, and by what factor."""
@@ -109,7 +112,7 @@ def compare(
         bar("certifying", 0, 1)
         result = runtime.compare(algorithm, other, problem)
     _draw(result, out, width)
-    show(result.latex() if as_latex and not as_json else result, as_json)
+    show(result, as_json, as_latex, booktabs=booktabs, caption=caption)
 
 
 def _require_drawable(out: Path | None, width: str | None) -> None:

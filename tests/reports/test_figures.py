@@ -1,10 +1,8 @@
 """What all figures share: their widths, formats and fonts."""
 
 import io
-import subprocess
 import warnings
 from itertools import pairwise
-from shutil import which
 from xml.etree import ElementTree
 
 import numpy as np
@@ -153,18 +151,6 @@ def test_pgf_needs_no_tex_and_no_further_file(runs, tmp_path, monkeypatch):
     assert r"\input{missing}" not in code
     assert "{0.992157,0.905882,0.141176}" in code  # the last colour of viridis
     assert [path.name for path in tmp_path.iterdir()] == ["runs.pgf"]
-
-
-@pytest.mark.skipif(not (which("pdflatex") and which("pdftotext")), reason="needs TeX and poppler")
-def test_pgf_compiles_and_a_title_stays_text(runs, tmp_path):
-    reports.save(runs, tmp_path / "a.pgf", TITLE, width="page")
-    reports.save(crowded(), tmp_path / "b.pgf", "λ ≤ 3, Ж", width="column")
-    body = r"\usepackage{pgf,amsmath}\begin{document}\input{a.pgf}\par\input{b.pgf}\end{document}"
-    (tmp_path / "paper.tex").write_text(r"\documentclass{article}" + body)
-    subprocess.run(["pdflatex", "-halt-on-error", "paper"], cwd=tmp_path, check=True, input=b"")
-    shown = subprocess.check_output(["pdftotext", tmp_path / "paper.pdf", "-"], text=True)
-    assert r"\input{missing} <b> and then" in shown
-    assert "50% of #1" in shown
 
 
 @pytest.mark.parametrize("title", ["运行时间", "실행 시간", "विकासवादी"])

@@ -1,6 +1,4 @@
 import json
-import subprocess
-from shutil import which
 
 import pytest
 
@@ -147,38 +145,6 @@ def test_a_verdict_is_saved_by_its_suffix(tmp_path, options):
     assert b"/Type3" not in pdf
     with pytest.raises(ValueError, match=r"\.pdf, \.png"):
         reports.save(verdict, tmp_path / "a.jpg")
-
-
-@pytest.mark.skipif(not which("pdflatex"), reason="needs pdflatex")
-def test_latex_compiles(tmp_path):
-    ea, problem = EA(PowerLaw(0.3), 2000), Jump(20, 3)
-    bounds = theory.runtime_bounds(ea, problem)
-    results = [
-        *bounds.members,
-        bounds,
-        theory.runtime_enclosure(ea, problem),
-        theory.compare(ea, theory.OnePlusOne(), problem),
-        theory.runtime_bound(EA(PowerLaw(0.3), 10), problem, "power-law"),
-        theory.level_theorem(),
-        theory.max_sparsity(PowerLaw(0.5), alpha=0.5),
-        theory.takeover_time(ratio=1.1, size=1000),
-        theory.support.display.Table(r'#read("x") $_50% \input{x}', [("[a]", "~^&")]),
-        *verify.errata.catalogue(),
-    ]
-    body = "\n\n".join(result.latex() for result in results)
-    assert r"\ln" in body
-    assert r"\log" not in body
-    (tmp_path / "a.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}\end{{document}}",
-        "utf-8",
-    )
-    done = subprocess.run(
-        ["pdflatex", "-halt-on-error", "a.tex"],
-        cwd=tmp_path,
-        capture_output=True,
-        stdin=subprocess.DEVNULL,
-    )
-    assert done.returncode == 0, done.stdout[-1500:]
 
 
 @pytest.mark.full

@@ -155,16 +155,10 @@ class Bound(Result):
         return Table(f"{self.ea} on {self.problem}", rows, notes=notes)
 
     def __repr__(self) -> str:
-        return "\n".join(map(repr, self._parts()))
+        return repr(self.table()) + (f"\n{self.conditions!r}" if len(self.conditions) else "")
 
-    def latex(self) -> str:
-        return "\n\n".join(part.latex() for part in self._parts())
-
-    def _repr_markdown_(self) -> str:
-        return "\n\n".join(part._repr_markdown_() for part in self._parts())
-
-    def _parts(self) -> list[Table | Conditions]:
-        return [self.table(), self.conditions] if len(self.conditions) else [self.table()]
+    def tables(self) -> list[Table]:
+        return [self.table(), *(self.conditions.tables() if len(self.conditions) else ())]
 
 
 @dataclass(frozen=True, repr=False)

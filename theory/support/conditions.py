@@ -40,8 +40,8 @@ class Condition(Result):
     def table(self) -> Table:
         return Conditions((self,)).table()
 
-    def latex(self) -> str:
-        return Conditions((self,)).latex()
+    def tables(self) -> list[Table]:
+        return Conditions((self,)).tables()
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,13 +92,7 @@ class Conditions(Result):
         """The relations themselves."""
         return Table("The conditions", [(f"({x.name})", x.relation) for x in self])
 
-    def latex(self) -> str:
-        return "\n\n".join(table.latex() for table in self._tables())
-
-    def _repr_markdown_(self) -> str:
-        return "\n\n".join(table._repr_markdown_() for table in self._tables())
-
-    def _tables(self) -> list[Table]:
+    def tables(self) -> list[Table]:
         if all(x.left is None for x in self):
             return [self.table()]
         return [self.formulas(), replace(self.table(), title="Their two sides")]

@@ -197,7 +197,7 @@ class LevelProof(Result):
         rows += [(f"({x.name})", x.relation) for x in self.conditions]
         return Table(f"A proof by {self.written.source}", [*rows, ("E[T] ≤", self.formula)])
 
-    def latex(self) -> str:
+    def latex(self) -> str:  # type: ignore[override]
         """The proof as a theorem with its conditions, for a document that loads amsmath."""
         taken = set(map(short_name, self._definitions)) & set(map(short_name, self.free_symbols))
         if taken:

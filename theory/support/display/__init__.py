@@ -3,6 +3,6 @@
 from theory.support.display.digits import digits
 from theory.support.display.formulas import formula_text
 from theory.support.display.latex import latex
-from theory.support.display.tables import Result, Table
+from theory.support.display.tables import Result, Table, Verbatim
 
-__all__ = ["Result", "Table", "digits", "formula_text", "latex"]
+__all__ = ["Result", "Table", "Verbatim", "digits", "formula_text", "latex"]
