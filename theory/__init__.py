@@ -12,7 +12,9 @@ from theory.model.algorithms import (
     Sampler,
 )
 from theory.model.mutations import Bitwise, FlipLaw, Flips, HeavyTailed, Mutation
+from theory.model.noise import BitwiseNoise, GaussianNoise, Noise, OneBitNoise, PosteriorNoise, PriorNoise
 from theory.model.problems import (
+    Hurdle, OffsetJump, Noisy,
     NK,
     BinVal,
     Cliff,
@@ -64,6 +66,7 @@ from theory.selections import (
     ExponentialRanking,
     LinearRanking,
     PowerLaw,
+    Proportionate,
     Ranking,
     Selection,
     Tournament,
@@ -118,6 +121,16 @@ from theory.threshold import (
 from theory.threshold.every_function import lower_bound_for_every_function
 
 __all__ = [
+    "BitwiseNoise",
+    "GaussianNoise",
+    "Noise",
+    "OneBitNoise",
+    "PosteriorNoise",
+    "PriorNoise",
+    "Hurdle",
+    "OffsetJump",
+    "Noisy",
+    "Proportionate",
     "EA",
     "NK",
     "UMDA",

@@ -20,7 +20,7 @@ from theory.support.arguments import (
     plain,
     rational,
     rational_or_symbolic,
-    settle,
+    set_fields,
 )
 from theory.support.curves import end_value, obstacle_to_rising
 from theory.support.numeric import Real, enclosure, evaluate, fast
@@ -34,6 +34,8 @@ class Selection:
     """
 
     name: ClassVar[str]
+    #: Whether it goes by rank alone. If not, whatever asks for β gets a ValueError of one line.
+    has_beta: ClassVar[bool] = True
 
     @property
     def formula(self) -> sympy.Expr:
@@ -79,6 +81,25 @@ class Selection:
         if self.free_symbols:
             return self.formula.subs(gamma, share)
         return evaluate(self.formula, {gamma: share})
+
+    def shares(self, sizes: ArrayLike, values: ArrayLike) -> NDArray[np.float64]:
+        """The chance that a parent comes from each group of members with equal fitness.
+
+        Parameters
+        ----------
+        sizes
+            The number of members in each group, from the fittest down. It may be 0. Leading axes
+            stand for several populations.
+        values
+            The fitness of each group.
+
+        Examples
+        --------
+        >>> Tournament(k=2).shares([1, 3], [6, 2]), Proportionate().shares([1, 3], [6, 2])
+        (array([0.4375, 0.5625]), array([0.5, 0.5]))
+        """
+        fitter = np.cumsum(sizes, axis=-1)
+        return np.diff(self.cumulative(fitter / fitter[..., -1:]), prepend=0)
 
     def cumulative(self, shares: ArrayLike) -> NDArray[np.float64]:
         """β on an array, in floats."""
@@ -137,7 +158,7 @@ class PowerLaw(Selection):
     name = "power-law"
 
     def __post_init__(self) -> None:
-        settle(self, c=rational_or_symbolic("c", self.c, above=0, below=1))
+        set_fields(self, c=rational_or_symbolic("c", self.c, above=0, below=1))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -152,7 +173,7 @@ class Tournament(Selection):
     name = "tournament"
 
     def __post_init__(self) -> None:
-        settle(self, k=integer_or_symbolic("k", self.k, least=1, most=10**9))
+        set_fields(self, k=integer_or_symbolic("k", self.k, least=1, most=10**9))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -167,7 +188,7 @@ class LinearRanking(Selection):
     name = "linear-ranking"
 
     def __post_init__(self) -> None:
-        settle(self, eta=rational_or_symbolic("eta", self.eta, above=1, most=2))
+        set_fields(self, eta=rational_or_symbolic("eta", self.eta, above=1, most=2))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -185,7 +206,7 @@ class ExponentialRanking(Selection):
     name = "exponential-ranking"
 
     def __post_init__(self) -> None:
-        settle(self, eta=rational_or_symbolic("eta", self.eta, above=0, most=10**9))
+        set_fields(self, eta=rational_or_symbolic("eta", self.eta, above=0, most=10**9))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -200,7 +221,7 @@ class Truncation(Selection):
     name = "truncation"
 
     def __post_init__(self) -> None:
-        settle(self, ratio=rational_or_symbolic("ratio", self.ratio, least=1))
+        set_fields(self, ratio=rational_or_symbolic("ratio", self.ratio, least=1))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -234,7 +255,7 @@ class Ranking(Selection):
         if formula.free_symbols <= {gamma}:
             low, high = _require_rising(formula)
             formula = (formula - low) / (high - low)
-        settle(self, _formula=formula)
+        set_fields(self, _formula=formula)
 
     @property
     def formula(self) -> sympy.Expr:
@@ -247,6 +268,53 @@ class Ranking(Selection):
         return f"Ranking({self.formula})"
 
     __str__ = __repr__
+
+
+@dataclass(frozen=True, repr=False)
+class Proportionate(Selection):
+    """Fitness-proportionate selection: each member's chance is in proportion to fitness^exponent.
+
+    A negative fitness is an error, and a population whose fitness is all 0 selects uniformly. It
+    goes by values and not by ranks, so it has no β.
+
+    Parameters
+    ----------
+    exponent
+        A positive number. A larger one selects harder.
+    """
+
+    exponent: sympy.Rational = 1
+    name = "proportionate"
+    has_beta = False
+
+    def __post_init__(self) -> None:
+        set_fields(self, exponent=rational("exponent", self.exponent, above=0, most=10**9))
+
+    @property
+    def formula(self) -> sympy.Expr:
+        raise ValueError(f"this needs a ranking selection with a β, and {self} has none")
+
+    @property
+    def free_symbols(self) -> set[sympy.Symbol]:
+        return set()
+
+    def shares(self, sizes: ArrayLike, values: ArrayLike) -> NDArray[np.float64]:
+        present = np.where(np.asarray(sizes) > 0, values, 0)
+        self.require_fitness(present)
+        best = present.max(axis=-1, keepdims=True)
+        relative = np.where(best > 0, present / np.where(best > 0, best, 1), 1).astype(float)
+        with np.errstate(under="ignore"):
+            weights: NDArray[np.float64] = relative ** float(self.exponent) * sizes
+            return weights / weights.sum(axis=-1, keepdims=True)
+
+    def require_fitness(self, values: ArrayLike) -> None:
+        """Raise a ValueError unless all the values that selection sees are finite and ≥ 0."""
+        least, most = np.min(values), np.max(values)
+        if least < 0 or most == np.inf:
+            raise ValueError(
+                "proportionate selection needs a finite fitness of at least 0, not "
+                f"{least if least < 0 else most}; add a constant, or use a ranking selection"
+            )
 
 
 def is_family(selection: Selection) -> bool:
@@ -285,9 +353,10 @@ def require_selection(selection: Any) -> Selection:
     if not isinstance(selection, Selection):
         raise ValueError(
             "selection must be a PowerLaw, Tournament, LinearRanking, ExponentialRanking, "
-            f"Truncation or Ranking, not {selection!r}"
+            f"Truncation, Ranking or Proportionate, not {selection!r}"
         )
-    if not (is_family(selection) or type(selection) is Ranking or selection.free_symbols):
+    is_known = is_family(selection) or type(selection) is Ranking or not selection.has_beta
+    if not (is_known or selection.free_symbols):
         _require_rising(selection.formula)
     return selection
 

@@ -10,7 +10,7 @@ import sympy
 from theory.model.mutations import Bitwise, Mutation, name_of
 from theory.model.parameters import Parameterised
 from theory.selections import Selection, require_selection
-from theory.support.arguments import integer, integer_or_symbolic, plain, rational, settle
+from theory.support.arguments import integer, integer_or_symbolic, plain, rational, set_fields
 
 #: How far, relatively, a ratio that was computed in floats may lie from the λ/μ that is meant.
 RATIO_ROUNDING = 1e-14
@@ -27,6 +27,8 @@ class Algorithm(Parameterised):
     lam: int
     #: None for an algorithm that makes its strings in another way.
     mutation: Mutation | None
+    #: The probability that a child comes from the uniform crossover of two parents.
+    crossover: sympy.Rational = sympy.S.Zero
 
     @property
     def first_cost(self) -> int:
@@ -44,6 +46,10 @@ class Algorithm(Parameterised):
         if not isinstance(self.mutation, Bitwise):
             raise ValueError(f"this needs bitwise mutation at a rate χ/n, which {self!r} lacks")
         return self.mutation.chi
+
+    @property
+    def _crossover_text(self) -> str:
+        return f", crossover={plain(self.crossover)}" if self.crossover else ""
 
     def require_length(self, n: int) -> None:
         """Raise a ValueError if the algorithm is not defined on n bits, or has symbols."""
@@ -78,14 +84,10 @@ class EA(Algorithm):
         mutation: Mutation | None = None,
         crossover: Any = 0,
     ) -> None:
-        settle(self, selection=require_selection(selection))
-        settle(self, lam=integer_or_symbolic("lam", lam, least=1))
-        settle(self, mutation=_mutation(chi, mutation))
-        settle(self, crossover=rational("crossover", crossover, least=0, most=1))
-
-    @property
-    def _crossover_text(self) -> str:
-        return f", crossover={plain(self.crossover)}" if self.crossover else ""
+        set_fields(self, selection=require_selection(selection))
+        set_fields(self, lam=integer_or_symbolic("lam", lam, least=1))
+        set_fields(self, mutation=_mutation(chi, mutation))
+        set_fields(self, crossover=rational("crossover", crossover, least=0, most=1))
 
     def __repr__(self) -> str:
         mutation = self.mutation.keyword
@@ -99,29 +101,34 @@ class EA(Algorithm):
 class MuPlusLambda(Algorithm):
     """The (μ+λ) EA: λ children of uniform parents, and the best μ of all μ + λ survive.
 
-    Ties favour children, and then break uniformly. The μ first strings are free.
+    Ties favour children, and then break uniformly. The μ first strings are free. With probability
+    ``crossover``, what is mutated is the uniform crossover of two independent uniform parents.
     """
 
     mu: int
     lam: int
     mutation: Mutation
+    crossover: sympy.Rational
     name = "mu-plus-lambda"
 
     def __init__(
-        self, mu: Any, lam: Any, chi: Any = None, mutation: Mutation | None = None
+        self, mu: Any, lam: Any, chi: Any = None, mutation: Mutation | None = None, crossover: Any = 0
     ) -> None:
-        settle(self, mu=integer("mu", mu, least=1), lam=integer("lam", lam, least=1))
-        settle(self, mutation=_mutation(chi, mutation))
+        set_fields(self, mu=integer("mu", mu, least=1), lam=integer("lam", lam, least=1))
+        set_fields(self, mutation=_mutation(chi, mutation))
+        set_fields(self, crossover=rational("crossover", crossover, least=0, most=1))
 
     @property
     def first_cost(self) -> int:
         return self.mu
 
     def __repr__(self) -> str:
-        return f"MuPlusLambda(mu={self.mu}, lam={self.lam}, {self.mutation.keyword})"
+        variation = f"{self.mutation.keyword}{self._crossover_text}"
+        return f"MuPlusLambda(mu={self.mu}, lam={self.lam}, {variation})"
 
     def __str__(self) -> str:
-        return f"({self.mu}+{self.lam}) EA, {self.mutation.label}"
+        kind = "GA" if self.crossover else "EA"
+        return f"({self.mu}+{self.lam}) {kind}, {self.mutation.label}{self._crossover_text}"
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -130,6 +137,7 @@ class OnePlusOne(MuPlusLambda):
 
     mu: int = field(init=False)
     lam: int = field(init=False)
+    crossover: sympy.Rational = field(init=False)
     name = "one-plus-one"
 
     def __init__(self, chi: Any = None, mutation: Mutation | None = None) -> None:
@@ -152,7 +160,7 @@ class OneCommaLambda(Algorithm):
     mu = 1
 
     def __init__(self, lam: Any, chi: Any = None, mutation: Mutation | None = None) -> None:
-        settle(self, lam=integer("lam", lam, least=1), mutation=_mutation(chi, mutation))
+        set_fields(self, lam=integer("lam", lam, least=1), mutation=_mutation(chi, mutation))
 
     @property
     def first_cost(self) -> int:
@@ -192,7 +200,7 @@ class UMDA(Algorithm):
         meant = sympy.Rational(lam, round(lam / ratio))
         if not is_exact and abs(ratio - meant) < RATIO_ROUNDING * meant:
             ratio = meant
-        settle(self, lam=lam, ratio=ratio)
+        set_fields(self, lam=lam, ratio=ratio)
 
     @property
     def mu(self) -> int:
@@ -217,6 +225,7 @@ class Sampler(Algorithm):
     step: Callable[..., Any]
     lam: int
     state: Any = None
+    record: Callable[[Any], Any] | None = None
     name = "sampler"
     mutation = None
 
@@ -225,7 +234,12 @@ class Sampler(Algorithm):
             raise ValueError(
                 f"step must be a function of (population, fitness, rng), not {self.step!r:.60}"
             )
-        settle(self, lam=integer("lam", self.lam, least=1))
+        if self.record is not None and (self.state is None or not callable(self.record)):
+            raise ValueError(
+                "record must be a function from the state to a number, given beside state=, "
+                f"not {self.record!r:.60} with the state {self.state!r:.60}"
+            )
+        set_fields(self, lam=integer("lam", self.lam, least=1))
 
     def __repr__(self) -> str:
         return f"Sampler({name_of(self.step)}, lam={self.lam})"

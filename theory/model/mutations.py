@@ -20,7 +20,7 @@ from theory.support.arguments import (
     plain,
     rational,
     rational_or_symbolic,
-    settle,
+    set_fields,
 )
 from theory.support.numeric import ball, precision
 
@@ -100,7 +100,7 @@ class Bitwise(Mutation):
         )
 
     def __post_init__(self) -> None:
-        settle(self, chi=rational_or_symbolic("chi", self.chi, above=0))
+        set_fields(self, chi=rational_or_symbolic("chi", self.chi, above=0))
 
     def rate(self, n: int) -> sympy.Rational:
         """χ/n."""
@@ -148,7 +148,7 @@ class HeavyTailed(Mutation):
     name = "heavy-tailed"
 
     def __post_init__(self) -> None:
-        settle(self, exponent=rational("exponent", self.exponent, above=1, most=100))
+        set_fields(self, exponent=rational("exponent", self.exponent, above=1, most=100))
 
     def require_length(self, n: int) -> None:
         if n < 2:
@@ -192,7 +192,7 @@ class Flips(WeightedFlips):
     name = "flips"
 
     def __post_init__(self) -> None:
-        settle(self, k=integer("k", self.k, least=1, most=MAX_N))
+        set_fields(self, k=integer("k", self.k, least=1, most=MAX_N))
 
     def weights_at(self, n: int) -> Mapping[int, Any]:
         return {self.k: 1}
@@ -222,7 +222,7 @@ class FlipLaw(WeightedFlips):
 
     def __init__(self, weights: Mapping[int, Any] | Iterable[Any] | Callable[[int, int], Any]):
         if callable(weights):
-            settle(self, weights=weights)
+            set_fields(self, weights=weights)
             return
         if not isinstance(weights, Mapping):
             weights = dict(enumerate(listed("weights", weights, "the weights of 0, 1, … flips")))
@@ -232,7 +232,7 @@ class FlipLaw(WeightedFlips):
         }
         if len(given) < len(weights):
             raise ValueError(f"weights must name each number of flips once, not {weights!r:.60}")
-        settle(self, weights=tuple(sorted(_positive(given).items())))
+        set_fields(self, weights=tuple(sorted(_positive(given).items())))
 
     def weights_at(self, n: int) -> Mapping[int, Any]:
         return _tabulated(self.weights, n) if callable(self.weights) else dict(self.weights)

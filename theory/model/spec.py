@@ -17,11 +17,13 @@ import sympy
 from theory.model import problems
 from theory.model.algorithms import EA, UMDA, Algorithm, MuPlusLambda, OneCommaLambda, OnePlusOne
 from theory.model.mutations import Bitwise, FlipLaw, Flips, HeavyTailed, Mutation
-from theory.model.problems import Problem
+from theory.model.noise import BitwiseNoise, GaussianNoise, Noise, OneBitNoise
+from theory.model.problems import Noisy, Problem, Until
 from theory.selections import (
     ExponentialRanking,
     LinearRanking,
     PowerLaw,
+    Proportionate,
     Selection,
     Tournament,
     Truncation,
@@ -33,23 +35,13 @@ def _by_name(*kinds: Any) -> dict[str, Any]:
     return {kind.name: kind for kind in kinds}
 
 
-SELECTIONS = _by_name(PowerLaw, Tournament, LinearRanking, Truncation, ExponentialRanking)
+SELECTIONS = _by_name(PowerLaw, Tournament, LinearRanking, Truncation, ExponentialRanking, Proportionate)
 MUTATIONS = _by_name(Bitwise, HeavyTailed, Flips, FlipLaw)
 ALGORITHMS = _by_name(EA, OnePlusOne, UMDA, MuPlusLambda, OneCommaLambda)
-PROBLEMS = _by_name(
-    problems.OneMax,
-    problems.LeadingOnes,
-    problems.Jump,
-    problems.Unitation,
-    problems.Funnel,
-    problems.NK,
-    problems.Cliff,
-    problems.Plateau,
-    problems.Trap,
-    problems.TwoMax,
-    problems.Needle,
-    problems.BinVal,
-)
+PROBLEMS = _by_name(*problems.BUILT_IN)
+NOISES = _by_name(OneBitNoise, BitwiseNoise, GaussianNoise)
+#: The keys that any problem takes beside its own.
+VARIANT_KEYS = ("target", "noise", "reevaluate")
 KINDS = {"algorithm": ALGORITHMS, "problem": PROBLEMS}
 #: Other ways to write a key.
 SYNONYMS = {"λ": "lam", "lambda": "lam", "χ": "chi", "μ": "mu", "η": "eta"}
@@ -100,6 +92,31 @@ def mutation_named(text: str) -> Mutation:
     return FlipLaw(dict(pairs))
 
 
+def noise_named(text: str) -> Noise | None:
+    """A noise from its name and its strength, or None for "none".
+
+    >>> noise_named("one-bit:0.3"), noise_named("Gaussian:2"), noise_named("none")
+    (OneBitNoise(q=0.3), GaussianNoise(sigma=2), None)
+    """
+    return None if str(text).strip().casefold() == "none" else _from_text("noise", text, NOISES)
+
+
+def varied(
+    problem: Problem, target: Any = None, noise: Any = None, reevaluate: Any = None
+) -> Problem:
+    """A problem with the values of `VARIANT_KEYS`, as objects or as text; None is not given.
+
+    >>> varied(problems.OneMax(9), "7", "one-bit:0.3", "true")
+    Noisy(OneMax(n=9).until(7), OneBitNoise(q=0.3), reevaluate=True)
+    """
+    again = choose("reevaluate", reevaluate or False, ("true", "false")) == "true"
+    if again and noise is None:
+        raise ValueError("reevaluate needs noise: without it, a parent's value cannot change")
+    if not (noise is None or isinstance(noise, Noise)):
+        noise = noise_named(noise)
+    return problem.until(target) if noise is None else Noisy(problem.until(target), noise, again)
+
+
 def leaves_rate_to_chi(mutation: Any) -> bool:
     """Whether a mutation is given as the bare word "bitwise", whose rate is the key ``chi``."""
     return str(mutation).strip().casefold() == Bitwise.name
@@ -136,7 +153,8 @@ def problem_named(name: str, **arguments: Any) -> Problem:
     """
     if "seed" in arguments:
         arguments["instance"] = arguments.pop("seed")
-    return _named("problem", name, arguments)
+    variant = {key: arguments.pop(key, None) for key in VARIANT_KEYS}
+    return varied(_named("problem", name, arguments), **variant)
 
 
 def algorithm_named(name: str, selection: str | None = None, **arguments: Any) -> Algorithm:
@@ -158,7 +176,8 @@ def from_spec(what: str, spec: Mapping[str, Any]) -> Any:
     arguments = {key: spec[key] for key in parameters(KINDS[what][name]) if key in spec}
     if isinstance(arguments.get("ratio"), str):  # `spec_of` wrote it, so it has no rounding
         arguments["ratio"] = rational("ratio", arguments["ratio"])
-    return _named(what, name, arguments)
+    thing = _named(what, name, arguments)
+    return varied(thing, *map(spec.get, VARIANT_KEYS)) if what == "problem" else thing
 
 
 def _named(what: str, name: str, arguments: Mapping[str, Any]) -> Any:
@@ -195,6 +214,9 @@ def has_spec(thing: Any) -> bool:
 
 def _own_parts(thing: Any) -> dict[str, Any]:
     """What no spec can say: the thing itself, or its selection or mutation."""
+    if type(thing) in (Noisy, Until):
+        is_named = thing.noise is None or type(thing.noise) in NOISES.values()
+        return _own_parts(thing.problem) if is_named else {"noise": thing.noise}
     built_in = (*SELECTIONS.values(), *MUTATIONS.values(), *ALGORITHMS.values(), *PROBLEMS.values())
     is_function = callable(getattr(thing, "weights", None))
     if type(thing) not in built_in or is_symbolic(thing) or is_function:
@@ -214,6 +236,11 @@ def spec_of(thing: Algorithm | Problem, **texts: str) -> dict[str, Any]:
     own = [part for key, part in _own_parts(thing).items() if key not in texts]
     if own:
         raise ValueError(f"only what is built in can be written as data, not {own[0]!r:.80}")
+    if isinstance(thing, Until):
+        return spec_of(thing.problem) | {"target": plain(thing.target)}
+    if isinstance(thing, Noisy):
+        again = {"reevaluate": True} if thing.reevaluate else {}
+        return spec_of(thing.problem) | {"noise": str(thing.noise)} | again | texts
     spec = {"algorithm" if isinstance(thing, Algorithm) else "problem": thing.name}
     kind: type = type(thing)
     for key, parameter in parameters(kind).items():

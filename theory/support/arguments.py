@@ -134,7 +134,10 @@ def _whole_text(number: int) -> str:
     return f"{leading}e{len(text) - len(leading)}" if len(text) > 4000 else text
 
 
-def settle(frozen: object, **fields: Any) -> None:
+def set_fields(frozen: object, **fields: Any) -> None:
     """Store checked values in a frozen dataclass, from its ``__post_init__``."""
     for name, value in fields.items():
         object.__setattr__(frozen, name, value)
+
+
+settle = set_fields

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from theory.model.problems.leading_ones import LeadingOnes
 from theory.model.problems.problem import Population, Problem
-from theory.support.arguments import integer, settle
+from theory.support.arguments import integer, set_fields
 
 
 @dataclass(frozen=True, init=False)
@@ -36,7 +36,7 @@ class Funnel(Problem):
         u = integer("u", 5 * n // 10 if u is None else u, least=1, most=n - 3)
         v = integer("v", 6 * n // 10 if v is None else v, least=u + 1, most=n - 2)
         w = integer("w", 7 * n // 10 if w is None else w, least=v + 1, most=n - 1)
-        settle(self, n=n, u=u, v=v, w=w)
+        set_fields(self, n=n, u=u, v=v, w=w)
 
     @property
     def optimum(self) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from theory.model.problems.unitation import FunctionOfOnes
-from theory.support.arguments import integer, settle
+from theory.support.arguments import integer, set_fields
 
 
 @dataclass(frozen=True, init=False)
@@ -26,7 +26,7 @@ class Cliff(FunctionOfOnes):
 
     def __init__(self, n: int, r: int | None = None) -> None:
         n = integer("n", n, least=1)
-        settle(self, n=n, r=integer("r", max(1, n // 3) if r is None else r, least=1, most=n))
+        set_fields(self, n=n, r=integer("r", max(1, n // 3) if r is None else r, least=1, most=n))
 
     @property
     def values(self) -> NDArray[Any]:
@@ -47,13 +47,79 @@ class Plateau(FunctionOfOnes):
     name = "plateau"
 
     def __post_init__(self) -> None:
-        settle(self, n=integer("n", self.n, least=1))
-        settle(self, r=integer("r", self.r, least=1, most=self.n))
+        set_fields(self, n=integer("n", self.n, least=1))
+        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
 
     @property
     def values(self) -> NDArray[Any]:
         ones = np.arange(self.n + 1)
         return np.where(ones < self.n, np.minimum(ones, self.n - self.r), self.n)
+
+
+@dataclass(frozen=True)
+class Hurdle(FunctionOfOnes):
+    """−⌈z/r⌉ − (z mod r)/r for a string with z zeros: a local optimum at every r-th number of ones.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+    r
+        The distance between local optima, from 1 to n.
+
+    Examples
+    --------
+    >>> Hurdle(n=4, r=2).values
+    array([-2. , -2.5, -1. , -1.5,  0. ])
+    """
+
+    n: int
+    r: int
+    name = "hurdle"
+
+    def __post_init__(self) -> None:
+        set_fields(self, n=integer("n", self.n, least=1))
+        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
+
+    @property
+    def values(self) -> NDArray[Any]:
+        zeros = np.arange(self.n, -1, -1)
+        return -zeros // self.r - zeros % self.r / self.r
+
+
+@dataclass(frozen=True)
+class OffsetJump(FunctionOfOnes):
+    """r + |x|, but offset + r − |x| in the gap between offset and offset + r ones.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+    r
+        The distance across the gap, from 1 to n.
+    offset
+        The number of ones at the local optimum, from 0 to n − r.
+
+    Examples
+    --------
+    >>> OffsetJump(n=6, r=3, offset=2).values
+    array([3, 4, 5, 2, 1, 8, 9])
+    """
+
+    n: int
+    r: int
+    offset: int
+    name = "offsetjump"
+
+    def __post_init__(self) -> None:
+        set_fields(self, n=integer("n", self.n, least=1))
+        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
+        set_fields(self, offset=integer("offset", self.offset, least=0, most=self.n - self.r))
+
+    @property
+    def values(self) -> NDArray[Any]:
+        ones, far_side = np.arange(self.n + 1), self.offset + self.r
+        return np.where((self.offset < ones) & (ones < far_side), far_side - ones, self.r + ones)
 
 
 @dataclass(frozen=True)
@@ -63,7 +129,7 @@ class _OfLength(FunctionOfOnes):
     n: int
 
     def __post_init__(self) -> None:
-        settle(self, n=integer("n", self.n, least=1))
+        set_fields(self, n=integer("n", self.n, least=1))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Problems that are solved from the left: a longer prefix of ones is always fitter."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from theory.model.mutations import as_mutation
 from theory.model.problems.levels import Levels, RateFormulas, keeps, proved_levels
 from theory.model.problems.problem import Population, Problem
 from theory.model.transitions import prefix_rates
-from theory.support.arguments import integer, integer_or_symbolic, settle
+from theory.support.arguments import integer, integer_or_symbolic, set_fields
 from theory.support.numeric import below, precision
 from theory.symbols import j
 
@@ -28,7 +29,7 @@ class LeadingOnes(Problem):
     free_riders = True
 
     def __post_init__(self) -> None:
-        settle(self, n=integer_or_symbolic("n", self.n, least=1))
+        set_fields(self, n=integer_or_symbolic("n", self.n, least=1))
 
     @property
     def optimum(self) -> float:
@@ -42,6 +43,10 @@ class LeadingOnes(Problem):
 
     def uniform_start(self) -> list[arb]:
         return _uniform_prefix(self.n)
+
+    def prefix_reaching(self, fitness: Any) -> tuple[int, int]:
+        ones = max(0, math.ceil(fitness))
+        return ones, 2 ** (self.n - ones)
 
     def rate_formulas(self, chi: sympy.Expr) -> RateFormulas:
         n = self.n
@@ -64,7 +69,7 @@ class BinVal(Problem):
     optima = 1
 
     def __post_init__(self) -> None:
-        settle(self, n=integer("n", self.n, least=1))
+        set_fields(self, n=integer("n", self.n, least=1))
 
     @property
     def optimum(self) -> int:
@@ -81,6 +86,10 @@ class BinVal(Problem):
 
     def uniform_start(self) -> list[arb]:
         return _uniform_prefix(self.n)
+
+    def prefix_reaching(self, fitness: Any) -> tuple[int, int]:
+        strings = 2**self.n - max(0, math.ceil(fitness))
+        return self.n + 1 - strings.bit_length(), strings
 
 
 def _prefix_levels(problem: Problem, chi: Any) -> Levels:

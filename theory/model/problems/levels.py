@@ -10,13 +10,14 @@ from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
 from theory.model.mutations import Bitwise, Mutation, as_mutation
+from theory.model.noise import Noise
 from theory.support.arguments import (
     exact,
     is_symbolic,
     listed,
     rational,
     rational_or_symbolic,
-    settle,
+    set_fields,
 )
 from theory.support.numeric import ball, precision, real, round_down
 
@@ -82,8 +83,8 @@ class HasLevels:
 
     #: Whether level j is j leading ones, and the bits after the first zero never affect fitness.
     free_riders: bool = False
-    #: A function of the true values and a generator, which gives the values that selection sees.
-    noise: Callable[..., ArrayLike] | None = None
+    #: What selection sees in place of the true fitness.
+    noise: Noise | None = None
 
     @property
     def string_length(self) -> Any:
@@ -143,7 +144,7 @@ class Levels(HasLevels):
     stay: tuple[Any, ...]
 
     def __init__(self, upgrade: Iterable[Any], stay: Iterable[Any]) -> None:
-        settle(self, upgrade=_rates("upgrade", upgrade), stay=_rates("stay", stay))
+        set_fields(self, upgrade=_rates("upgrade", upgrade), stay=_rates("stay", stay))
         if len(self.upgrade) != len(self.stay):
             raise ValueError(
                 "upgrade and stay must each have one entry for every level below the optimum, "

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from theory.model.problems.problem import Population, Problem
-from theory.support.arguments import MAX_N, integer, settle
+from theory.support.arguments import MAX_N, integer, set_fields
 
 MAX_K = 32  # a window is one 32-bit word
 ENTRY_BITS = 27  # so that 32 entries add up within such a word
@@ -34,9 +34,9 @@ class NK(Problem):
     kernel = "nk"
 
     def __post_init__(self) -> None:
-        settle(self, n=integer("n", self.n, least=1, most=MAX_N))
-        settle(self, k=integer("k", self.k, least=1, most=min(self.n, MAX_K)))
-        settle(self, seed=integer("seed", self.seed, least=0))
+        set_fields(self, n=integer("n", self.n, least=1, most=MAX_N))
+        set_fields(self, k=integer("k", self.k, least=1, most=min(self.n, MAX_K)))
+        set_fields(self, seed=integer("seed", self.seed, least=0))
 
     @property
     def optimum(self) -> None:

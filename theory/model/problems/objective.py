@@ -1,6 +1,6 @@
 """A user's own problem, as a Python function."""
 
-import numbers
+import copy
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,18 +10,15 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike, NDArray
 
-from theory.model.problems.problem import Population, Problem, by_row
-from theory.support.arguments import integer, rational, settle
+from theory.model.noise import Noise, as_noise
+from theory.model.problems.problem import Problem
+from theory.model.values import WHOLE_IN_A_FLOAT, Population, as_array, as_fitness, by_row, comparable, string_text, turned, value_text
+from theory.support.arguments import integer, rational, set_fields
 
-#: From the true values of some strings and the run's generator, the values that selection sees.
-Noise: TypeAlias = Callable[[NDArray[Any], Any], ArrayLike]
-
-WHOLE_IN_A_FLOAT = 2**53  # from here on, floats skip whole numbers
 SURELY_ROUNDING = 4  # units in the last place
 CLEAR_STEP = 16  # times a gap to the optimum that counts as rounding
 MOST_NEIGHBOURS = 256
 SURELY_RANDOM = 1e-4  # a change, relative to the function's values, beyond even float32's rounding
-REAL = (numbers.Real, Decimal, sympy.Number)
 ONE_STRING_HINT = "for a function of one string, give vectorized=False"
 
 
@@ -54,6 +51,7 @@ class Objective(Problem):
     reevaluate: bool
     vectorized: bool
     _optima: int | None
+    tolerance: float | None
     name = "objective"
 
     def __init__(
@@ -64,16 +62,18 @@ class Objective(Problem):
         *,
         target: float | None = None,
         minimise: bool = False,
-        noise: Noise | None = None,
+        noise: Noise | Callable[[NDArray[Any], Any], ArrayLike] | None = None,
         reevaluate: bool = False,
         vectorized: bool = True,
         optima: int | None = None,
+        tolerance: float | None = None,
     ) -> None:
         n = integer("n", n, least=1)
         if not callable(fitness):
             raise ValueError(f"fitness must be a function of a population, not {fitness!r}")
-        if not (noise is None or callable(noise)):
-            raise ValueError(f"noise must be a function (values, rng) -> values, not {noise!r:.60}")
+        noise = None if noise is None else as_noise(noise)
+        if tolerance is not None:
+            tolerance = float(rational("tolerance", tolerance, least=0))
         switches = {"minimise": minimise, "reevaluate": reevaluate, "vectorized": vectorized}
         for name, switch in switches.items():
             if switch not in (True, False):
@@ -84,14 +84,14 @@ class Objective(Problem):
             raise ValueError(
                 "give optimum or target, not both: a run ends at the one that is given"
             )
-        goal = _number("optimum", optimum) if target is None else _number("target", target)
+        goal = as_fitness("optimum", optimum) if target is None else as_fitness("target", target)
         if optima is not None:
             if goal is None:
                 raise ValueError("optima counts the strings that end a run, so it needs an optimum")
             optima = integer("optima", optima, least=1, most=2**n if n < 64 else None)
-        settle(self, n=n, function=fitness, noise=noise, _optima=optima, **switches)
-        settle(self, is_target=target is not None)
-        settle(self, _optimum=None if goal is None else self._turned(goal))
+        set_fields(self, n=n, function=fitness, noise=noise, _optima=optima, **switches)
+        set_fields(self, is_target=target is not None, tolerance=tolerance)
+        set_fields(self, _optimum=None if goal is None else self._turned(goal))
 
     @property
     def optimum(self) -> float | None:
@@ -116,24 +116,27 @@ class Objective(Problem):
             values = values.astype(object)
             if given.dtype != object and not self.is_target:
                 _require_far_below(values.max(), goal)
-        if values.dtype != object:
+        if self.tolerance is not None:
+            values[abs(values - goal) <= self.tolerance] = goal
+        elif values.dtype != object:
             self._round_to(goal, values, float(np.finfo(given.dtype).eps), population)
         leader = values.argmax()
         if not self.is_target and values.item(leader) > goal:
             raise self._beyond_optimum(values[leader], population[leader])
         return values
 
-    def observed(self, values: NDArray[Any], rng: Any, population: Population) -> NDArray[Any]:
-        """What selection sees of the true ``values`` of a population."""
-        if self.noise is None:
-            return values
-        noisy = _array(self.noise(self._turned(values.copy()), rng))
-        if noisy.shape != values.shape:
-            raise ValueError(
-                f"noise must return one value for each of the {len(values)} that it is given, "
-                f"not an array of shape {noisy.shape}"
-            )
-        return self._turned(_comparable("noise", noisy, population))
+    @property
+    def noiseless(self) -> "Objective":
+        return self._with(noise=None, reevaluate=False)
+
+    def _until(self, target: Any) -> "Objective":
+        goal = self._turned(as_fitness("target", target))
+        return self._with(_optimum=goal, is_target=True, _optima=None)
+
+    def _with(self, **fields: Any) -> "Objective":
+        other = copy.copy(self)
+        set_fields(other, **fields)
+        return other
 
     def require_one_value_a_string(
         self, strings: Population, values: NDArray[Any], usual: NDArray[Any]
@@ -152,23 +155,23 @@ class Objective(Problem):
         scale = 0 if values.dtype == object else sizes[sizes < np.inf].max()
         for i in np.flatnonzero(values != before):
             if not scale or abs(values[i] - before[i]) > SURELY_RANDOM * scale:
-                one, other = (_short(self._turned(value)) for value in (before[i], values[i]))
+                one, other = (value_text(self._turned(value)) for value in (before[i], values[i]))
                 raise ValueError(
-                    f"fitness gave both {one} and {other} at {_text(strings[i])}, so a value that "
+                    f"fitness gave both {one} and {other} at {string_text(strings[i])}, so a value that "
                     "equals the optimum does not show an optimal string; give its true value and "
                     "noise=, or give target= to end a run at the first such value"
                 )
 
     def _turned(self, values: Any) -> Any:
-        return 0 - values if self.minimise else values  # -x would make a cost of 0.0 into −0.0
+        return turned(values, self.minimise)
 
     def _values(self, population: Population) -> NDArray[Any]:
         """The function's own values, with the sign turned if they are costs."""
-        return self._turned(_comparable("fitness", self._on_rows(population), population))
+        return self._turned(comparable("fitness", self._on_rows(population), population))
 
     def _on_rows(self, population: Population) -> NDArray[Any]:
         if not self.vectorized:
-            return _array([self._on_string(row) for row in np.array(population, np.int64)])
+            return as_array([self._on_string(row) for row in np.array(population, np.int64)])
         try:
             return by_row("fitness", self._on_matrix, population)
         except (IndexError, ValueError) as error:
@@ -180,7 +183,7 @@ class Objective(Problem):
         doubtful = isinstance(values, tuple) and len(strings) == 1
         if doubtful and np.shape(self.function(np.repeat(strings, 2, axis=0))) != (2,):
             raise ValueError("fitness must take a matrix, and return one value for each row")
-        return _array(values)
+        return as_array(values)
 
     def _on_string(self, string: Population) -> Any:
         value = self.function(string)
@@ -213,10 +216,10 @@ class Objective(Problem):
             values[member] = goal
 
     def _beyond_optimum(self, value: Any, string: Population) -> ValueError:
-        found, stated = _short(self._turned(value)), _short(self._turned(self._optimum))
+        found, stated = value_text(self._turned(value)), value_text(self._turned(self._optimum))
         verb = "is below" if self.minimise else "exceeds"
         return ValueError(
-            f"a fitness of {found} {verb} the optimum {stated}, at {_text(string)}; "
+            f"a fitness of {found} {verb} the optimum {stated}, at {string_text(string)}; "
             f"{self._advice()}"
         )
 
@@ -231,60 +234,16 @@ class Objective(Problem):
 
     def __repr__(self) -> str:
         goal = None if self._optimum is None else self._turned(self._optimum)
-        arguments = [f"n={self.n}", f"{'target' if self.is_target else 'optimum'}={_short(goal)}"]
+        arguments = [f"n={self.n}", f"{'target' if self.is_target else 'optimum'}={value_text(goal)}"]
         if self.minimise:
             arguments.append("minimise=True")
         if self.noise is not None:
             arguments.append("noise=…")
         if self.reevaluate:
             arguments.append("reevaluate=True")
+        if self.tolerance is not None:
+            arguments.append(f"tolerance={self.tolerance}")
         return f"Objective({', '.join(arguments)})"
-
-
-def _number(name: str, value: Any) -> float | None:
-    """A float, or an int where floats skip whole numbers."""
-    if value is None:
-        return None
-    number = rational(name, value)
-    if abs(number) < WHOLE_IN_A_FLOAT:
-        return float(value if isinstance(value, np.floating) else number)
-    return int(value if isinstance(value, float) else number)
-
-
-def _array(values: Any) -> NDArray[Any]:
-    """Values as an array, without the rounding of large integers that numpy applies to a list."""
-    array = np.asarray(values)
-    rounded = isinstance(values, list | tuple) and array.dtype.kind == "f" and array.ndim == 1
-    if rounded and _is_large(array) and _holds_large_integer(values):
-        return np.array(values, object)
-    return array
-
-
-def _comparable(name: str, values: NDArray[Any], population: Population) -> NDArray[Any]:
-    """The values as floats, or as Python's integers if floats would round them."""
-    if values.dtype.kind in "iub" or (values.dtype == object and set(map(type, values)) == {int}):
-        return values.astype(object if _is_large(values) else float)
-    if values.dtype.kind == "f":
-        wrong = np.isnan(values)
-    else:
-        wrong = np.array([not isinstance(x, REAL) or x != x for x in values.tolist()])
-    if wrong.any():
-        value = "NaN" if values.dtype.kind == "f" else f"{values[wrong].tolist()[0]!r:.40}"
-        raise ValueError(
-            f"{name} must be a number, but is {value} at {_text(population[wrong.argmax()])}"
-        )
-    if values.dtype == object and not _holds_large_integer(values):
-        return values.astype(float)
-    return values
-
-
-def _is_large(values: NDArray[Any]) -> bool:
-    least, most = values.item(values.argmin()), values.item(values.argmax())  # quicker than min
-    return bool(most >= WHOLE_IN_A_FLOAT or least <= -WHOLE_IN_A_FLOAT)
-
-
-def _holds_large_integer(values: Iterable[Any]) -> bool:
-    return any(isinstance(x, numbers.Integral) and abs(int(x)) >= WHOLE_IN_A_FLOAT for x in values)
 
 
 def _require_far_below(value: float, optimum: float) -> None:
@@ -302,13 +261,3 @@ def _neighbours(string: Population) -> Population:
     return (string != (np.arange(n) == positions[:, None])).astype(np.int8)
 
 
-def _short(value: Any) -> str:
-    """A value as text; Python refuses to print a very long integer."""
-    if isinstance(value, int) and value.bit_length() > 200:
-        return f"{Decimal(value):.17e}"
-    return str(value)
-
-
-def _text(string: Population) -> str:
-    bits = "".join(map(str, np.asarray(string[:200], int)))
-    return bits if len(string) <= 200 else f"{bits}…"

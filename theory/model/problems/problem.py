@@ -10,9 +10,10 @@ from sympy import SympifyError
 from theory.model.mutations import Bitwise, Mutation
 from theory.model.parameters import Parameterised
 from theory.model.problems.levels import GIVEN_RATES, HasLevels, Levels, NoLevels
+from theory.model.values import Population as Population
+from theory.model.values import as_fitness, turned, value_text
+from theory.support.arguments import plain, rational
 
-#: Strings as the rows of a matrix of zeros and ones.
-Population: TypeAlias = NDArray[np.integer[Any]]
 
 _DEFINITION = ("fitness", "optimum")
 #: What a problem may offer, and what each offer rests on. A subclass that overrides one of the
@@ -22,6 +23,7 @@ RESTS_ON = {
     "kernel": _DEFINITION,
     "optima": _DEFINITION,
     "levels": _DEFINITION,
+    "prefix_reaching": (*_DEFINITION, "levels"),
     "reach": (*_DEFINITION, "levels"),
     "uniform_start": (*_DEFINITION, "levels"),
     "free_riders": (*_DEFINITION, "levels"),
@@ -46,6 +48,8 @@ class Problem(HasLevels, Parameterised):
     is_logged: ClassVar[bool] = False
     #: Whether `fitness` is a cost with its sign turned.
     minimise: bool = False
+    #: Whether an elitist's parents are evaluated again, under noise, in each generation.
+    reevaluate: bool = False
     n: int
 
     def __init_subclass__(cls, **options: Any) -> None:
@@ -66,6 +70,58 @@ class Problem(HasLevels, Parameterised):
     def fitness(self, population: Population) -> NDArray[Any]:
         """The fitness of each row, in plain numpy."""
         raise NotImplementedError
+
+    @property
+    def noiseless(self) -> "Problem":
+        """The same problem without its noise. It keeps its target."""
+        return self
+
+    @property
+    def plain(self) -> "Problem":
+        """The function beneath `Noisy` and `until`, which is the one that noise evaluates."""
+        return self
+
+    def observed(self, values: NDArray[Any], rng: Any, strings: Population) -> NDArray[Any]:
+        """What selection sees of ``strings``, whose true fitness is ``values``."""
+        if self.noise is None:
+            return values
+        return self.noise.observe(self.plain, strings, values, rng)
+
+    def until(self, target: Any) -> "Problem":
+        """The same problem, but a run ends at a true fitness of ``target`` or more.
+
+        Parameters
+        ----------
+        target
+            A fitness, or a cost if the problem is to be minimised. One beyond the optimum is an
+            error. None, or the optimum itself, gives the problem back.
+
+        Examples
+        --------
+        >>> from theory import OneMax
+        >>> OneMax(n=4).until(3), OneMax(n=4).until(3).optima
+        (OneMax(n=4).until(3), 5)
+        """
+        if target is None:
+            return self
+        self.require_numbers()
+        goal = turned(as_fitness("target", target), self.minimise)
+        if self.optimum is not None and goal > self.optimum:
+            best = value_text(turned(self.optimum, self.minimise)).removesuffix(".0")
+            raise ValueError(
+                f"target must be at {'least' if self.minimise else 'most'} {best}, "
+                f"where the runs on {self} end, not {plain(target)}"
+            )
+        return self if goal == self.optimum else self._until(rational("target", target))
+
+    def _until(self, target: Any) -> "Problem":
+        from theory.model.problems.variants import Until
+
+        return Until(self, target)
+
+    def prefix_reaching(self, fitness: Any) -> tuple[int, int] | None:
+        """If level j is j leading ones: the first on which all reach a fitness, and all that do."""
+        return None
 
     @property
     def optima(self) -> int | None:
@@ -149,21 +205,3 @@ def ranks(values: ArrayLike) -> NDArray[np.intp]:
 def all_strings(n: int) -> Population:
     """Every string of n bits. Row x holds the binary digits of x, the lowest first."""
     return np.arange(2**n)[:, None] >> np.arange(n) & 1
-
-
-def by_row(
-    name: str, function: Callable[[Population], ArrayLike], strings: Population
-) -> NDArray[Any]:
-    """A user's function of a matrix of strings, which must give one value for each row."""
-    rows, n = np.shape(strings)
-    if rows == n > 1:  # on a square matrix, working along the wrong axis would go unnoticed
-        return np.concatenate([by_row(name, function, part) for part in (strings[:1], strings[1:])])
-    wanted = f"{name} must take a matrix with one string a row, and return one value for each row"
-    try:
-        # A copy in a wide signed type: the function can neither overflow on it nor change it.
-        values = np.asarray(function(np.array(strings, np.int64)))
-    except TypeError as error:
-        raise ValueError(f"{wanted}, but on {rows} rows it raised: {error}") from error
-    if values.shape != (rows,):
-        raise ValueError(f"{wanted}, not an array of shape {values.shape} for {rows} rows")
-    return values

@@ -15,7 +15,7 @@ from theory.model.mutations import Mutation, as_mutation
 from theory.model.problems.levels import Levels, RateFormulas, Reach, keeps, proved_levels
 from theory.model.problems.problem import Population, Problem, ranks
 from theory.model.problems.rates import level_rates, reaches, uniform_tails
-from theory.support.arguments import integer_or_symbolic, is_symbolic, listed, settle
+from theory.support.arguments import integer_or_symbolic, is_symbolic, listed, set_fields
 from theory.symbols import j
 
 
@@ -67,7 +67,7 @@ class OneMax(FunctionOfOnes):
     name = "onemax"
 
     def __post_init__(self) -> None:
-        settle(self, n=integer_or_symbolic("n", self.n, least=1))
+        set_fields(self, n=integer_or_symbolic("n", self.n, least=1))
 
     @property
     def values(self) -> NDArray[Any]:
@@ -92,9 +92,9 @@ class Jump(FunctionOfOnes):
     name = "jump"
 
     def __post_init__(self) -> None:
-        settle(self, n=integer_or_symbolic("n", self.n, least=1))
+        set_fields(self, n=integer_or_symbolic("n", self.n, least=1))
         most = None if is_symbolic(self.n) else self.n
-        settle(self, r=integer_or_symbolic("r", self.r, least=1, most=most))
+        set_fields(self, r=integer_or_symbolic("r", self.r, least=1, most=most))
 
     @property
     def values(self) -> NDArray[Any]:
@@ -141,7 +141,7 @@ class Unitation(FunctionOfOnes):
         floats = tuple(map(float, given))
         if len(set(floats)) < len(set(given)):
             raise ValueError("values must stay distinct as floats; use their ranks instead")
-        settle(self, _values=floats, n=len(floats) - 1)
+        set_fields(self, _values=floats, n=len(floats) - 1)
 
     @property
     def values(self) -> NDArray[Any]:

@@ -1,0 +1,181 @@
+"""A problem with noise, or with a target below its optimum. Noise is always the outer one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy
+from numpy.typing import NDArray
+
+from theory.model.mutations import Mutation
+from theory.model.noise import Noise
+from theory.model.problems.levels import Levels, Reach
+from theory.model.problems.problem import Population, Problem
+from theory.model.problems.unitation import Unitation
+from theory.model.values import as_fitness, turned
+from theory.support.arguments import plain, set_fields
+
+
+class _Variant(Problem):
+    """Base of the problems that are made of another."""
+
+    problem: Problem
+
+    def __post_init__(self) -> None:
+        shared = ("n", "name", "note", "minimise", "is_logged")
+        set_fields(self, **{key: getattr(self.problem, key) for key in shared})
+
+    @property
+    def plain(self) -> Problem:
+        return self.problem.plain
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return self.problem.assumptions
+
+    @property
+    def has_given_optima(self) -> bool:
+        return self.problem.has_given_optima
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Noisy(_Variant):
+    """A problem on which selection sees noisy values, while success goes by the true fitness.
+
+    Each string is evaluated once, when it is made. A noisy problem makes no offer but `optima`, so
+    that no result for selection by the true fitness can be applied to it by mistake. Whatever
+    covers noise asks `noiseless` for the rest.
+
+    Parameters
+    ----------
+    problem
+        Any problem without noise.
+    noise
+        `OneBitNoise`, `BitwiseNoise`, `GaussianNoise`, `PriorNoise` or `PosteriorNoise`.
+    reevaluate
+        Whether an elitist's parents are evaluated again, and counted, in each generation. If not,
+        a parent keeps its noisy value.
+
+    Examples
+    --------
+    >>> from theory import OneBitNoise, OneMax
+    >>> print(Noisy(OneMax(n=100), OneBitNoise(q=0.3)))
+    OneMax(n=100) with noise one-bit:0.3
+    """
+
+    problem: Problem
+    noise: Noise
+    reevaluate: bool
+
+    def __init__(self, problem: Problem, noise: Noise, reevaluate: bool = False) -> None:
+        if not isinstance(problem, Problem) or problem.noise is not None:
+            raise ValueError(f"problem must be a problem without noise, not {problem!r:.80}")
+        if not isinstance(noise, Noise):
+            raise ValueError(
+                "noise must be a OneBitNoise, BitwiseNoise or GaussianNoise, or your function in "
+                f"a PriorNoise or PosteriorNoise, not {noise!r:.60}"
+            )
+        if reevaluate not in (True, False):
+            raise ValueError(f"reevaluate must be True or False, not {reevaluate!r:.60}")
+        problem.require_numbers()
+        set_fields(self, problem=problem, noise=noise, reevaluate=bool(reevaluate))
+        self.__post_init__()
+
+    @property
+    def optimum(self) -> float | None:
+        return self.problem.optimum
+
+    def fitness(self, population: Population) -> NDArray[Any]:
+        return self.problem.fitness(population)
+
+    @property
+    def optima(self) -> int | None:
+        return self.problem.optima
+
+    @property
+    def noiseless(self) -> Problem:
+        return self.problem
+
+    def _until(self, target: Any) -> Problem:
+        return Noisy(self.problem.until(target), self.noise, self.reevaluate)
+
+    def __repr__(self) -> str:
+        again = ", reevaluate=True" if self.reevaluate else ""
+        return f"Noisy({self.problem!r}, {self.noise!r}{again})"
+
+    def __str__(self) -> str:
+        again = ", re-evaluated" if self.reevaluate else ""
+        return f"{self.problem} with noise {self.noise}{again}"
+
+
+@dataclass(frozen=True, repr=False)
+class Until(_Variant):
+    """What `Problem.until` returns: a problem whose fitness is cut off at a target.
+
+    The cut changes nothing before a run ends. Its optima are the strings that reach the target,
+    and its last level is theirs. So with ``free_riders`` it has fewer levels than bits.
+    """
+
+    problem: Problem
+    target: sympy.Rational
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        set_fields(self, free_riders=self.problem.free_riders and self._prefix is not None)
+
+    @cached_property
+    def optimum(self) -> float:  # type: ignore[override]
+        return turned(as_fitness("target", self.target), self.minimise)
+
+    def fitness(self, population: Population) -> NDArray[Any]:
+        values = np.asarray(self.problem.fitness(population))
+        values = values.astype(object) if isinstance(self.optimum, int) else values
+        return np.where(values < self.optimum, values, self.optimum)
+
+    @cached_property
+    def _prefix(self) -> tuple[int, int] | None:
+        return self.problem.prefix_reaching(self.optimum)
+
+    @cached_property
+    def _of_ones(self) -> Unitation | None:
+        values = self.problem.by_ones
+        return None if values is None else Unitation(np.minimum(values, self.optimum).tolist())
+
+    @property
+    def by_ones(self) -> NDArray[Any] | None:
+        return self._of_ones.by_ones if self._of_ones else None
+
+    @property
+    def optima(self) -> int | None:
+        if self._of_ones:
+            return self._of_ones.optima
+        return self._prefix[1] if self._prefix else None
+
+    @property
+    def has_levels(self) -> bool:
+        return bool(self._of_ones or self._prefix)
+
+    def levels(self, chi: Any = 1) -> Levels:
+        if self._prefix:
+            whole, last = self.problem.levels(chi), self._prefix[0]
+            return Levels(whole.upgrade[:last], whole.stay[:last])
+        return (self._of_ones or super()).levels(chi)
+
+    def reach(self, mutation: Mutation) -> Sequence[Reach] | None:
+        return self._of_ones.reach(mutation) if self._of_ones else None
+
+    def uniform_start(self) -> Sequence[Any] | None:
+        if self._prefix and (whole := self.problem.uniform_start()):
+            return whole[: self._prefix[0] + 1]
+        return self._of_ones.uniform_start() if self._of_ones else None
+
+    def _until(self, target: Any) -> Problem:
+        return self.problem.until(target)
+
+    def __repr__(self) -> str:
+        return f"{self.problem!r}.until({plain(self.target)})"
+
+    def __str__(self) -> str:
+        return f"{self.problem} until {plain(self.target)}"
