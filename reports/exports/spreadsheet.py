@@ -12,7 +12,7 @@ from sim import Run
 from sim.studies import Entry, Store, open_store
 from sim.studies.settings import as_numbers, keys_in, with_mu
 from theory.model.problems import Problem
-from theory.model.problems.objective import WHOLE_IN_A_FLOAT
+from theory.model.values import WHOLE_IN_A_FLOAT
 
 _TEXTS = ("title", "label")
 _OF_A_RUN = ("run", "runtime", "solved", "evaluations", "best_fitness", "version")

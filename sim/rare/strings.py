@@ -22,7 +22,7 @@ from sim.rare.ensemble import Ensemble, Plan, Splitting
 from sim.workers import stop_if_abandoned
 from theory.model.algorithms import EA, UMDA
 from theory.model.problems import Population, Problem
-from theory.model.problems.problem import by_row
+from theory.model.values import by_row
 from theory.support.display import digits
 from theory.support.numeric import real
 

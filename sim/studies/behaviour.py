@@ -121,7 +121,7 @@ def _sample(thing: Any, n: int) -> list[float]:
 def _of_problem(problem: Problem) -> list[float]:
     values = _floats(problem.fitness(_strings(problem.n)))
     if problem.noise is not None:
-        noisy = problem.noise(np.array(values), np.random.default_rng(0))
+        noisy = problem.noise.function(np.array(values), np.random.default_rng(0))
         values += [*_floats(noisy), float(getattr(problem, "reevaluate", False))]
     return values if problem.optimum is None else [*values, *_floats([problem.optimum])]
 

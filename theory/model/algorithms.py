@@ -112,7 +112,12 @@ class MuPlusLambda(Algorithm):
     name = "mu-plus-lambda"
 
     def __init__(
-        self, mu: Any, lam: Any, chi: Any = None, mutation: Mutation | None = None, crossover: Any = 0
+        self,
+        mu: Any,
+        lam: Any,
+        chi: Any = None,
+        mutation: Mutation | None = None,
+        crossover: Any = 0,
     ) -> None:
         set_fields(self, mu=integer("mu", mu, least=1), lam=integer("lam", lam, least=1))
         set_fields(self, mutation=_mutation(chi, mutation))

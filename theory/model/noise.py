@@ -149,7 +149,7 @@ class _Own(Noise):
 
     def __post_init__(self) -> None:
         if not callable(self.function):
-            raise ValueError(f"noise must be a function of two arguments, not {self.function!r:.60}")
+            raise ValueError(f"noise must be a function, not {self.function!r:.60}")
 
     def _called(self, given: NDArray[Any], rng: Any) -> NDArray[Any]:
         noisy = as_array(self.function(given, rng))

@@ -35,7 +35,9 @@ def _by_name(*kinds: Any) -> dict[str, Any]:
     return {kind.name: kind for kind in kinds}
 
 
-SELECTIONS = _by_name(PowerLaw, Tournament, LinearRanking, Truncation, ExponentialRanking, Proportionate)
+SELECTIONS = _by_name(
+    PowerLaw, Tournament, LinearRanking, Truncation, ExponentialRanking, Proportionate
+)
 MUTATIONS = _by_name(Bitwise, HeavyTailed, Flips, FlipLaw)
 ALGORITHMS = _by_name(EA, OnePlusOne, UMDA, MuPlusLambda, OneCommaLambda)
 PROBLEMS = _by_name(*problems.BUILT_IN)

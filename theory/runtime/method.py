@@ -109,6 +109,8 @@ def needs_plain_ea(question: Question) -> str:
             f"No bound covers {ea!r}. They are proved for the EA with a ranking selection, and "
             "for the (1+λ) and (1,λ) EAs, which have a single parent."
         )
+    if not ea.selection.has_beta:
+        return f"This bound needs a ranking selection with a β, and {ea.selection} has none."
     if ea.crossover:
         return "No bound covers crossover. They are proved for selection and mutation alone."
     return needs_no_noise(question)

@@ -10,7 +10,8 @@ import sympy
 from numpy.typing import ArrayLike, NDArray
 
 from theory.model.problems import Population, Problem
-from theory.model.problems.problem import all_strings, by_row, ranks
+from theory.model.problems.problem import all_strings, ranks
+from theory.model.values import by_row
 from theory.support.arguments import integer
 from theory.support.display import Result, Table
 

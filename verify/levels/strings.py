@@ -11,7 +11,7 @@ import sim
 from theory import Objective
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Population, Problem
-from theory.model.problems.problem import by_row
+from theory.model.values import by_row
 
 LevelMap: TypeAlias = Callable[[Population], ArrayLike]
 StringSampler: TypeAlias = Callable[[np.random.Generator, int], ArrayLike]

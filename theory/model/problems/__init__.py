@@ -1,7 +1,15 @@
 """Problems on bit strings, as frozen data."""
 
 from theory.model.problems.funnel import Funnel
-from theory.model.problems.landscapes import Cliff, Hurdle, Needle, OffsetJump, Plateau, Trap, TwoMax
+from theory.model.problems.landscapes import (
+    Cliff,
+    Hurdle,
+    Needle,
+    OffsetJump,
+    Plateau,
+    Trap,
+    TwoMax,
+)
 from theory.model.problems.leading_ones import BinVal, LeadingOnes
 from theory.model.problems.levels import Levels, NoLevels, Reach
 from theory.model.problems.nk import NK
@@ -17,18 +25,20 @@ BUILT_IN = (
 )
 
 __all__ = [
-    "Hurdle", "OffsetJump", "Noisy", "Until",
     "NK",
     "BinVal",
     "Cliff",
     "FunctionOfOnes",
     "Funnel",
+    "Hurdle",
     "Jump",
     "LeadingOnes",
     "Levels",
     "Needle",
     "NoLevels",
+    "Noisy",
     "Objective",
+    "OffsetJump",
     "OneMax",
     "Plateau",
     "Population",
@@ -37,4 +47,5 @@ __all__ = [
     "Trap",
     "TwoMax",
     "Unitation",
+    "Until",
 ]

@@ -1,13 +1,13 @@
 """All that a runtime bound needs to know of a problem."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
 from flint import arb
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from theory.model.mutations import Bitwise, Mutation, as_mutation
 from theory.model.noise import Noise
@@ -90,6 +90,11 @@ class HasLevels:
     def string_length(self) -> Any:
         """The n of a problem. Bare levels know nothing of strings."""
         return None
+
+    @property
+    def noiseless(self) -> "HasLevels":
+        """The same without its noise."""
+        return self
 
     @property
     def has_levels(self) -> bool:

@@ -1,18 +1,26 @@
 """A user's own problem, as a Python function."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
-from decimal import Decimal
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-import sympy
 from numpy.typing import ArrayLike, NDArray
 
 from theory.model.noise import Noise, as_noise
 from theory.model.problems.problem import Problem
-from theory.model.values import WHOLE_IN_A_FLOAT, Population, as_array, as_fitness, by_row, comparable, string_text, turned, value_text
+from theory.model.values import (
+    WHOLE_IN_A_FLOAT,
+    Population,
+    as_array,
+    as_fitness,
+    by_row,
+    comparable,
+    string_text,
+    turned,
+    value_text,
+)
 from theory.support.arguments import integer, rational, set_fields
 
 SURELY_ROUNDING = 4  # units in the last place
@@ -127,7 +135,11 @@ class Objective(Problem):
 
     @property
     def noiseless(self) -> "Objective":
-        return self._with(noise=None, reevaluate=False)
+        return self if self.noise is None else self._with(noise=None, reevaluate=False)
+
+    @property
+    def plain(self) -> "Objective":
+        return self.noiseless
 
     def _until(self, target: Any) -> "Objective":
         goal = self._turned(as_fitness("target", target))
@@ -157,9 +169,9 @@ class Objective(Problem):
             if not scale or abs(values[i] - before[i]) > SURELY_RANDOM * scale:
                 one, other = (value_text(self._turned(value)) for value in (before[i], values[i]))
                 raise ValueError(
-                    f"fitness gave both {one} and {other} at {string_text(strings[i])}, so a value that "
-                    "equals the optimum does not show an optimal string; give its true value and "
-                    "noise=, or give target= to end a run at the first such value"
+                    f"fitness gave both {one} and {other} at {string_text(strings[i])}, so a "
+                    "value that equals the optimum does not show an optimal string; give its true "
+                    "value and noise=, or give target= to end a run at the first such value"
                 )
 
     def _turned(self, values: Any) -> Any:
@@ -234,7 +246,10 @@ class Objective(Problem):
 
     def __repr__(self) -> str:
         goal = None if self._optimum is None else self._turned(self._optimum)
-        arguments = [f"n={self.n}", f"{'target' if self.is_target else 'optimum'}={value_text(goal)}"]
+        arguments = [
+            f"n={self.n}",
+            f"{'target' if self.is_target else 'optimum'}={value_text(goal)}",
+        ]
         if self.minimise:
             arguments.append("minimise=True")
         if self.noise is not None:
@@ -259,5 +274,3 @@ def _neighbours(string: Population) -> Population:
     n = len(string)
     positions = np.linspace(0, n - 1, min(n, MOST_NEIGHBOURS)).round()
     return (string != (np.arange(n) == positions[:, None])).astype(np.int8)
-
-

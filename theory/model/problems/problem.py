@@ -1,7 +1,6 @@
 """What every problem has."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,7 +12,6 @@ from theory.model.problems.levels import GIVEN_RATES, HasLevels, Levels, NoLevel
 from theory.model.values import Population as Population
 from theory.model.values import as_fitness, turned, value_text
 from theory.support.arguments import plain, rational
-
 
 _DEFINITION = ("fitness", "optimum")
 #: What a problem may offer, and what each offer rests on. A subclass that overrides one of the

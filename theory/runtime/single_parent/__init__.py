@@ -40,6 +40,8 @@ def breeds_from_one(algorithm: Algorithm) -> bool:
     if isinstance(algorithm, EA):
         if is_symbolic(algorithm.selection, algorithm.lam) or algorithm.crossover:
             return False
+        if not algorithm.selection.has_beta:
+            return False
         first = sympy.Rational(1, algorithm.lam)
         with precision():
             if shape_of(algorithm.selection).beta(ball(first)) < 1:
