@@ -37,6 +37,7 @@ def inlined(function: Callable[..., Any]) -> Any:
 @cache
 def pointer(compiled: Any, signature: Any) -> Any:
     """A kernel as an argument: the loop that takes it is compiled once for all such kernels."""
+    compiling.require_compiler()
     compiled.compile(signature)
     address = types.CompileResultWAP(compiled.overloads[signature.args])
     address._numba_type_ = types.FunctionType(signature)
@@ -50,6 +51,7 @@ def address_of(compiled: Any, signature: Any) -> int:
     Unlike a `pointer`, it takes Python no time to pass. Unlike a kernel that is called by name, it
     is not compiled again as a part of each loop that calls it.
     """
+    compiling.require_compiler()
     compiled.compile(signature)
     result = compiled.overloads[signature.args]
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))

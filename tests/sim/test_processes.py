@@ -62,6 +62,72 @@ print(*words)
     assert python(script, tmp_path, **nowhere).split() == ["0", "None", "7"]
 
 
+CALLER = """
+from callee import FACTOR, double
+from theory.checker.compiling import kernel
+
+@kernel
+def scaled(x):
+    return FACTOR * double(x)
+"""
+CALLEE = """
+from theory.checker.compiling import kernel
+from constants import FACTOR
+
+@kernel
+def double(x):
+    return 2 * x
+"""
+
+
+@pytest.mark.full
+@pytest.mark.skipif(os.name != "posix", reason="limits the size of files")
+def test_a_cached_kernel_is_used_just_when_it_is_sound(tmp_path):
+    def call(first=""):
+        """The result, and whether the kernel came from the cache."""
+        script = f"{first}\nfrom caller import scaled\n"
+        script += "print(scaled(1), len(scaled.stats.cache_hits))"
+        path = os.pathsep.join(map(str, [ROOT, tmp_path]))
+        return python(script, tmp_path, PYTHONPATH=path, PYTHONDONTWRITEBYTECODE="1").strip()
+
+    for name, text in {"caller": CALLER, "callee": CALLEE, "constants": "FACTOR = 10"}.items():
+        (tmp_path / f"{name}.py").write_text(text)
+    assert call("import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (99, 99))") == "20 0"
+    assert [call(), call()] == ["20 0", "20 1"]
+    for file in tmp_path.glob("__pycache__/*.nbc"):
+        content = bytearray(file.read_bytes())
+        content[len(content) // 4] ^= 1
+        file.write_bytes(content)
+    assert [call(), call()] == ["20 0", "20 1"]
+    (tmp_path / "callee.py").write_text(CALLEE.replace("2 * x", "3 * x"))
+    assert call() == "30 0"
+    (tmp_path / "constants.py").write_text("FACTOR = 100")
+    assert call() == "300 0"
+
+
+def test_without_the_compiler_one_line_names_the_switch(tmp_path):
+    script = """
+import sim, theory
+for problem in theory.OneMax(8), theory.LeadingOnes(8), theory.BinVal(8):
+    for algorithm in theory.EA(theory.PowerLaw(0.3), 20), theory.OnePlusOne():
+        try:
+            sim.run(algorithm, problem)
+        except ValueError as error:
+            print(error)
+"""
+    lines = python(script, tmp_path, NUMBA_DISABLE_JIT="1").splitlines()
+    assert lines == 6 * ["this needs numba's compiler: unset NUMBA_DISABLE_JIT"]
+
+
+@pytest.fixture
+def default_ctrl_c():
+    """A process that was started in the background of a script ignores SIGINT."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("default_ctrl_c")
 @pytest.mark.skipif(os.name != "posix", reason="sends a POSIX signal")
 @pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize(
