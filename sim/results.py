@@ -12,6 +12,8 @@ from theory.model.problems import Problem
 from theory.support.display import Result, Table, digits
 
 MAX_KEPT_BITS = 10**9  # runs·n, up to which each run's best string is kept
+MAX_KEPT_ROWS = 10**7  # of improvements in all runs together; a run's own array counts as 8 more
+IMPROVEMENT = np.dtype([("evaluations", np.int64), ("fitness", np.float64)])
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Runs(Result):
     best_fitness: NDArray[np.float64]
     #: The best strings, eight bits to a byte, or None where they were not kept.
     packed_strings: NDArray[np.uint8] | None = None
+    kept_improvements: tuple[NDArray[Any], ...] | None = None
 
     @classmethod
     def of(
@@ -52,9 +55,13 @@ class Runs(Result):
     ) -> "Runs":
         """Single runs, gathered."""
         packed: bytearray | None = bytearray()
+        improvements, size = [], 0
 
         def numbers(run: Run) -> tuple[float, bool, int, float]:
-            nonlocal packed
+            nonlocal packed, size
+            size += len(run.improvements) + 8
+            if size <= MAX_KEPT_ROWS and len(run.improvements):
+                improvements.append(np.fromiter(run.improvements, IMPROVEMENT))
             if packed is None or run.best_string is None or 8 * len(packed) >= MAX_KEPT_BITS:
                 packed = None
             else:
@@ -64,7 +71,18 @@ class Runs(Result):
         rows = np.fromiter(map(numbers, runs), "f8, ?, i8, f8")
         runtime, solved, evaluations, best = (rows[f"f{i}"].copy() for i in range(4))
         strings = np.frombuffer(packed, np.uint8).reshape(len(rows), -1) if packed else None
-        return cls(algorithm, problem, seed, budget, runtime, solved, evaluations, best, strings)
+        kept = tuple(improvements) if len(improvements) == len(rows) else None
+        arrays = runtime, solved, evaluations, best
+        return cls(algorithm, problem, seed, budget, *arrays, strings, kept)
+
+    @property
+    def improvements(self) -> tuple[NDArray[Any], ...]:
+        """Each run's `Run.improvements`, as an array with fields "evaluations" and "fitness"."""
+        if self.kept_improvements is None:
+            raise ValueError(
+                "these runs' improvements were not kept; sim.single_run gives those of any one"
+            )
+        return self.kept_improvements
 
     @property
     def best_string(self) -> NDArray[np.int8]:
@@ -81,6 +99,7 @@ class Runs(Result):
     def record(self) -> dict[str, Any]:
         """The fields, with each best string as a text of zeros and ones."""
         record, texts = super().record(), None
+        del record["kept_improvements"]
         if record.pop("packed_strings") is not None:
             texts = [(string + ord("0")).tobytes().decode() for string in self.best_string]
         return record | {"best_string": texts}

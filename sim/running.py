@@ -35,6 +35,7 @@ def run(
     start: ArrayLike | None = None,
     engine: str | None = None,
     progress: Progress = silent,
+    target: Any = None,
 ) -> Runs:
     """Simulate independent runs, exactly in distribution.
 
@@ -49,7 +50,7 @@ def run(
     >>> bool(runs.solved.all()), set((runs.evaluations - runs.runtime).tolist())
     (True, {100.0})
     """
-    problem = as_problem(problem)
+    problem = as_problem(problem).until(target)
     engine = engine_name(algorithm, problem, engine)
     runs, seed = integer("runs", runs, least=1, most=MAX_RUNS), integer("seed", seed, least=0)
     workers = min(runs, integer("workers", workers, least=1, most=MAX_WORKERS))
@@ -70,7 +71,7 @@ def run(
         return one
 
     with open_pool(workers, compiled=setup.engine.compiled) as pool:
-        played = pool.map(lambda index: setup.play(seed, index, limit, first), range(runs))
+        played = pool.map(lambda index: setup.play(seed, index, limit, first, True), range(runs))
         return Runs.of(algorithm, problem, seed, limit, map(reported, count(1), played))
 
 
