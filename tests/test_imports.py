@@ -65,7 +65,7 @@ def test_only_reports_prints(package):
         ("from theory import *", {"numba", "matplotlib"}),
         (
             "from verify import *",
-            {"verify.claims", "verify.errata", "verify.funnel", "verify.nk", "matplotlib"},
+            {"verify.claims.runtime", "verify.errata", "verify.funnel", "verify.nk", "matplotlib"},
         ),
         (
             "from reports.cli import main; main(['--help']); main(['bound', '--help'])",

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from theory.support.display import Table, digits
+from verify.claims import Outcome
 from verify.statistics import ALPHA
-from verify.verdicts import Kind, Method, Status, Verdict, worst_of
+from verify.verdicts import Status, worst_of
 
 #: The level of the two-sided tests in Dang et al. 2022.
 PAPER_LEVEL = 0.05
@@ -101,8 +102,8 @@ def _sum_laws(scores: NDArray[np.int_], most: int) -> NDArray[np.float64]:
     return ways / ways.sum(axis=1, keepdims=True)
 
 
-def judge_orderings(statement: str, source: str, found: Sequence[Ordering], scale: str) -> Verdict:
-    """The verdict on a reported experiment that claims all of the orderings."""
+def judge_orderings(found: Sequence[Ordering], scale: str) -> Outcome:
+    """The outcome of a reported experiment that claims all of the orderings."""
     doubtful = [x for x in found if x.status is not Status.CONSISTENT]
     status = worst_of(x.status for x in found)
     exceptions = [
@@ -112,7 +113,7 @@ def judge_orderings(statement: str, source: str, found: Sequence[Ordering], scal
     ]
     tightness = f"{len(found) - len(doubtful)} of {len(found)} tests"
     detail = " ".join([scale, *exceptions])
-    return Verdict(statement, source, Kind.EXPERIMENT, Method.SIMULATION, status, tightness, detail)
+    return Outcome(status, tightness, detail)
 
 
 def orderings_table(found: Sequence[Ordering]) -> Table:

@@ -1,13 +1,15 @@
 """All claims, by topic."""
 
+import pkgutil
 from collections import Counter
 from collections.abc import Iterable
 from importlib import import_module
 
 from theory.model.spec import choose
-from verify.verdicts import Claim, Lab, Verdict
+from verify.claims import Claim
+from verify.verdicts import Lab, Verdict
 
-#: Each is a module of `verify.claims` with a tuple ``CLAIMS``.
+#: Each is a module of `verify.claims`.
 TOPICS = (
     "runtime",
     "comparison",
@@ -29,9 +31,12 @@ def topics_named(names: Iterable[str] = ()) -> list[str]:
 
 
 def claims(topic: str) -> dict[str, Claim]:
-    """A topic's claims, by names such as ``runtime.levels_rise``."""
-    module = import_module(f"verify.claims.{topic}")
-    return {f"{topic}.{claim.__name__}": claim for claim in module.CLAIMS}
+    """A topic's claims in the order of their files, by names such as ``runtime.levels_rise``."""
+    modules = [home := import_module(f"verify.claims.{topic}")]
+    for part in pkgutil.iter_modules(getattr(home, "__path__", ()), f"{home.__name__}."):
+        modules.append(import_module(part.name))
+    members = (member for module in modules for member in vars(module).items())
+    return {f"{topic}.{name}": x for name, x in members if isinstance(x, Claim)}
 
 
 def check(*topics: str, lab: Lab | None = None) -> dict[str, Verdict]:

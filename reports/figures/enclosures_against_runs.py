@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from reports.chart import COLOURS, PAGE, Chart, canvas, legend_below, literal, styled
-from verify.claims.runtime.measurements import Measured
+from verify.claims.runtime.bounds import Measured
 
 
 @styled()

@@ -13,7 +13,7 @@ from sim import RuntimeEstimate
 from theory.support.arguments import plain
 from verify.bounds import BoundVerdict
 from verify.claims.rare import above_threshold, jump
-from verify.claims.threshold.heat_map import N
+from verify.claims.threshold.simulated import N
 
 MEAN = r"mean runtime $\mathrm{E}[T]$"
 RATE = r"mutation rate $\chi$"

@@ -17,7 +17,7 @@ from theory.runtime.theorems.asymptotics import JUMP_RATE, L
 from theory.runtime.theorems.theorem import Theorem
 from theory.support.display import Table, digits
 from verify import Lab
-from verify.claims.runtime.measurements import Measured, sweeps, tightness
+from verify.claims.runtime.bounds import Measured, sweeps, tightness
 
 BAND_CASE = 2  # of the cases, the one whose whole distribution is drawn
 

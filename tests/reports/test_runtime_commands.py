@@ -126,10 +126,10 @@ def test_verify_exits_with_1_on_a_refuted_claim(evobound, monkeypatch):
     def capped(lab):
         return verify.check_bound(EA(PowerLaw(0.3), 50), LeadingOnes(20), budget=100)
 
-    monkeypatch.setattr("verify.claims.runtime.CLAIMS", (capped,))
+    monkeypatch.setattr("verify.suite.claims", lambda topic: {"runtime.capped": capped})
     status, output, _ = evobound("verify runtime")
     assert (status, "1 inconclusive" in output) == (0, True)
-    monkeypatch.setattr("verify.claims.runtime.CLAIMS", (low_bound, capped))
+    monkeypatch.setattr("verify.suite.claims", lambda topic: {"runtime.low_bound": low_bound})
     status, output, _ = evobound("verify runtime --json")
     assert (status, strict_json(output)["runtime.low_bound"]["status"]) == (1, "refuted")
 

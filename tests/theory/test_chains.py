@@ -32,8 +32,7 @@ from theory.runtime.chains.search import Choice, generations
 from theory.runtime.method import Question
 from theory.support.numeric import precision
 from verify import Lab
-from verify.claims.runtime.chain_steps import chains_follow_their_proof
-from verify.claims.runtime.soundness import every_chain
+from verify.claims.runtime.chains import chains_follow_their_proof, every_chain
 from verify.claims.runtime.tiny import tiny_case
 
 

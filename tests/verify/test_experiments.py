@@ -13,6 +13,7 @@ from theory import NK, Funnel
 from verify import Lab, Status, check, funnel, nk
 from verify.claims import nk as nk_claims
 from verify.claims.funnel import published_medians_match
+from verify.suite import claims
 
 LOCAL_OPTIMUM = 170  # of Funnel(100): n + v + (w − v)
 PUBLISHED = {
@@ -111,7 +112,7 @@ def test_the_nk_claims_point_the_papers_way(monkeypatch, sign, status):
     ranks = {"UMDA": 0, "(1+1) EA": 1, "power law": 2, "(μ,λ) EA": 3, "3-tournament": 4}
     best = {name: sign * (rank + np.linspace(0, 0.9, 12)) for name, rank in ranks.items()}
     monkeypatch.setattr(nk_claims, "contest", lambda lab: nk.Contest(nk.SMALL, {10: best}))
-    assert [claim(Lab()).status for claim in nk_claims.CLAIMS[2:]] == [status] * 4
+    assert [claim(Lab()).status for claim in list(claims("nk").values())[2:]] == [status] * 4
 
 
 @pytest.mark.full

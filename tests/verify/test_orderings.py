@@ -37,8 +37,8 @@ def test_the_p_value_counts_the_splits_that_are_as_extreme():
 )
 def test_an_experiment_is_as_good_as_its_worst_ordering(high, low, status):
     found = [ordering(range(9, 18), range(9)), ordering(high, low)]
-    verdict = judge_orderings("a beats b", "a paper", found, "Small.")
-    assert (verdict.status, verdict.is_fault) == (status, False)
+    verdict = judge_orderings(found, "Small.")
+    assert verdict.holds is status
     assert ("At k=5" in verdict.detail) == (status is not Status.CONSISTENT)
 
 

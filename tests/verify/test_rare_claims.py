@@ -10,8 +10,8 @@ import theory
 from theory import EA, Jump, OneCommaLambda, OneMax, PowerLaw
 from verify import Lab
 from verify.bounds import judge
-from verify.claims.rare import above_threshold, estimator, jump
-from verify.claims.rare.measuring import on_enclosures
+from verify.claims.rare import above_threshold, estimates, jump
+from verify.claims.rare.estimates import on_enclosures
 
 
 def known(ea, problem, runtime):
@@ -48,9 +48,9 @@ def test_a_best_chi_that_ignores_the_gap_is_noticed(monkeypatch, best, status):
 
 
 def test_a_biased_estimator_is_refuted(monkeypatch):
-    monkeypatch.setattr(estimator, "SETTINGS", [(EA(PowerLaw(0.5), 2), Jump(8, 3))])
-    pretend(monkeypatch, estimator, lambda ea, f: 1.2 * sim.exact_runtime(ea, f))
-    assert estimator.estimates_match_the_exact_chain(Lab()).status == "refuted"
+    monkeypatch.setattr(estimates, "SETTINGS", [(EA(PowerLaw(0.5), 2), Jump(8, 3))])
+    pretend(monkeypatch, estimates, lambda ea, f: 1.2 * sim.exact_runtime(ea, f))
+    assert estimates.estimates_match_the_exact_chain(Lab()).status == "refuted"
 
 
 @pytest.mark.parametrize("factor", [0.5, 2])
@@ -59,5 +59,5 @@ def test_one_estimate_outside_its_enclosure_refutes_the_claim(factor):
     both, exact = theory.runtime_enclosure(ea, problem), sim.estimate_runtime(ea, problem)
     off = replace(exact, _log_mean=math.log(factor * exact.mean))
     verdicts = [judge(both, None, estimate) for estimate in (exact, off)]
-    assert on_enclosures("", verdicts[:1]).status == "consistent"
-    assert on_enclosures("", verdicts).status == "refuted"
+    assert on_enclosures(verdicts[:1]).holds == "consistent"
+    assert on_enclosures(verdicts).holds == "refuted"

@@ -16,7 +16,7 @@ from theory.lemmas import a, b
 from verify.claims.lemmas import rises_from_zero
 from verify.claims.sparsity.comparison import crossings
 from verify.claims.sparsity.generation import Step
-from verify.claims.threshold import heat_map, rates
+from verify.claims.threshold import rates, simulated
 from verify.statistics import Estimate, share
 from verify.threshold import simulated_threshold
 
@@ -64,7 +64,7 @@ def test_the_quick_claims_on_the_threshold_are_consistent(claim):
 def test_a_heat_map_keeps_its_capped_cells_apart():
     runtime = np.array([[[10, 30, np.inf]] * 2, [[10, np.inf, np.inf]] * 2])
     lams = np.array([100, 200])
-    found = heat_map.HeatMap(PowerLaw(0.5), np.array([2, 3]), lams, np.log(lams) / 2, runtime)
+    found = simulated.HeatMap(PowerLaw(0.5), np.array([2, 3]), lams, np.log(lams) / 2, runtime)
     cells = {(x["chi"], x["median"], x["finished"]) for x in heat_map_chart([found] * 2).data}
     assert cells == {(2, 30, 2), (3, np.inf, 1)}
 
@@ -122,6 +122,6 @@ def test_a_threshold_that_is_not_found_says_why(n, budget, advice):
 @pytest.mark.full
 def test_the_whole_grid_of_figure_2():
     lab = verify.Lab(full=True, workers=2)
-    assert sum(x.runtime.size for x in heat_map.heat_maps(lab)) == 144_000
-    assert np.isinf(heat_map.heat_maps(lab)[0].median[15, 3])  # χ = 4, λ = 1000
-    assert heat_map.runtime_jumps_at_the_line(lab).status == "consistent"
+    assert sum(x.runtime.size for x in simulated.heat_maps(lab)) == 144_000
+    assert np.isinf(simulated.heat_maps(lab)[0].median[15, 3])  # χ = 4, λ = 1000
+    assert simulated.runtime_jumps_at_the_line(lab).status == "consistent"

@@ -1,1 +1,53 @@
-"""The papers' claims and evobound's own, by topic. Each topic has a tuple ``CLAIMS``."""
+"""The papers' claims and evobound's own. Each topic is a module, or a package of modules."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+from verify.verdicts import Kind, Lab, Method, Status, Verdict
+
+DANG, NOEVER, OURS = "Dang et al. 2022", "Noever and Baskaran", "evobound"
+
+
+class Outcome(NamedTuple):
+    """What a check found. ``holds`` is a `Status`, or else whether the statement was borne out."""
+
+    holds: Any
+    tightness: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A function from a `Lab` to a `Verdict`. The check's docstring starts with the statement."""
+
+    check: Callable[[Lab], Outcome]
+    source: str
+    kind: Kind
+    evidence: Method
+    is_scaled_down: bool
+
+    def __call__(self, lab: Lab) -> Verdict:
+        status, tightness, detail = self.check(lab)
+        if not isinstance(status, Status):  # no finite case refutes an asymptotic statement
+            failure = Status.INCONCLUSIVE if self.kind is Kind.ASYMPTOTIC else Status.REFUTED
+            status = Status.CONSISTENT if status else failure
+        text = (inspect.getdoc(self.check) or self.check.__name__).partition("\n\n")[0]
+        statement = " ".join(text.split()).removesuffix(".")
+        if self.is_scaled_down and not lab.full:
+            statement += " (small)"
+        return Verdict(statement, self.source, self.kind, self.evidence, status, tightness, detail)
+
+
+def claim(
+    source: str, kind: Kind, evidence: Method, is_scaled_down: bool = False
+) -> Callable[[Callable[[Lab], Outcome]], Claim]:
+    """Make a check a claim of its module's topic.
+
+    ``is_scaled_down`` says that only a full lab has the size of the paper's experiment.
+    """
+    return partial(
+        Claim, source=source, kind=kind, evidence=evidence, is_scaled_down=is_scaled_down
+    )

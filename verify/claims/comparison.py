@@ -14,7 +14,8 @@ from theory import EA, Comparison, Enclosure, Jump, OnePlusOne, PowerLaw, Tourna
 from theory.model.algorithms import Algorithm
 from theory.support.display import digits
 from verify import statistics
-from verify.verdicts import Kind, Lab, Method, Status, Verdict, consistent_if
+from verify.claims import DANG, OURS, Outcome, claim
+from verify.verdicts import Kind, Lab, Method, Status
 
 LAM = 10_000
 #: Tournaments of three, just below their error threshold, as in the paper's experiments.
@@ -64,7 +65,9 @@ def rivalry(lab: Lab) -> Rivalry:
     return Rivalry(50, (2, 4, 6, 8), (0.2, 0.5, 0.65, 0.8), (0.5, 1, 2, 3, 4, 5))
 
 
-def comparisons_agree_with_runs(lab: Lab) -> Verdict:
+@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+def comparisons_agree_with_runs(lab: Lab) -> Outcome:
+    """An algorithm that is proved faster is so in runs, by at least the proved factor."""
     pairs = [
         (EA(PowerLaw(0.5), 1000, 1.3), EA(Tournament(3), 1000, 1.09), Jump(20, 4)),
         (EA(PowerLaw(0.5), 1000, 1.3), OnePlusOne(), Jump(20, 4)),
@@ -86,36 +89,34 @@ def comparisons_agree_with_runs(lab: Lab) -> Verdict:
         )
         is_kept.append(slow.high >= proved.factor * fast.low)
         found.append(f"{digits(proved.factor, 3, 'down')} and {digits(slow.value / fast.value, 3)}")
-    return Verdict(
-        "An algorithm that is proved faster is so in runs, by at least the proved factor",
-        "evobound",
-        Kind.FINITE_BOUND,
-        Method.SIMULATION,
-        consistent_if(all(is_kept)) if len(found) == len(pairs) else Status.INCONCLUSIVE,
+    return Outcome(
+        all(is_kept) if len(found) == len(pairs) else Status.INCONCLUSIVE,
         f"{len(found)} of {len(pairs)} pairs decided",
         f"The proved and the measured factors: {'; '.join(found)}.",
     )
 
 
-def theorem_3_covers_the_enclosure(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+def theorem_3_covers_the_enclosure(lab: Lab) -> Outcome:
+    """At χ = 1, E[T] ≤ (1+ε)L·n^r on Jump."""
     known, ea = rivalry(lab), EA(PowerLaw(USUAL_C), LAM)
     ratios = [
         theory.leading_term(ea, Jump(known.n, r)).value / known.enclosure(ea, r).mean.most
         for r in known.gaps
     ]
-    statement = "At χ = 1, E[T] ≤ (1+ε)L·n^r on Jump"
-    return _covers(statement, "Dang et al. 2022, Theorem 3", ratios, known.n)
+    return _covers(ratios, known.n)
 
 
-def theorem_4_covers_the_enclosure(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 4", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+def theorem_4_covers_the_enclosure(lab: Lab) -> Outcome:
+    """At its best χ, E[T] on Jump is at most the rate of Theorem 4."""
     known = rivalry(lab)
     ratios = [
         rate_of(tuned(c, r), known.n, r) / known.enclosure(tuned(c, r), r).mean.most
         for c in known.exponents
         for r in known.gaps
     ]
-    statement = "At its best χ, E[T] on Jump is at most the rate of Theorem 4"
-    return _covers(statement, "Dang et al. 2022, Theorem 4", ratios, known.n)
+    return _covers(ratios, known.n)
 
 
 def rate_of(ea: EA, n: int, r: int) -> float:
@@ -123,21 +124,10 @@ def rate_of(ea: EA, n: int, r: int) -> float:
     return float(theory.jump_rate(ea.selection.parameters["c"], ea.chi, n, r, ea.lam))
 
 
-def _covers(statement: str, source: str, ratios: list[float], n: int) -> Verdict:
-    return Verdict(
-        statement,
-        source,
-        Kind.ASYMPTOTIC,
-        Method.ENCLOSURE,
-        Status.CONSISTENT if 1 <= min(ratios) < math.inf else Status.INCONCLUSIVE,
+def _covers(ratios: list[float], n: int) -> Outcome:
+    return Outcome(
+        1 <= min(ratios) < math.inf,
         f"term/upper {digits(min(ratios), 2)} to {digits(max(ratios), 2)}",
         f"Against the certified upper bound, on {len(ratios)} settings with n = {n} and "
         f"λ = {LAM}. No finite n could refute this.",
     )
-
-
-CLAIMS = (
-    comparisons_agree_with_runs,
-    theorem_3_covers_the_enclosure,
-    theorem_4_covers_the_enclosure,
-)

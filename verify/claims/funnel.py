@@ -7,65 +7,60 @@ import numpy as np
 from theory import Funnel
 from theory.model.problems.problem import all_strings
 from verify.capped import median
+from verify.claims import DANG, OURS, Outcome, claim
 from verify.funnel import NEARLY_ALL, fates, published_medians, race, trapped
 from verify.orderings import judge_orderings
 from verify.statistics import ALPHA, share
-from verify.verdicts import Kind, Lab, Method, Status, Verdict, consistent_if
+from verify.verdicts import Kind, Lab, Method, Status
 
 #: Runtimes here vary by up to 9%, so a median of 30 and one of 40 differ with a standard error of
 #: up to 2.7%. This is three of those.
 TOLERANCE = 0.08
 
 
-def one_local_optimum(lab: Lab) -> Verdict:
+@claim(OURS, Kind.IDENTITY, Method.COMPUTATION)
+def one_local_optimum(lab: Lab) -> Outcome:
+    """Funnel (our reconstruction) has one local optimum beside the global one."""
     funnel = Funnel(n=14, u=5, v=8, w=11)
     strings = np.arange(2**funnel.n)
     bits = 1 << np.arange(funnel.n)
     fitness = funnel.fitness(all_strings(funnel.n))
     peaks = strings[fitness >= fitness[strings[:, None] ^ bits].max(axis=1)]
     as_described = peaks.tolist() == [2**funnel.v - 1, 2**funnel.n - 1]
-    return Verdict(
-        "Funnel (our reconstruction) has one local optimum beside the global one",
-        "evobound",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(as_described and fitness[-1] == fitness.max() == funnel.optimum),
+    return Outcome(
+        as_described and fitness[-1] == fitness.max() == funnel.optimum,
         "exact",
         f"Among all strings of {funnel!r}, {len(peaks)} have no better neighbour.",
     )
 
 
-def power_law_is_faster(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Figure 3", Kind.EXPERIMENT, Method.SIMULATION, is_scaled_down=True)
+def power_law_is_faster(lab: Lab) -> Outcome:
+    """On Funnel (our reconstruction), the power law is faster than tournaments."""
     found = race(lab)
-    return judge_orderings(
-        "On Funnel (our reconstruction), the power law is faster than tournaments" + _if_small(lab),
-        "Dang et al. 2022, Figure 3",
-        found.orderings(),
-        found.scale,
-    )
+    return judge_orderings(found.orderings(), found.scale)
 
 
-def figure_3_settings_escape(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 9", Kind.EXPERIMENT, Method.SIMULATION, is_scaled_down=True)
+def figure_3_settings_escape(lab: Lab) -> Outcome:
+    """Figure 3's settings escape the local optimum of Funnel (our reconstruction)."""
     found = race(lab)
-    return _judge_shares(
-        "Figure 3's settings escape the local optimum of Funnel (our reconstruction)"
-        + _if_small(lab),
-        [(fates(runs)[1], len(runs)) for runs in found.everything],
-        found.scale,
-    )
+    return _judge_shares([(fates(runs)[1], len(runs)) for runs in found.everything], found.scale)
 
 
-def truncation_and_climber_stay(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 9", Kind.EXPERIMENT, Method.SIMULATION, is_scaled_down=True)
+def truncation_and_climber_stay(lab: Lab) -> Outcome:
+    """Truncation and the (1+1) EA stay at Funnel's local optimum (our reconstruction)."""
     found = trapped(lab)
     return _judge_shares(
-        "Truncation and the (1+1) EA stay at Funnel's local optimum (our reconstruction)"
-        + _if_small(lab),
         [(fates(runs)[0], len(runs)) for runs in found],
         f"{len(found[0])} runs each at n = 100, of {found[0].budget:,} evaluations.",
     )
 
 
-def published_medians_match(lab: Lab) -> Verdict:
+@claim("Qin and Lehre 2022, Figure 3", Kind.EXPERIMENT, Method.SIMULATION)
+def published_medians_match(lab: Lab) -> Outcome:
+    """Our median runtimes on OneMax and LeadingOnes match the published ones."""
     found = published_medians(lab)
     largest = max(abs(x.ours / x.theirs - 1) for x in found)
     status = Status.CONSISTENT if largest <= TOLERANCE else Status.INCONCLUSIVE
@@ -73,11 +68,7 @@ def published_medians_match(lab: Lab) -> Verdict:
         ours = median(x.runs.runtime / x.theirs, 1 - ALPHA)
         if ours.low > 1 + TOLERANCE or ours.high < 1 - TOLERANCE:
             status = Status.REFUTED
-    return Verdict(
-        "Our median runtimes on OneMax and LeadingOnes match the published ones",
-        "Qin and Lehre 2022, Figure 3",
-        Kind.EXPERIMENT,
-        Method.SIMULATION,
+    return Outcome(
         status,
         f"within {largest:.1%}",
         f"{len(found[0].runs)} runs of each of {len(found)} settings at n = 100. Their medians "
@@ -85,11 +76,7 @@ def published_medians_match(lab: Lab) -> Verdict:
     )
 
 
-def _if_small(lab: Lab) -> str:
-    return "" if lab.full else " (small)"
-
-
-def _judge_shares(statement: str, counts: Sequence[tuple[int, int]], scale: str) -> Verdict:
+def _judge_shares(counts: Sequence[tuple[int, int]], scale: str) -> Outcome:
     """Whether nearly all runs of every configuration do what the statement says."""
     status = Status.INCONCLUSIVE
     if all(hits >= NEARLY_ALL * runs for hits, runs in counts):
@@ -97,21 +84,8 @@ def _judge_shares(statement: str, counts: Sequence[tuple[int, int]], scale: str)
     elif any(share(hits, runs, 1 - ALPHA).high < NEARLY_ALL for hits, runs in counts):
         status = Status.REFUTED
     hits, runs = np.sum(counts, axis=0)
-    return Verdict(
-        statement,
-        "Dang et al. 2022, Theorem 9",
-        Kind.EXPERIMENT,
-        Method.SIMULATION,
+    return Outcome(
         status,
         f"{hits} of {runs} runs",
         f"{scale} The claim is that {NEARLY_ALL:.0%} of each configuration's runs do.",
     )
-
-
-CLAIMS = (
-    one_local_optimum,
-    power_law_is_faster,
-    figure_3_settings_escape,
-    truncation_and_climber_stay,
-    published_medians_match,
-)

@@ -14,7 +14,8 @@ from theory.support import conditions
 from theory.support.display import digits
 from theory.support.numeric import evaluate
 from theory.symbols import c, chi, delta, n
-from verify.verdicts import Kind, Lab, Method, Status, Verdict
+from verify.claims import DANG, Outcome, claim
+from verify.verdicts import Kind, Lab, Method, Status
 
 SAMPLES = 300
 DRIFT = {"c": 0.5, "delta": 0.1, "gamma0": 0.1}
@@ -30,20 +31,18 @@ def drifts(lab: Lab) -> dict[int, float]:
     return {lam: least_drift(**DRIFT, lam=lam) for lam in LAMS}
 
 
-def drift_reaches_its_limit(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Lemma 2", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+def drift_reaches_its_limit(lab: Lab) -> Outcome:
+    """For large γ0λ, φ is at least ln(1 + abδ/(1 + b))."""
     # At i = γ0λ the term of (LB) tends to ln(1 + δ), so no limit of φ can be greater.
-    room = (1 + delta - sympy.exp(lemmas.LIMITING_DRIFT)).subs(a, odds / (1 + odds))
+    slack = (1 + delta - sympy.exp(lemmas.LIMITING_DRIFT)).subs(a, odds / (1 + odds))
     limit, found = lemmas.limiting_drift(DRIFT["delta"]), drifts(lab)
     short = [lam for lam, phi in found.items() if phi < limit]
-    has_room = sympy.factor(room).is_positive  # None where sympy does not know
+    is_below = sympy.factor(slack).is_positive  # None where sympy does not know
     corners = ({delta: 1, odds: t, b: value} for t in (1, 1000) for value in (2, 1000))
-    is_too_high = any(evaluate(room, corner) < 0 for corner in corners)
-    status = Status.CONSISTENT if has_room and LAMS[-1] not in short else Status.INCONCLUSIVE
-    return Verdict(
-        "For large γ0λ, φ is at least ln(1 + abδ/(1 + b))",
-        "Dang et al. 2022, Lemma 2",
-        Kind.ASYMPTOTIC,
-        Method.ENCLOSURE,
+    is_too_high = any(evaluate(slack, corner) < 0 for corner in corners)
+    status = Status.CONSISTENT if is_below and LAMS[-1] not in short else Status.INCONCLUSIVE
+    return Outcome(
         Status.REFUTED if is_too_high else status,
         f"φ/limit = {digits(found[LAMS[-1]] / limit, 3)}",
         f"With c = 0.5, δ = γ0 = 0.1, a = 3/4 and b = 2, up to λ = {LAMS[-1]}. It is only a "
@@ -68,43 +67,44 @@ def _gap(relation: sympy.Rel) -> sympy.Expr:
     return (relation.gts - relation.lts).doit()
 
 
-def _verdict(
+def _sampled(
     lab: Lab,
     lemma: int,
-    statement: str,
     relations: Sequence[sympy.Rel],
     point: Callable[[np.random.Generator], Values],
     proved: bool | None = None,
-) -> Verdict:
+) -> Outcome:
     """Sample the relations in ball arithmetic. ``proved`` is None where no proof was tried."""
     rng = np.random.default_rng([lab.seed, lemma])
     explicit = [y.func(y.lhs.doit(), y.rhs.doit(), evaluate=False) for y in relations]
     found = [conditions.certify("", y, point(rng)).status for _ in range(SAMPLES) for y in explicit]
     held = found.count(conditions.Truth.HOLDS)
-    status = Status.CONSISTENT if proved or held == len(found) else Status.INCONCLUSIVE
+    is_shown = held == len(found) if proved is None else proved
+    status = Status.CONSISTENT if is_shown else Status.INCONCLUSIVE
     how = "Proved by the sign of a derivative, and" if proved else "Not proved symbolically, but"
-    return Verdict(
-        statement,
-        f"Dang et al. 2022, Lemma {lemma}",
-        Kind.FINITE_BOUND,
-        Method.SYMBOLIC if proved else Method.SAMPLING,
+    return Outcome(
         Status.REFUTED if conditions.Truth.FAILS in found else status,
         "proved" if proved else f"{held} of {len(found)} points",
         f"{how} certified at {held} of {len(found)} random points.",
     )
 
 
-def no_flip_is_likely(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Lemma 13", Kind.FINITE_BOUND, Method.SAMPLING)
+def no_flip_is_likely(lab: Lab) -> Outcome:
+    """(1 − χ/n)^n ≥ (1 − δ)e^−χ once n ≥ (χ + δ)χ/δ."""
+
     def point(rng: np.random.Generator) -> Values:
         values = {chi: 10 ** rng.uniform(-1, 2), delta: 10 ** rng.uniform(-4, 0)}
         least = int(np.ceil(evaluate(lemmas.LONG_ENOUGH.lts, values)))
         return values | {n: least * int(rng.choice([1, 1, 2, 100]))}
 
-    statement = "(1 − χ/n)^n ≥ (1 − δ)e^−χ once n ≥ (χ + δ)χ/δ"
-    return _verdict(lab, 13, statement, [lemmas.NO_FLIP], point)
+    return _sampled(lab, 13, [lemmas.NO_FLIP], point)
 
 
-def success_is_likely(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Lemma 14", Kind.FINITE_BOUND, Method.SYMBOLIC)
+def success_is_likely(lab: Lab) -> Outcome:
+    """1 − (1 − x)^n ≥ 1 − e^−xn ≥ xn/(1 + xn) for 0 ≤ x ≤ 1."""
+
     def point(rng: np.random.Generator) -> Values:
         trials = int(10 ** rng.uniform(0, 6))
         return {n: trials, x: min(1, 10 ** rng.uniform(-4, 1) / trials)}
@@ -115,38 +115,31 @@ def success_is_likely(lab: Lab) -> Verdict:
     larger, smaller = (sympy.expand_log(sympy.log(sympy.factor(y)), force=True) for y in sides)
     proved = rises_from_zero(larger - smaller, odds)
     proved &= rises_from_zero(_gap(second) * (1 + x * n) * sympy.exp(x * n), x, x)
-    statement = "1 − (1 − x)^n ≥ 1 − e^−xn ≥ xn/(1 + xn) for 0 ≤ x ≤ 1"
-    return _verdict(lab, 14, statement, lemmas.AT_LEAST_ONCE, point, proved)
+    return _sampled(lab, 14, lemmas.AT_LEAST_ONCE, point, proved)
 
 
 def _any_chord(rng: np.random.Generator) -> Values:
     return {a: 10 ** rng.uniform(-4, 2), b: 10 ** rng.uniform(-4, 2), c: rng.uniform(0.001, 0.999)}
 
 
-def chord_lies_between_slopes(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Lemma 15", Kind.FINITE_BOUND, Method.SYMBOLIC)
+def chord_lies_between_slopes(lab: Lab) -> Outcome:
+    """A chord of γ^c lies between the slopes at its ends."""
     upper, lower = (sympy.expand_mul(_gap(y) * b) for y in lemmas.CHORD_BETWEEN_SLOPES)
     proved = rises_from_zero(upper, b, b) and rises_from_zero(lower, b)
-    statement = "A chord of γ^c lies between the slopes at its ends"
-    return _verdict(lab, 15, statement, lemmas.CHORD_BETWEEN_SLOPES, _any_chord, proved)
+    return _sampled(lab, 15, lemmas.CHORD_BETWEEN_SLOPES, _any_chord, proved)
 
 
-def chord_falls(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Lemma 16", Kind.FINITE_BOUND, Method.SYMBOLIC)
+def chord_falls(lab: Lab) -> Outcome:
+    """A chord of γ^c flattens as it moves right or grows."""
     in_a, in_b = map(_gap, lemmas.CHORD_FALLS)
     proved = all(rises_from_zero(sympy.expand_mul(y), b) for y in (in_a * b, in_b * b**2))
-    statement = "A chord of γ^c flattens as it moves right or grows"
-    return _verdict(lab, 16, statement, lemmas.CHORD_FALLS, _any_chord, proved)
+    return _sampled(lab, 16, lemmas.CHORD_FALLS, _any_chord, proved)
 
 
-def power_is_subadditive(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Lemma 17", Kind.FINITE_BOUND, Method.SYMBOLIC)
+def power_is_subadditive(lab: Lab) -> Outcome:
+    """(a + b)^c ≤ a^c + b^c."""
     proved = rises_from_zero(_gap(lemmas.SUBADDITIVE), b, a)
-    return _verdict(lab, 17, "(a + b)^c ≤ a^c + b^c", [lemmas.SUBADDITIVE], _any_chord, proved)
-
-
-CLAIMS = (
-    drift_reaches_its_limit,
-    no_flip_is_likely,
-    success_is_likely,
-    chord_lies_between_slopes,
-    chord_falls,
-    power_is_subadditive,
-)
+    return _sampled(lab, 17, [lemmas.SUBADDITIVE], _any_chord, proved)

@@ -12,9 +12,10 @@ import sim
 import theory
 from theory import EA, OneMax, PowerLaw
 from verify.bounds import BoundVerdict
-from verify.claims.rare.measuring import enclosed, estimated, on_enclosures
-from verify.claims.threshold.heat_map import HeatMap, N, heat_maps
-from verify.verdicts import Kind, Lab, Method, Status, Verdict
+from verify.claims import DANG, OURS, Outcome, claim
+from verify.claims.rare.estimates import enclosed, estimated, on_enclosures
+from verify.claims.threshold.simulated import HeatMap, N, heat_maps
+from verify.verdicts import Kind, Lab, Method
 
 SELECTION, LAM = PowerLaw(0.5), 100
 LENGTHS = (30, 60, 90, 120)
@@ -47,16 +48,14 @@ def _is_exponential(estimates: list[sim.RuntimeEstimate]) -> bool:
     return early < math.inf and math.log(last.low / before.high) >= KEPT * early > 0
 
 
-def runtime_grows_exponentially(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 12 and Eq. (4)", Kind.ASYMPTOTIC, Method.SIMULATION)
+def runtime_grows_exponentially(lab: Lab) -> Outcome:
+    """Above χ = (1 − c) ln λ, and not below, the runtime on OneMax is exponential in n."""
     found = growth(lab)
     holds = all(_is_exponential(estimates) == (x > 1) for x, estimates in found.items())
     factors = [f"{factor_per_bit(estimates):.2f}" for x, estimates in found.items() if x > 1]
-    return Verdict(
-        "Above χ = (1 − c) ln λ, and not below, the runtime on OneMax is exponential in n",
-        "Dang et al. 2022, Theorem 12 and Eq. (4)",
-        Kind.ASYMPTOTIC,
-        Method.SIMULATION,
-        Status.CONSISTENT if holds else Status.INCONCLUSIVE,
+    return Outcome(
+        holds,
         f"{' and '.join(factors)} times for each bit",
         f"{SELECTION}, λ = {LAM}, at {', '.join(map(str, MULTIPLES))} times the threshold. Above "
         f"it, ln E[T] must gain from n = {LENGTHS[-2]} to {LENGTHS[-1]} at least {KEPT:.0%} of "
@@ -99,6 +98,8 @@ def _filled(lab: Lab, runs: HeatMap) -> FilledMap:
     return FilledMap(runs.selection, chis, lams, runs.line[columns], mean, is_estimated, verdicts)
 
 
-def enclosures_hold_in_capped_cells(lab: Lab) -> Verdict:
+@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+def enclosures_hold_in_capped_cells(lab: Lab) -> Outcome:
+    """The certified bounds hold where Figure 2's runs are capped."""
     verdicts = [verdict for panel in filled_maps(lab) for verdict in panel.verdicts.values()]
-    return on_enclosures("The certified bounds hold where Figure 2's runs are capped", verdicts)
+    return on_enclosures(verdicts)

@@ -10,8 +10,9 @@ import theory
 from theory import EA, Jump, PowerLaw
 from theory.support.display import digits
 from verify.bounds import BoundVerdict
-from verify.claims.rare.measuring import enclosed, estimated, on_enclosures
-from verify.verdicts import Kind, Lab, Method, Status, Verdict
+from verify.claims import OURS, Outcome, claim
+from verify.claims.rare.estimates import enclosed, estimated, on_enclosures
+from verify.verdicts import Kind, Lab, Method
 
 N, C, LAM = 100, 0.3, 10**9
 NARROWEST, WIDEST = 8, 20  # of the gaps
@@ -74,17 +75,15 @@ def verdicts(lab: Lab) -> list[BoundVerdict]:
     return [enclosed(gap.advised) for gap in gaps(lab)]
 
 
-def runtime_keeps_below_theorem_4s_rate(lab: Lab) -> Verdict:
+@claim(SOURCE, Kind.ASYMPTOTIC, Method.SIMULATION)
+def runtime_keeps_below_theorem_4s_rate(lab: Lab) -> Outcome:
+    """On Jump, the runtime is at most a constant times Theorem 4's rate."""
     first, *others = found = gaps(lab)
     constant = first.advised.high / first.rate(first.advised_chi)
     holds = all(gap.advised.high <= constant * gap.rate(gap.advised_chi) for gap in others)
     ratios = [digits(gap.advised.mean / gap.rate(gap.advised_chi), 2) for gap in found]
-    return Verdict(
-        "On Jump, the runtime is at most a constant times Theorem 4's rate",
-        SOURCE,
-        Kind.ASYMPTOTIC,
-        Method.SIMULATION,
-        Status.CONSISTENT if holds and first.advised else Status.INCONCLUSIVE,
+    return Outcome(
+        holds and first.advised,
         f"mean/rate {ratios[0]} to {ratios[-1]}",
         f"At n = {N}, c = {C}, λ = {digits(LAM)} and the theorem's best χ, mean/rate is "
         f"{', '.join(ratios)} for r = {', '.join(str(gap.r) for gap in found)}. It must not rise "
@@ -92,17 +91,15 @@ def runtime_keeps_below_theorem_4s_rate(lab: Lab) -> Verdict:
     )
 
 
-def best_chi_grows_with_the_gap(lab: Lab) -> Verdict:
+@claim(SOURCE, Kind.ASYMPTOTIC, Method.SIMULATION)
+def best_chi_grows_with_the_gap(lab: Lab) -> Outcome:
+    """On Jump, the best χ grows in proportion to the gap r."""
     found = gaps(lab)
     multiples = [gap.best_chi / gap.advised_chi for gap in found if all(gap.estimates)]
     holds = len(multiples) == len(found) and max(multiples) <= PROPORTIONAL * min(multiples)
     inside = all(MULTIPLES[0] < multiple < MULTIPLES[-1] for multiple in multiples)
-    return Verdict(
-        "On Jump, the best χ grows in proportion to the gap r",
-        SOURCE,
-        Kind.ASYMPTOTIC,
-        Method.SIMULATION,
-        Status.CONSISTENT if holds and inside else Status.INCONCLUSIVE,
+    return Outcome(
+        holds and inside,
         f"{min(multiples, default=0):.1f} to {max(multiples, default=0):.1f} times the theorem's χ",
         f"The theorem's rate is least at χ = r(1 − c)/(2 − c). For r from {NARROWEST} to "
         f"{WIDEST}, the best χ over that one must stay within a factor of {PROPORTIONAL}. The "
@@ -111,5 +108,7 @@ def best_chi_grows_with_the_gap(lab: Lab) -> Verdict:
     )
 
 
-def enclosures_hold_on_wide_gaps(lab: Lab) -> Verdict:
-    return on_enclosures(f"The certified bounds hold on Jump up to r = {WIDEST}", verdicts(lab))
+@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+def enclosures_hold_on_wide_gaps(lab: Lab) -> Outcome:
+    """The certified bounds hold on Jump up to r = 20."""
+    return on_enclosures(verdicts(lab))

@@ -16,9 +16,10 @@ from theory import EA, Bound, Jump, LeadingOnes, OneMax, PowerLaw, Tournament, U
 from theory.model.problems import Population, Problem
 from theory.support.display import digits
 from verify import statistics
+from verify.claims import DANG, Outcome, claim
 from verify.levels import check_levels
 from verify.statistics import ALPHA
-from verify.verdicts import Kind, Lab, Method, Status, Verdict, consistent_if
+from verify.verdicts import Kind, Lab, Method, Status
 
 PROBLEM = LeadingOnes(n=10)
 C = 0.3
@@ -45,17 +46,15 @@ def _level_faults(problem: Problem, chi: float) -> Iterator[str]:
             yield f"{problem} at χ = {chi} has a needlessly low upgrade[{j}]."
 
 
-def levels_are_exact(lab: Lab) -> Verdict:
+@claim(DANG, Kind.IDENTITY, Method.COMPUTATION)
+def levels_are_exact(lab: Lab) -> Outcome:
+    """The built-in levels rise strictly, and their rates are exact."""
     problems = [LeadingOnes(9), OneMax(9), Jump(9, 3), Unitation([2, 0, 2, 2, 1, 3, 0, 4, 1, 1])]
     faults = [
         x for problem in problems for chi in (0.3, 1, 4.5) for x in _level_faults(problem, chi)
     ]
-    return Verdict(
-        "The built-in levels rise strictly, and their rates are exact",
-        "Dang et al. 2022",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(not faults),
+    return Outcome(
+        not faults,
         "to 1e-6",
         " ".join(faults) or "Every string of four problems at n = 9, at three rates.",
     )
@@ -69,9 +68,7 @@ def _children(ea: EA, counts: dict[int, int], lab: Lab) -> Population:
     return PROBLEM.fitness(sim.generation(ea, PROBLEM, parents, lab.seed, repeats=repeats))
 
 
-def _one_generation(
-    source: str, bound: Bound, asked: Callable[[float], float], lab: Lab
-) -> Verdict:
+def _one_generation(bound: Bound, asked: Callable[[float], float], lab: Lab) -> Outcome:
     """(G1) on the last level, and (G2), which ``asked`` states, at three shares below it."""
     ea, last = bound.ea, PROBLEM.n - 1
     members = math.ceil(bound.parameters["gamma0"] * ea.lam)
@@ -82,32 +79,33 @@ def _one_generation(
         children = _children(ea, {last: i, last - 1: members - i}, lab)
         trials.append((children >= last, asked(i / ea.lam)))
     shares = [(statistics.share(x.sum(), x.size, 1 - ALPHA), least) for x, least in trials]
-    return Verdict(
-        "(G1) and (G2) hold for one generation from the worst populations",
-        source,
-        Kind.FINITE_BOUND,
-        Method.SIMULATION,
-        consistent_if(all(x.high >= least for x, least in shares)),
+    return Outcome(
+        all(x.high >= least for x, least in shares),
         f"measured/claimed ≥ {digits(min(x.value / least for x, least in shares), 3)}",
         f"A million children of each population, for {ea} on {PROBLEM}.",
     )
 
 
-def power_law_conditions(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 1", Kind.FINITE_BOUND, Method.SIMULATION)
+def power_law_conditions(lab: Lab) -> Outcome:
+    """(G1) and (G2) hold for one generation from the worst populations."""
     bound = theory.runtime_bound(POWER_LAW, PROBLEM, "power-law")
     scale = (1 + bound.parameters["delta"]) * bound.parameters["gamma0"] ** (1 - C)
-    return _one_generation(
-        "Dang et al. 2022, Theorem 1", bound, lambda share: scale * share**C, lab
-    )
+    return _one_generation(bound, lambda share: scale * share**C, lab)
 
 
-def classic_conditions(lab: Lab) -> Verdict:
+@claim("Corus et al. 2018, Theorem 1", Kind.FINITE_BOUND, Method.SIMULATION)
+def classic_conditions(lab: Lab) -> Outcome:
+    """(G1) and (G2) hold for one generation from the worst populations."""
     bound = theory.runtime_bound(CLASSIC, PROBLEM, "classic")
     growth = 1 + bound.parameters["delta"]
-    return _one_generation("Corus et al. 2018, Theorem 1", bound, lambda share: growth * share, lab)
+    return _one_generation(bound, lambda share: growth * share, lab)
 
 
-def drift_is_least(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 1", Kind.IDENTITY, Method.COMPUTATION)
+def drift_is_least(lab: Lab) -> Outcome:
+    """φ is the least drift of (LB) over all 1 ≤ i ≤ γ0λ."""
+
     def least(exponent: float, growth: float, base: float, lam: int) -> float:
         i, x = np.arange(1, int(base * lam + 1e-9) + 1)[:, None], np.arange(lam + 1)
         p = (1 + growth) * base ** (1 - exponent) * (i / lam) ** exponent
@@ -119,15 +117,6 @@ def drift_is_least(lab: Lab) -> Verdict:
     chosen = theory.runtime_bound(POWER_LAW, PROBLEM, "power-law").parameters
     errors.append(chosen["phi"] - least(C, chosen["delta"], chosen["gamma0"], POWER_LAW.lam))
     worst = max(map(abs, errors))
-    return Verdict(
-        "φ is the least drift of (LB) over all 1 ≤ i ≤ γ0λ",
-        "Dang et al. 2022, Theorem 1",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(worst < 1e-8),
-        f"error {digits(worst, 2)}",
-        "Against the sum over every count and every i.",
+    return Outcome(
+        worst < 1e-8, f"error {digits(worst, 2)}", "Against the sum over every count and every i."
     )
-
-
-CLAIMS = (levels_are_exact, power_law_conditions, classic_conditions, drift_is_least)

@@ -10,11 +10,14 @@ import theory
 from theory import EA, Jump, LeadingOnes, Objective, OneMax, PowerLaw, Tournament, Unitation
 from theory.support.display import digits
 from verify import statistics
+from verify.claims import DANG, OURS, Outcome, claim
 from verify.statistics import ALPHA
-from verify.verdicts import Kind, Lab, Method, Verdict, consistent_if
+from verify.verdicts import Kind, Lab, Method
 
 
-def selections_are_their_beta(lab: Lab) -> Verdict:
+@claim(DANG, Kind.IDENTITY, Method.COMPUTATION)
+def selections_are_their_beta(lab: Lab) -> Outcome:
+    """Each selection's β is what its literal procedure gives."""
     lam, ranks = 6, np.arange(1, 7)
     winners = [min(drawn) for drawn in product(ranks, repeat=3)]
     # Linear ranking with η = 1.4 is a 2-tournament 40% of the time, and otherwise a blind draw.
@@ -31,12 +34,8 @@ def selections_are_their_beta(lab: Lab) -> Verdict:
         for selection, chances in literal.items()
         for rank in ranks.tolist()
     )
-    return Verdict(
-        "Each selection's β is what its literal procedure gives",
-        "Dang et al. 2022",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(error < 2e-6),
+    return Outcome(
+        error < 2e-6,
         f"error {digits(error, 2)}",
         "Every tournament among six members is counted, with replacement.",
     )
@@ -50,7 +49,9 @@ def _offspring(ea: EA, fitness: list[int], engine: str, repeats: int, seed: int)
     return (children[..., None] == np.arange(ea.lam)).sum(axis=1)
 
 
-def ties_break_at_every_draw(lab: Lab) -> Verdict:
+@claim(OURS, Kind.IDENTITY, Method.SIMULATION)
+def ties_break_at_every_draw(lab: Lab) -> Outcome:
+    """Both engines select as real tournaments do, and break ties at every draw."""
     fitness, p_values = [1, 2, 2, 0, 2], []
     chances = np.zeros(5)
     for drawn in product(range(5), repeat=3):
@@ -65,18 +66,16 @@ def ties_break_at_every_draw(lab: Lab) -> Verdict:
             hits = int(np.sum(offspring[:, member] >= least))
             expected = stats.binom.sf(least - 1, ea.lam, chances[member] / copies)
             p_values.append(stats.binomtest(hits, repeats, expected).pvalue)
-    return Verdict(
-        "Both engines select as real tournaments do, and break ties at every draw",
-        "evobound",
-        Kind.IDENTITY,
-        Method.SIMULATION,
-        consistent_if(min(p_values) > ALPHA),
+    return Outcome(
+        min(p_values) > ALPHA,
         f"least p {digits(min(p_values), 2)}",
         "The law of each member's number of children, in 1000 to 30,000 generations.",
     )
 
 
-def engines_match_the_exact_chain(lab: Lab) -> Verdict:
+@claim(OURS, Kind.IDENTITY, Method.SIMULATION)
+def engines_match_the_exact_chain(lab: Lab) -> Outcome:
+    """Both engines have the runtime of the exact population chain."""
     ea, own = EA(PowerLaw(0.5), lam=4, chi=1), Objective(3, lambda x: x @ [4, 1, 2], optimum=7)
     cases = [
         (ea, Jump(5, 2), "histogram", 3000),
@@ -91,38 +90,24 @@ def engines_match_the_exact_chain(lab: Lab) -> Verdict:
         runtime = sim.run(algorithm, problem, runs, lab.seed, engine=engine).runtime
         agree &= exact in statistics.mean(runtime, 1 - ALPHA / 100)  # room for the skew
         errors.append(abs(runtime.mean() / exact - 1))
-    return Verdict(
-        "Both engines have the runtime of the exact population chain",
-        "evobound",
-        Kind.IDENTITY,
-        Method.SIMULATION,
-        consistent_if(agree),
+    return Outcome(
+        agree,
         f"within {max(errors):.1%}",
         "On five tiny cases, where one generation more or less is a large error.",
     )
 
 
-def hill_climber_is_exact(lab: Lab) -> Verdict:
+@claim("Böttcher et al. 2010", Kind.IDENTITY, Method.SIMULATION)
+def hill_climber_is_exact(lab: Lab) -> Outcome:
+    """The (1+1) EA has its exact runtimes."""
     agree, errors = True, []
     for problem in (LeadingOnes(20), OneMax(20), Jump(10, 2)):
         exact = float(theory.one_plus_one_runtime(problem))
         runtime = sim.run(theory.OnePlusOne(), problem, 4000, lab.seed).runtime
         agree &= exact in statistics.mean(runtime, 1 - ALPHA / 100)
         errors.append(abs(runtime.mean() / exact - 1))
-    return Verdict(
-        "The (1+1) EA has its exact runtimes",
-        "Böttcher et al. 2010",
-        Kind.IDENTITY,
-        Method.SIMULATION,
-        consistent_if(agree),
+    return Outcome(
+        agree,
         f"within {max(errors):.1%}",
         "The closed form on LeadingOnes, and the exact chain on OneMax and Jump.",
     )
-
-
-CLAIMS = (
-    selections_are_their_beta,
-    ties_break_at_every_draw,
-    engines_match_the_exact_chain,
-    hill_climber_is_exact,
-)

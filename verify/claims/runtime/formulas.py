@@ -16,25 +16,26 @@ from theory.runtime.theorems import asymptotics, power_law
 from theory.runtime.theorems.theorem import k
 from theory.support.display import digits
 from theory.symbols import c, chi, delta, j, lam, n, p0, r
-from verify.claims.runtime.measurements import SWEPT, sweeps
-from verify.verdicts import Kind, Lab, Method, Status, Verdict, consistent_if
+from verify.claims import DANG, Outcome, claim
+from verify.claims.runtime.bounds import SWEPT, sweeps
+from verify.verdicts import Kind, Lab, Method
 
-DANG = "Dang et al. 2022"
 
-
-def _agreement(statement: str, source: str, pairs: list[tuple[Any, Any]], detail: str) -> Verdict:
+def _agreement(pairs: list[tuple[Any, Any]]) -> Outcome:
     """A certified number may lie a little above the plain one, but never below it."""
     errors = [certified / plain - 1 for certified, plain in pairs]
-    status = consistent_if(all(-1e-12 <= error < 1e-7 for error in errors))
+    holds = all(-1e-12 <= error < 1e-7 for error in errors)
     tightness = f"error {digits(max(map(abs, errors)), 2)}"
-    return Verdict(statement, source, Kind.IDENTITY, Method.COMPUTATION, status, tightness, detail)
+    return Outcome(holds, tightness, "Against a separate evaluation in floats.")
 
 
 def _upgrades(bits: int) -> np.ndarray:
     return (1 - 1 / bits) ** np.arange(bits) / bits
 
 
-def power_law_formula(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 1", Kind.IDENTITY, Method.COMPUTATION)
+def power_law_formula(lab: Lab) -> Outcome:
+    """The certified bound and (G3) are the theorem's formulas, rounded up."""
     members, exponent, growth, risk = 20_000, 0.5, 1.5, 0.1
     ea = EA(PowerLaw(exponent), members)
     bound = theory.runtime_bound(ea, LeadingOnes(100), "power-law", delta=growth, d=risk)
@@ -46,13 +47,12 @@ def power_law_formula(lab: Lab) -> Verdict:
     odds = (stay / (drift * exponent) + 2) * 100 / (risk * leak * rates.min()) + 1 / risk
     needed = np.log(odds) / (2 * (base * growth) ** 2)
     pairs = [(bound.value if bound.applies else 0, value), (bound.conditions["G3"].right, needed)]
-    statement = "The certified bound and (G3) are the theorem's formulas, rounded up"
-    return _agreement(
-        statement, f"{DANG}, Theorem 1", pairs, "Against a separate evaluation in floats."
-    )
+    return _agreement(pairs)
 
 
-def classic_formula(lab: Lab) -> Verdict:
+@claim("Corus et al. 2018, Theorem 1", Kind.IDENTITY, Method.COMPUTATION)
+def classic_formula(lab: Lab) -> Outcome:
+    """The certified bound and (G3) are the theorem's formulas, rounded up."""
     members = 50_000
     bound = theory.runtime_bound(EA(Tournament(5), members), LeadingOnes(100), "classic")
     growth, base = bound.parameters["delta"], bound.parameters["gamma0"]
@@ -61,10 +61,7 @@ def classic_formula(lab: Lab) -> Verdict:
     needed = 4 / (base * growth**2) * np.log(128 * 101 / (rates.min() * growth**2))
     value = bound.value if bound.applies else 0
     pairs = [(value, 8 / growth**2 * terms.sum()), (bound.conditions["G3"].right, needed)]
-    statement = "The certified bound and (G3) are the theorem's formulas, rounded up"
-    return _agreement(
-        statement, "Corus et al. 2018, Theorem 1", pairs, "Against a separate evaluation in floats."
-    )
+    return _agreement(pairs)
 
 
 def _papers_proof(upgrade: sympy.Expr) -> LevelProof:
@@ -93,7 +90,9 @@ def _are_equal(one: sympy.Expr, other: sympy.Expr) -> bool:
     return sympy.cancel(sympy.expand_log(sympy.log(one / other), force=True)) == 0
 
 
-def leading_constant_follows(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 3", Kind.IDENTITY, Method.SYMBOLIC)
+def leading_constant_follows(lab: Lab) -> Outcome:
+    """L(c,δ)n² and L(c,δ)n^r are Theorem 1's leading terms, and L tends to e²."""
     constant, limit = theory.leading_constant(c, delta), theory.least_leading_constant()
     pairs = [
         (_coefficient(_papers_proof(1 / (E * n)).subs(chi=1), n**2), constant),
@@ -101,38 +100,34 @@ def leading_constant_follows(lab: Lab) -> Verdict:
         (_coefficient(_built_in(LeadingOnes(n)), n**2), constant * (E - 1) / E**2),
         (_coefficient(_built_in(Jump(n, r)), n**r), constant / E),
     ]
-    return Verdict(
-        "L(c,δ)n² and L(c,δ)n^r are Theorem 1's leading terms, and L tends to e²",
-        f"{DANG}, Theorem 3",
-        Kind.IDENTITY,
-        Method.SYMBOLIC,
-        consistent_if(all(_are_equal(*pair) for pair in pairs) and limit == exp(2)),
+    return Outcome(
+        all(_are_equal(*pair) for pair in pairs) and limit == exp(2),
         "exact",
         "From the paper's z_j, as a level-based proof. Those of evobound give (e−1)/e² of L on "
         f"LeadingOnes, and 1/e of it on Jump. As c → 0 and δ → ∞, sympy finds the limit {limit}.",
     )
 
 
-def jump_rate_follows(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 4", Kind.IDENTITY, Method.SYMBOLIC)
+def jump_rate_follows(lab: Lab) -> Outcome:
+    """The rate on Jump is Theorem 1's leading term, up to a constant."""
     constant = (1 + delta) ** (c / (1 - c)) / (1 - exp(-delta))
     rate = constant * asymptotics.JUMP_RATE / n**r
     pairs = [
         (_coefficient(_papers_proof(_jump_upgrade()), n**r), rate),
         (_coefficient(_built_in(Jump(n, r), chi), n**r), rate * exp(-chi)),
     ]
-    return Verdict(
-        "The rate on Jump is Theorem 1's leading term, up to a constant",
-        f"{DANG}, Theorem 4",
-        Kind.IDENTITY,
-        Method.SYMBOLIC,
-        consistent_if(all(_are_equal(*pair) for pair in pairs)),
+    return Outcome(
+        all(_are_equal(*pair) for pair in pairs),
         "exact",
         "With the paper's z_j, the constant is (1+δ)^(c/(1−c))/(1−e^−δ) at each fixed χ. "
         "Those of evobound save a factor e^χ.",
     )
 
 
-def onemax_constant_follows(lab: Lab) -> Verdict:
+@claim(f"evobound, from {DANG}, Theorem 1", Kind.IDENTITY, Method.SYMBOLIC)
+def onemax_constant_follows(lab: Lab) -> Outcome:
+    """At the least λ, Theorem 1's leading term on OneMax is C(c,δ)·n ln n."""
     proof = _built_in(OneMax(n))
     term = proof.leading_term().formula
     least = proof.least_lam.leading_term().formula / sympy.log(n)
@@ -142,18 +137,16 @@ def onemax_constant_follows(lab: Lab) -> Verdict:
         _are_equal(least, asymptotics.LAM_BY_LOG_N),
         sympy.cancel(spread - asymptotics.M) == 0,
     ]
-    return Verdict(
-        "At the least λ, Theorem 1's leading term on OneMax is C(c,δ)·n ln n",
-        f"evobound, from {DANG}, Theorem 1",
-        Kind.IDENTITY,
-        Method.SYMBOLIC,
-        consistent_if(all(follows)),
+    return Outcome(
+        all(follows),
         "exact",
         "C = L/e + M/(γ0δ)², where M·λn is the time that the upgrades need to spread.",
     )
 
 
-def onemax_bound_nears_its_term(lab: Lab) -> Verdict:
+@claim(f"evobound, from {DANG}, Theorem 1", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+def onemax_bound_nears_its_term(lab: Lab) -> Outcome:
+    """The finite bound on OneMax approaches its leading term as n grows."""
     exponent, growth = 0.3, 4
     lengths = (30, 300, 3000, 30_000) if lab.full else (30, 300, 3000)
     proof = theory.level_proof(EA(PowerLaw(exponent), lam), OneMax(n), delta=growth)
@@ -164,19 +157,18 @@ def onemax_bound_nears_its_term(lab: Lab) -> Verdict:
         ratios.append(float(proof.at(n=bits, lam=ea.lam).value / term.value))
     gaps = [abs(ratio - 1) for ratio in ratios]
     is_nearing = gaps == sorted(gaps, reverse=True) and gaps[-1] < 0.05
-    return Verdict(
-        "The finite bound on OneMax approaches its leading term as n grows",
-        f"evobound, from {DANG}, Theorem 1",
-        Kind.ASYMPTOTIC,
-        Method.ENCLOSURE,
-        Status.CONSISTENT if is_nearing else Status.INCONCLUSIVE,
+    return Outcome(
+        is_nearing,
         "bound/term " + ", ".join(digits(ratio, 3) for ratio in ratios),
         f"At n = {', '.join(map(str, lengths))}, with c = {exponent}, δ = {growth} and λ = 300n. "
         "No finite n could refute this.",
     )
 
 
-def optima_are_least(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorems 3, 4", Kind.IDENTITY, Method.COMPUTATION)
+def optima_are_least(lab: Lab) -> Outcome:
+    """δ* minimises L, and χ = r(1−c)/(2−c) the rate on Jump."""
+
     def error(cost: Callable[[float], Any], best: Any) -> float:
         found = minimize_scalar(cost, bounds=(0.01, 10), options={"xatol": 1e-9})
         return float(abs(found.x / best - 1))
@@ -185,42 +177,24 @@ def optima_are_least(lab: Lab) -> Verdict:
     for x in (0.1, 0.3, 0.5, 0.8):
         errors.append(error(partial(theory.leading_constant, x), theory.best_delta(x)))
         errors.append(error(partial(theory.jump_rate, x, n=50, r=4), theory.best_jump_chi(x, 4)))
-    return Verdict(
-        "δ* minimises L, and χ = r(1−c)/(2−c) the rate on Jump",
-        f"{DANG}, Theorems 3, 4",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(max(errors) < 1e-6),
+    return Outcome(
+        max(errors) < 1e-6,
         f"error {digits(max(errors), 2)}",
         "sympy's solutions against a numerical search, at four values of c.",
     )
 
 
-def leading_terms_take_over(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Method.SIMULATION)
+def leading_terms_take_over(lab: Lab) -> Outcome:
+    """E[T] ≤ (1+ε)L·n² on LeadingOnes and (1+ε)L·n^r on Jump, as n grows."""
     largest = [sweep.points[-1] for sweep in sweeps(lab) if sweep.ea == SWEPT]
     ratios = {
         str(x.problem): x.leading_term / x.verdict.mean.value
         for x in largest
         if x.leading_term and x.verdict.mean
     }
-    return Verdict(
-        "E[T] ≤ (1+ε)L·n² on LeadingOnes and (1+ε)L·n^r on Jump, as n grows",
-        f"{DANG}, Theorem 3",
-        Kind.ASYMPTOTIC,
-        Method.SIMULATION,
-        Status.CONSISTENT if len(ratios) == 2 and min(ratios.values()) > 1 else Status.INCONCLUSIVE,
+    return Outcome(
+        len(ratios) == 2 and min(ratios.values()) > 1,
         "term/mean " + ", ".join(digits(ratio, 2) for ratio in ratios.values()),
         f"On {' and '.join(ratios)}. No finite n could refute this.",
     )
-
-
-CLAIMS = (
-    power_law_formula,
-    classic_formula,
-    leading_constant_follows,
-    jump_rate_follows,
-    onemax_constant_follows,
-    onemax_bound_nears_its_term,
-    optima_are_least,
-    leading_terms_take_over,
-)

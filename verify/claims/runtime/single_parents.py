@@ -11,8 +11,9 @@ from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
 from theory.runtime import runtime_enclosure
 from theory.support.display import digits
+from verify.claims import OURS, Outcome, claim
 from verify.claims.runtime.tiny import tiny_mutation
-from verify.verdicts import Kind, Lab, Method, Status, Verdict, consistent_if
+from verify.verdicts import Kind, Lab, Method
 
 SIMS_ROUNDING = 1e-9
 #: 1/ln(e/(e−1)): the children that the (1,λ) EA needs for each unit of ln n.
@@ -23,7 +24,9 @@ def _exact(algorithm: Algorithm, problem: Problem) -> float:
     return float(theory.runtime_bound(algorithm, problem, "exact"))
 
 
-def single_parents_are_exact(lab: Lab) -> Verdict:
+@claim(OURS, Kind.IDENTITY, Method.SAMPLING)
+def single_parents_are_exact(lab: Lab) -> Outcome:
+    """With a single parent, both sides are the exact E[T]."""
     rng, faults, cases = np.random.default_rng(lab.seed), [], 400 if lab.full else 60
     for _ in range(cases):
         n, lam = int(rng.integers(2, 16)), int(rng.integers(1, 9))
@@ -39,18 +42,16 @@ def single_parents_are_exact(lab: Lab) -> Verdict:
         true = sim.exact_runtime(algorithm, problem)
         if not most * (1 - 1e-8) <= true * (1 + SIMS_ROUNDING) <= least * (1 + 1e-8):
             faults.append(f"{algorithm} on {problem}: {least} to {most}, against {true}.")
-    return Verdict(
-        "With a single parent, both sides are the exact E[T]",
-        "evobound",
-        Kind.IDENTITY,
-        Method.SAMPLING,
-        consistent_if(not faults),
+    return Outcome(
+        not faults,
         "to 1e-8",
         " ".join(faults[:3]) or f"{cases} random cases, against the simulator's own exact chain.",
     )
 
 
-def comma_threshold(lab: Lab) -> Verdict:
+@claim("Rowe and Sudholt 2014", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+def comma_threshold(lab: Lab) -> Outcome:
+    """On OneMax, the (1,λ) EA is efficient from λ = log_{e/(e−1)} n, and not well below that."""
     lengths = (25, 50, 100, 200, *([400, 800] if lab.full else []))
     above: list[float] = []
     below: list[float] = []
@@ -60,19 +61,19 @@ def comma_threshold(lab: Lab) -> Verdict:
             comma, plus = OneCommaLambda(lam), MuPlusLambda(1, lam)
             ratios.append(_exact(comma, OneMax(n)) / _exact(plus, OneMax(n)))
     is_shown = max(above) < 1.1 and below[-1] > lengths[-1] ** 2 > below[0]
-    return Verdict(
-        "On OneMax, the (1,λ) EA is efficient from λ = log_{e/(e−1)} n, and not well below that",
-        "Rowe and Sudholt 2014",
-        Kind.ASYMPTOTIC,
-        Method.ENCLOSURE,
-        Status.CONSISTENT if is_shown else Status.INCONCLUSIVE,
+    return Outcome(
+        is_shown,
         f"(1,λ)/(1+λ) ≤ {digits(max(above), 3, 'up')} there",
         f"Exact runtimes at n = {', '.join(map(str, lengths))}. At 0.4 of that λ, the ratio to "
         f"the (1+λ) EA is {', '.join(digits(x, 2) for x in below)}. No finite n could refute this.",
     )
 
 
-def heavy_tails_gain_on_jump(lab: Lab) -> Verdict:
+@claim("Doerr et al. 2017", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+def heavy_tails_gain_on_jump(lab: Lab) -> Outcome:
+    """On Jump, heavy-tailed mutation is within O(r^(exponent − 1/2)) of the best rate, and gains
+    r^Θ(r) on the rate 1/n.
+    """
     n, exponent, gaps = 100, 1.5, (3, 5, 10, 20)
     gains, prices = [], []
     for r in gaps:
@@ -83,18 +84,10 @@ def heavy_tails_gain_on_jump(lab: Lab) -> Verdict:
         prices.append(heavy / tuned / r ** (exponent - 0.5))
     least_gains = [(r / math.e) ** r / r ** (exponent - 0.5) for r in gaps]
     is_shown = max(prices) < 1.5 * min(prices) and all(np.greater(gains, least_gains))
-    return Verdict(
-        "On Jump, heavy-tailed mutation is within O(r^(exponent − 1/2)) of the best rate, "
-        "and gains r^Θ(r) on the rate 1/n",
-        "Doerr et al. 2017",
-        Kind.ASYMPTOTIC,
-        Method.ENCLOSURE,
-        Status.CONSISTENT if is_shown else Status.INCONCLUSIVE,
+    return Outcome(
+        is_shown,
         f"constant {digits(min(prices), 2)} to {digits(max(prices), 2)}",
         f"Exact runtimes of the (1+1) EA at n = {n}, with the exponent {exponent}, against χ = r. "
         f"At r = {', '.join(map(str, gaps))} it is {', '.join(digits(x, 2) for x in gains)} "
         "times as fast as χ = 1. No finite n could refute this.",
     )
-
-
-CLAIMS = (single_parents_are_exact, comma_threshold, heavy_tails_gain_on_jump)

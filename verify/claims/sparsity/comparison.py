@@ -10,7 +10,8 @@ import theory
 from theory import PowerLaw, Sparsity, Tournament
 from theory.selections import Selection
 from theory.support.display import digits
-from verify.verdicts import Kind, Lab, Method, Verdict, consistent_if
+from verify.claims import DANG, Outcome, claim
+from verify.verdicts import Kind, Lab, Method
 
 POWER_LAWS = (PowerLaw(0.3), PowerLaw(0.5), PowerLaw(0.9))
 TOURNAMENTS = (Tournament(2), Tournament(4))
@@ -64,29 +65,25 @@ def _leads(lab: Lab, winners: tuple[Selection, ...], losers: tuple[Selection, ..
     ]
 
 
-def tournaments_beat_small_exponents(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Method.ENCLOSURE)
+def tournaments_beat_small_exponents(lab: Lab) -> Outcome:
+    """Tournaments admit a greater ε than c = 0.3 and 0.5."""
     leads = _leads(lab, TOURNAMENTS, POWER_LAWS[:2])
-    return Verdict(
-        "Tournaments admit a greater ε than c = 0.3 and 0.5",
-        "Dang et al. 2022, Figure 1",
-        Kind.EXPERIMENT,
-        Method.ENCLOSURE,
-        consistent_if(min(leads) > 1),
+    return Outcome(
+        min(leads) > 1,
         f"by a factor of {digits(min(leads), 3, 'down')} or more",
         f"Witnesses against ceilings, at {len(leads)} values of α.",
     )
 
 
-def large_exponent_beats_tournaments(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Method.ENCLOSURE)
+def large_exponent_beats_tournaments(lab: Lab) -> Outcome:
+    """c = 0.9 admits a greater ε than tournaments for most α."""
     leads = _leads(lab, POWER_LAWS[-1:], TOURNAMENTS)
     wins = sum(lead > 1 for lead in leads)
     where = ", ".join(f"{x.tournament} at α = {digits(x.alpha)}" for x in crossings(lab))
-    return Verdict(
-        "c = 0.9 admits a greater ε than tournaments for most α",
-        "Dang et al. 2022, Figure 1",
-        Kind.EXPERIMENT,
-        Method.ENCLOSURE,
-        consistent_if(2 * wins > len(leads)),
+    return Outcome(
+        2 * wins > len(leads),
         f"at {wins} of {len(leads)} values of α",
         f"Its curve crosses {where or 'neither'}.",
     )

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 import theory
-from verify.verdicts import Kind, Lab, Method, Verdict, consistent_if
+from verify.claims import DANG, Outcome, claim
+from verify.verdicts import Kind, Lab, Method
 
 N, TRIALS = 6, 30
 PLACES = 1 << np.arange(N)
@@ -48,15 +49,13 @@ def _agrees(rng: np.random.Generator) -> bool:
     return measured == _literally(fitness.tolist(), level.tolist())
 
 
-def definitions_by_enumeration(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Definitions 5–8", Kind.IDENTITY, Method.SAMPLING)
+def definitions_by_enumeration(lab: Lab) -> Outcome:
+    """Density, sparsity and deceptive pairs follow their definitions."""
     rng = np.random.default_rng(lab.seed)
     agreed = sum(_agrees(rng) for _ in range(TRIALS))
-    return Verdict(
-        "Density, sparsity and deceptive pairs follow their definitions",
-        "Dang et al. 2022, Definitions 5–8",
-        Kind.IDENTITY,
-        Method.SAMPLING,
-        consistent_if(agreed == TRIALS),
+    return Outcome(
+        agreed == TRIALS,
         f"{agreed} of {TRIALS} equal",
         f"Random functions and partitions at n = {N}, against loops over all pairs of strings.",
     )

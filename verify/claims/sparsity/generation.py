@@ -18,8 +18,9 @@ from theory import EA, Objective, PowerLaw, Tournament
 from theory.model.problems import Population
 from theory.support.display import digits
 from verify import statistics
+from verify.claims import DANG, Outcome, claim
 from verify.statistics import ALPHA, Estimate
-from verify.verdicts import Kind, Lab, Method, Status, Verdict, worst_of
+from verify.verdicts import Kind, Lab, Method, Status, worst_of
 
 PERIOD = 41  # a prime: the positions of r < 41 flips sum to each of its residues equally often
 N, EPSILON = 2 * PERIOD, f"1/{PERIOD}"
@@ -79,27 +80,29 @@ def _worst_set(constraint: str, alpha: float) -> Callable[[Population], Any]:
     return lambda x: (x.sum(axis=1) <= 1) & ~x[:, free:].any(axis=1)
 
 
-def _verdict(lab: Lab, constraint: str, statement: str) -> Verdict:
+def _outcome(lab: Lab, constraint: str) -> Outcome:
     found = steps(lab, constraint)
     closest = min(found, key=lambda x: abs(x.factor.value - x.limit))
-    return Verdict(
-        statement,
-        f"Dang et al. 2022, Theorem 9 ({constraint})",
-        Kind.FINITE_BOUND,
-        Method.SIMULATION,
+    return Outcome(
         worst_of(x.status for x in found),
         f"factor {digits(closest.factor.value, 4)}, limit {digits(closest.limit, 4)}",
         " ".join(f"{x.ea}: factor {x.factor}, limit {digits(x.limit, 4)}." for x in found),
     )
 
 
-def sparse_share_shrinks(lab: Lab) -> Verdict:
-    return _verdict(lab, "SM0", "A large share on a sparse set shrinks by 1 − ε")
+@claim(f"{DANG}, Theorem 9 (SM0)", Kind.FINITE_BOUND, Method.SIMULATION)
+def sparse_share_shrinks(lab: Lab) -> Outcome:
+    """A large share on a sparse set shrinks by 1 − ε."""
+    return _outcome(lab, "SM0")
 
 
-def best_share_grows(lab: Lab) -> Verdict:
-    return _verdict(lab, "SM2a", "A small share at the top grows by 1 + δ")
+@claim(f"{DANG}, Theorem 9 (SM2a)", Kind.FINITE_BOUND, Method.SIMULATION)
+def best_share_grows(lab: Lab) -> Outcome:
+    """A small share at the top grows by 1 + δ."""
+    return _outcome(lab, "SM2a")
 
 
-def dense_share_grows(lab: Lab) -> Verdict:
-    return _verdict(lab, "SM2b", "A small share in a dense valley grows by 1 + δ")
+@claim(f"{DANG}, Theorem 9 (SM2b)", Kind.FINITE_BOUND, Method.SIMULATION)
+def dense_share_grows(lab: Lab) -> Outcome:
+    """A small share in a dense valley grows by 1 + δ."""
+    return _outcome(lab, "SM2b")

@@ -25,7 +25,8 @@ from theory import (
 from theory.sparse import constraints, power_law
 from theory.support.display import digits
 from theory.symbols import c, chi, gamma
-from verify.verdicts import Kind, Lab, Method, Verdict, consistent_if
+from verify.claims import DANG, Outcome, claim
+from verify.verdicts import Kind, Lab, Method
 
 EXPONENTS, DENSITIES = (0.3, 0.5, 0.9), (0.025, 0.1, 0.5, 1)
 SOLVED = ("SM0", "SM2a", "SM2b")
@@ -67,17 +68,15 @@ def _least_slack(selection: Any, alpha: Any, witness: theory.Witness, n: int | N
         return min(ratios) - 1
 
 
-def witnesses_meet_the_theorem(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 9", Kind.FINITE_BOUND, Method.COMPUTATION)
+def witnesses_meet_the_theorem(lab: Lab) -> Outcome:
+    """Each witness meets (SM0), (SM2a) and (SM2b)."""
     found = [
         _least_slack(x.selection, x.alpha, x.witness, x.n) for x in solutions(lab) if x.witness
     ]
     slack = min(found)
-    return Verdict(
-        "Each witness meets (SM0), (SM2a) and (SM2b)",
-        "Dang et al. 2022, Theorem 9",
-        Kind.FINITE_BOUND,
-        Method.COMPUTATION,
-        consistent_if(slack >= 0 and all(x.certified for x in solutions(lab))),
+    return Outcome(
+        slack >= 0 and all(x.certified for x in solutions(lab)),
         f"least slack {digits(slack, 2)}",
         f"{len(found)} witnesses, put into the undivided constraints at 120 digits.",
     )
@@ -96,38 +95,37 @@ def _brute_force(solution: Sparsity) -> float:
     return float(odds / (1 + odds))
 
 
-def nothing_lies_above_the_ceiling(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 9", Kind.FINITE_BOUND, Method.COMPUTATION)
+def nothing_lies_above_the_ceiling(lab: Lab) -> Outcome:
+    """No ε above the ceiling is feasible; truncation admits none."""
     pairs = [(_brute_force(x), x.upper) for x in solutions(lab)]
     gap = max(1 - found / upper for found, upper in pairs if upper)
-    return Verdict(
-        "No ε above the ceiling is feasible; truncation admits none",
-        "Dang et al. 2022, Theorem 9",
-        Kind.FINITE_BOUND,
-        Method.COMPUTATION,
-        consistent_if(all(found <= upper for found, upper in pairs) and gap < 0.01),
+    return Outcome(
+        all(found <= upper for found, upper in pairs) and gap < 0.01,
         f"grid within {gap:.2%}",
         f"A search of a grid over χ and ψ0 in {len(pairs)} settings, concave or not.",
     )
 
 
-def least_n_is_least(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 9", Kind.IDENTITY, Method.COMPUTATION)
+def least_n_is_least(lab: Lab) -> Outcome:
+    """The least n is where (SM2a) starts to hold."""
+
     def first(k: int, rate: float) -> int:
         return next(n for n in count(3) if k * (1 - rate / n) ** n > 1)
 
     rates = {2: 0.693, 3: 1.09812}
     found = {k: theory.least_n(Tournament(k), x, 0.5, 0.05) for k, x in rates.items()}
-    return Verdict(
-        "The least n is where (SM2a) starts to hold",
-        "Dang et al. 2022, Theorem 9",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(found == {k: first(k, x) for k, x in rates.items()}),
+    return Outcome(
+        found == {k: first(k, x) for k, x in rates.items()},
         f"n = {found[2]} and {found[3]}",
         "For the 2- and 3-tournament at the rates of the paper's experiments, α = 0.5, ε = 0.05.",
     )
 
 
-def equations_are_derived(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Eqs. (2) and (3)", Kind.IDENTITY, Method.SYMBOLIC)
+def equations_are_derived(lab: Lab) -> Outcome:
+    """Eq. (2) and the best rate χ* follow from the constraints."""
     alpha, best = constraints.alpha, theory.optimal_chi(constraints.alpha, c)
     limit = power_law.odds_limit().subs(constraints.p0, sympy.exp(-chi))
     differences = (
@@ -135,12 +133,8 @@ def equations_are_derived(lab: Lab) -> Verdict:
         best - ((alpha - 1) * c + 1) / (alpha * c),
         limit.subs(chi, best) - alpha * c * sympy.exp(-best),
     )
-    return Verdict(
-        "Eq. (2) and the best rate χ* follow from the constraints",
-        "Dang et al. 2022, Eqs. (2) and (3)",
-        Kind.IDENTITY,
-        Method.SYMBOLIC,
-        consistent_if(all(sympy.simplify(x) == 0 for x in differences)),
+    return Outcome(
+        all(sympy.simplify(x) == 0 for x in differences),
         "exact",
         "sympy solves (SM0) and (SM2b) for the odds, and maximises them over χ.",
     )
@@ -152,7 +146,9 @@ def _equation_2(alpha: float, exponent: float, rate: float, n: int | None = None
     return odds / (1 + odds)
 
 
-def solver_meets_closed_form(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Eqs. (2) and (3)", Kind.IDENTITY, Method.ENCLOSURE)
+def solver_meets_closed_form(lab: Lab) -> Outcome:
+    """For the power law, the solver finds Eq. (2) at χ*."""
     errors, within = [], True
     for exponent, alpha in product(EXPONENTS, DENSITIES):
         best = theory.max_sparsity(PowerLaw(exponent), alpha)
@@ -161,18 +157,16 @@ def solver_meets_closed_form(lab: Lab) -> Verdict:
         errors += [
             abs(x / closed - 1) for x in (best.value, theory.power_law_sparsity(alpha, exponent))
         ]
-    return Verdict(
-        "For the power law, the solver finds Eq. (2) at χ*",
-        "Dang et al. 2022, Eqs. (2) and (3)",
-        Kind.IDENTITY,
-        Method.ENCLOSURE,
-        consistent_if(within and max(errors) < 1e-9),
+    return Outcome(
+        within and max(errors) < 1e-9,
         f"relative error {digits(max(errors), 2)}",
         f"{len(errors) // 2} pairs of c and α; each closed form lies between witness and ceiling.",
     )
 
 
-def explicit_witness_holds(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 10", Kind.FINITE_BOUND, Method.ENCLOSURE)
+def explicit_witness_holds(lab: Lab) -> Outcome:
+    """Theorem 10's witness holds at its sufficient n."""
     holds, lengths = [], []
     for exponent, alpha, sigma in product(EXPONENTS, (0.1, 0.5, 1), (0.01, 0.5, 0.99)):
         rate = theory.optimal_chi(alpha, exponent)
@@ -184,18 +178,16 @@ def explicit_witness_holds(lab: Lab) -> Verdict:
             found.n * math.log1p(-rate / found.n) + rate >= -math.log1p(delta / (1 + delta))
         )
         lengths.append(found.n)
-    return Verdict(
-        "Theorem 10's witness holds at its sufficient n",
-        "Dang et al. 2022, Theorem 10",
-        Kind.FINITE_BOUND,
-        Method.ENCLOSURE,
-        consistent_if(all(holds)),
+    return Outcome(
+        all(holds),
         f"n from {min(lengths)} to {max(lengths)}",
         f"{len(lengths)} choices of c, α and σ at χ*, at that n and in the limit.",
     )
 
 
-def infeasible_without_equation_2(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 11", Kind.FINITE_BOUND, Method.ENCLOSURE)
+def infeasible_without_equation_2(lab: Lab) -> Outcome:
+    """Without Eq. (2), (SM0) and (SM2b) cannot both hold."""
     right = []
     for exponent, factor, n in product(EXPONENTS, (0.4, 1, 3), (None, 100)):
         selection, rate = PowerLaw(exponent), round(factor * theory.optimal_chi(0.5, exponent), 3)
@@ -206,12 +198,8 @@ def infeasible_without_equation_2(lab: Lab) -> Verdict:
             for x in (1 + 1e-8, 1 - 1e-8)
         )
         right.append(not above and below == (limit > 0))
-    return Verdict(
-        "Without Eq. (2), (SM0) and (SM2b) cannot both hold",
-        "Dang et al. 2022, Theorem 11",
-        Kind.FINITE_BOUND,
-        Method.ENCLOSURE,
-        consistent_if(all(right)),
+    return Outcome(
+        all(right),
         "sharp to 1e-8",
         f"In {len(right) // 2} settings the proved ceiling is Eq. (2)'s, with a witness below it.",
     )

@@ -11,14 +11,14 @@ from theory.support.display import digits
 from theory.symbols import n
 from theory.takeover import formulas
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, NEUTRAL, P0, P, Pf, X, r, t
-from verify.verdicts import Kind, Lab, Method, Verdict, consistent_if
+from verify.claims import NOEVER, Outcome, claim
+from verify.verdicts import Kind, Lab, Method
 
 
-def _all_zero(statement: str, source: str, differences: Sequence[sympy.Expr]) -> Verdict:
+def _all_zero(differences: Sequence[sympy.Expr]) -> Outcome:
     failed = sum(sympy.cancel(x) != 0 and sympy.simplify(x) != 0 for x in differences)
     detail = f"{len(differences) - failed} of {len(differences)} differences simplify to 0."
-    status = consistent_if(not failed)
-    return Verdict(statement, source, Kind.IDENTITY, Method.SYMBOLIC, status, "exact", detail)
+    return Outcome(not failed, "exact", detail)
 
 
 def _power_of(time: sympy.Expr) -> sympy.Expr:
@@ -26,12 +26,14 @@ def _power_of(time: sympy.Expr) -> sympy.Expr:
     return sympy.exp(time * log(r))
 
 
-def recursion_solved(lab: Lab) -> Verdict:
-    """The closed forms against the solution that sympy finds for the recursion."""
+@claim(f"{NOEVER}, Eqs. 1–4, 14–17, 34", Kind.IDENTITY, Method.SYMBOLIC)
+def recursion_solved(lab: Lab) -> Outcome:
+    """The exact share and times solve the recursion.
+
+    The closed forms against the solution that sympy finds for the recursion.
+    """
     solved = formulas.solve_recursion()
     return _all_zero(
-        "The exact share and times solve the recursion",
-        "Noever and Baskaran, Eqs. 1–4, 14–17, 34",
         [
             formulas.STEP - r * P / (r * P + (1 - P)),  # a share of the total fitness
             formulas.INVERSE_STEP - 1 / formulas.STEP.subs(P, 1 / X),
@@ -43,12 +45,16 @@ def recursion_solved(lab: Lab) -> Verdict:
             solved.subs({P0: sympy.S.Half, t: theory.takeover_time(r, n, case="average")})
             - (1 - 1 / n),
             NEUTRAL.share - solved.subs(r, 1),
-        ],
+        ]
     )
 
 
-def doubling_sums(lab: Lab) -> Verdict:
-    """The series, their product form and their intervals against term-by-term sums."""
+@claim(f"{NOEVER}, Eqs. 5, 12, 13, 25–33", Kind.IDENTITY, Method.SYMBOLIC)
+def doubling_sums(lab: Lab) -> Outcome:
+    """Doubling gives both series exactly.
+
+    The series, their product form and their intervals against term-by-term sums.
+    """
 
     def terms(first: int, stop: int) -> sympy.Expr:
         return sum((r**-i for i in range(first, stop)), sympy.S.Zero)
@@ -65,15 +71,15 @@ def doubling_sums(lab: Lab) -> Verdict:
             theory.proportion_by_doubling(r, P0, k) - formulas.solve_recursion().subs(t, k),
         ]
     differences += [sympy.prod(theory.doubling_factors(r, q)) - terms(0, 2**q) for q in range(6)]
-    return _all_zero(
-        "Doubling gives both series exactly",
-        "Noever and Baskaran, Eqs. 5, 12, 13, 25–33",
-        differences,
-    )
+    return _all_zero(differences)
 
 
-def long_time_forms(lab: Lab) -> Verdict:
-    """The approximations follow from the limits of the series, and err by what they state."""
+@claim(f"{NOEVER}, Eqs. 7–11, 18–20", Kind.IDENTITY, Method.SYMBOLIC)
+def long_time_forms(lab: Lab) -> Outcome:
+    """The long-time forms err by what they state.
+
+    The approximations follow from the limits of the series, and err by what they state.
+    """
     power = sympy.Dummy(positive=True)
     rising = formulas.SERIES_BEFORE.subs(r**-t, 0)  # r > 1
     falling = sympy.cancel((r ** (t - 1) * formulas.SERIES_BEFORE).expand().subs(r**t, power))
@@ -93,15 +99,15 @@ def long_time_forms(lab: Lab) -> Verdict:
             share - error - formulas.solve_recursion(),
             _power_of(regime.time) - _power_of(EXACT.time) * _power_of(regime.time_error),
         ]
-    return _all_zero(
-        "The long-time forms err by what they state",
-        "Noever and Baskaran, Eqs. 7–11, 18–20",
-        differences,
-    )
+    return _all_zero(differences)
 
 
-def extremes_keep_their_digits(lab: Lab) -> Verdict:
-    """Where floats fail, against the plain formulas in 1000-digit arithmetic."""
+@claim(f"{NOEVER}, Eqs. 13–16", Kind.IDENTITY, Method.COMPUTATION)
+def extremes_keep_their_digits(lab: Lab) -> Outcome:
+    """Shares and times keep their digits at the extremes.
+
+    Where floats fail, against the plain formulas in 1000-digit arithmetic.
+    """
     with mpmath.workdps(1000):
         mpf, ratio, size = mpmath.mpf, "1.000000000001", 10**17
         slow, far = mpf(ratio), mpf(2) ** 2000 / 100
@@ -118,12 +124,8 @@ def extremes_keep_their_digits(lab: Lab) -> Verdict:
             doubled = theory.series_before(near, 10**15)
         errors.append(abs(doubled * (1 - 1 / near) / (1 - near ** -(10**15)) - 1))
     worst = float(max(errors))
-    return Verdict(
-        "Shares and times keep their digits at the extremes",
-        "Noever and Baskaran, Eqs. 13–16",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(worst < 1e-15),
+    return Outcome(
+        worst < 1e-15,
         f"relative error {digits(worst, 1)}",
         "At r = 1 + 1e-12, at size 1e17, for 1 − P near 1e-600, and for 1e15 terms by doubling.",
     )

@@ -7,23 +7,20 @@ from itertools import product
 import numpy as np
 
 import theory
-from theory import At, LinearRanking, Outcome, PowerLaw, Schedule, Tournament, Truncation
+from theory import At, LinearRanking, PowerLaw, Schedule, Tournament, Truncation
 from theory.support.display import digits
-from verify.verdicts import Kind, Lab, Method, Verdict, consistent_if
+from verify.claims import NOEVER, OURS, Outcome, claim
+from verify.verdicts import Kind, Lab, Method
 
 TOLERANCE = 1e-9
 
 
-def _agreement(statement: str, source: str, pairs: Sequence[tuple[object, object]]) -> Verdict:
-    """A verdict on pairs of what evobound says and what iteration gives."""
+def _agreement(pairs: Sequence[tuple[object, object]]) -> Outcome:
+    """The outcome for pairs of what evobound says and what iteration gives."""
     said, found = np.array(pairs, float).T
     errors = np.nan_to_num(abs(said - found) / np.maximum(abs(found), 1e-300), nan=np.inf)
-    return Verdict(
-        statement,
-        source,
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(errors.max() < TOLERANCE),
+    return Outcome(
+        errors.max() < TOLERANCE,
         f"relative error {digits(errors.max(), 1)}",
         f"{(errors < TOLERANCE).sum()} of {len(pairs)} numbers agree with step-by-step iteration.",
     )
@@ -44,14 +41,18 @@ def counts_by_iteration(schedule: Schedule, last: int) -> list[tuple[Fraction, i
     return history
 
 
-def _settled(history: Sequence[tuple[Fraction, int]], lost: bool) -> int:
+def _decided(history: Sequence[tuple[Fraction, int]], lost: bool) -> int:
     """The generation from which the rarer allele stays at one string or less."""
     rarer = [copies if lost else size - copies for copies, size in history]
     return max((t + 1 for t, count in enumerate(rarer) if count > 1), default=0)
 
 
-def times_match_iteration(lab: Lab) -> Verdict:
-    """Takeover and loss fall in the generation that the exact law names."""
+@claim(f"{NOEVER}, Eqs. 15–17, 21, 22", Kind.IDENTITY, Method.COMPUTATION)
+def times_match_iteration(lab: Lab) -> Outcome:
+    """Takeover or loss comes when the law says.
+
+    Takeover and loss fall in the generation that the exact law names.
+    """
     pairs: list[tuple[object, object]] = []
     for ratio, size, case in product(
         ("1.1", "2", "1/2", "0.8"), (3, 17, 1000), ("worst", "average")
@@ -61,18 +62,20 @@ def times_match_iteration(lab: Lab) -> Verdict:
         history = counts_by_iteration(Schedule(ratio, size, first), 160)
         time = theory.takeover_time(ratio, size, case=case)
         pairs += [
-            (time.generation, _settled(history, lost)),
-            (time.outcome is Outcome.LOST, lost),
+            (time.generation, _decided(history, lost)),
+            (time.outcome is theory.Outcome.LOST, lost),
             (theory.proportion(ratio, first, 20), history[20][0] / size),
         ]
-    pairs.append((theory.takeover_time(1, 100).outcome is Outcome.NEVER, True))
-    return _agreement(
-        "Takeover or loss comes when the law says", "Noever and Baskaran, Eqs. 15–17, 21, 22", pairs
-    )
+    pairs.append((theory.takeover_time(1, 100).outcome is theory.Outcome.NEVER, True))
+    return _agreement(pairs)
 
 
-def schedules_match_iteration(lab: Lab) -> Verdict:
-    """Shares and times through injections, withdrawals and changes of r."""
+@claim(NOEVER, Kind.IDENTITY, Method.COMPUTATION)
+def schedules_match_iteration(lab: Lab) -> Outcome:
+    """Schedules follow their events piece by piece.
+
+    Shares and times through injections, withdrawals and changes of r.
+    """
     plans = (
         [At(10, inject=50), At(20, ratio=1.5)],
         [At(0, inject=9), At(30, withdraw=20), At(30, withdraw_others=60)],
@@ -85,12 +88,16 @@ def schedules_match_iteration(lab: Lab) -> Verdict:
         schedule = Schedule(1.1, 200, events=events)
         history, time = counts_by_iteration(schedule, 130), schedule.takeover_time()
         pairs += [(schedule.proportion(t), x / size) for t, (x, size) in enumerate(history)]
-        pairs.append((time.generation, _settled(history, lost=history[-1][0] < 1)))
-    return _agreement("Schedules follow their events piece by piece", "Noever and Baskaran", pairs)
+        pairs.append((time.generation, _decided(history, lost=history[-1][0] < 1)))
+    return _agreement(pairs)
 
 
-def injections_are_least(lab: Lab) -> Verdict:
-    """The stated injection takes over in time, and one string fewer does not."""
+@claim(OURS, Kind.IDENTITY, Method.COMPUTATION)
+def injections_are_least(lab: Lab) -> Outcome:
+    """The injection for a deadline is the least.
+
+    The stated injection takes over in time, and one string fewer does not.
+    """
 
     def suffices(schedule: Schedule, at: int, by: int, strings: int) -> bool:
         copies, size = counts_by_iteration(schedule.with_events(At(at, inject=strings)), by)[by]
@@ -103,11 +110,15 @@ def injections_are_least(lab: Lab) -> Verdict:
         pairs.append((strings is not None, suffices(schedule, at, by, 10**30)))
         if strings:
             pairs += [(k == strings, suffices(schedule, at, by, k)) for k in (strings - 1, strings)]
-    return _agreement("The injection for a deadline is the least", "evobound", pairs)
+    return _agreement(pairs)
 
 
-def many_alleles_match_iteration(lab: Lab) -> Verdict:
-    """Four alleles, two of which tie, under proportionate selection and tournaments."""
+@claim(OURS, Kind.IDENTITY, Method.COMPUTATION)
+def many_alleles_match_iteration(lab: Lab) -> Outcome:
+    """The shares of many alleles follow selection.
+
+    Four alleles, two of which tie, under proportionate selection and tournaments.
+    """
     fitness, start, size = np.array([1.2, 1.0, 1.5, 1.2]), [0.3, 0.59, 0.01, 0.1], 1000
     # The chance that the row's allele wins a pair against the column's.
     wins = (1 + np.sign(fitness[:, None] - fitness)) / 2
@@ -121,11 +132,15 @@ def many_alleles_match_iteration(lab: Lab) -> Verdict:
             pairs += zip(said, shares, strict=True)
         time = theory.allele_takeover_time(fitness, start, size, selection=selection)
         pairs.append((time.generation, t))
-    return _agreement("The shares of many alleles follow selection", "evobound", pairs)
+    return _agreement(pairs)
 
 
-def ranking_laws_match_iteration(lab: Lab) -> Verdict:
-    """The closed forms for ranking selections against β, applied again and again."""
+@claim("β in the model of Noever and Baskaran", Kind.IDENTITY, Method.COMPUTATION)
+def ranking_laws_match_iteration(lab: Lab) -> Outcome:
+    """Ranking selections take over by P′ = β(P).
+
+    The closed forms for ranking selections against β, applied again and again.
+    """
     selections = (Tournament(2), Tournament(5), LinearRanking(1.3), Truncation(1.5), PowerLaw(0.8))
     pairs: list[tuple[object, object]] = []
     for selection, size in product(selections, (10, 1000, 10**6)):
@@ -134,6 +149,4 @@ def ranking_laws_match_iteration(lab: Lab) -> Verdict:
             share, t = float(selection.cumulative(share)), t + 1
             pairs.append((theory.proportion(start=f"1/{size}", t=t, selection=selection), share))
         pairs.append((theory.takeover_time(size=size, selection=selection).generation, t))
-    return _agreement(
-        "Ranking selections take over by P′ = β(P)", "β in the model of Noever and Baskaran", pairs
-    )
+    return _agreement(pairs)

@@ -11,9 +11,10 @@ import theory
 from sim.wright_fisher import ExactTakeover, exact_takeover, takeover_runs
 from theory import At, LinearRanking, PowerLaw, Schedule, Tournament
 from verify import statistics
+from verify.claims import NOEVER, Outcome, claim
 from verify.statistics import ALPHA, Estimate
 from verify.takeover import FiniteTakeover, check_takeover
-from verify.verdicts import Kind, Lab, Method, Status, Verdict, consistent_if
+from verify.verdicts import Kind, Lab, Method, Status
 
 #: The fixed ratio, start and time at which the error is measured, and the sizes.
 RATIO, START, TIME = 1.1, 0.1, 20
@@ -61,8 +62,12 @@ def mean_errors(lab: Lab) -> list[dict[str, Any]]:
     ]
 
 
-def error_falls_with_size(lab: Lab) -> Verdict:
-    """Sampling noise goes as 1/√n, so a hundredfold size should cut the error tenfold."""
+@claim(f"{NOEVER}, Eq. 14", Kind.FINITE_BOUND, Method.SIMULATION)
+def error_falls_with_size(lab: Lab) -> Outcome:
+    """100 times the size cuts the exact law's error at least fivefold.
+
+    Sampling noise goes as 1/√n, so a hundredfold size should cut the error tenfold.
+    """
     means = [statistics.mean(x["exact"], 1 - ALPHA) for x in errors_by_size(lab).values()]
     steps = [(means[i], means[i + 1]) for i in range(len(means) - 1)]
     status = Status.INCONCLUSIVE
@@ -71,11 +76,7 @@ def error_falls_with_size(lab: Lab) -> Verdict:
     elif any(5 * after.low > before.high for before, after in steps):
         status = Status.REFUTED
     cuts = [before.value / after.value for before, after in steps]
-    return Verdict(
-        "100 times the size cuts the exact law's error at least fivefold",
-        "Noever and Baskaran, Eq. 14",
-        Kind.FINITE_BOUND,
-        Method.SIMULATION,
+    return Outcome(
         status,
         f"cut by {min(cuts):.1f} to {max(cuts):.1f}",
         f"At r = {RATIO}, P_0 = {START} and t = {TIME}, the mean distance of a run from the law "
@@ -84,24 +85,28 @@ def error_falls_with_size(lab: Lab) -> Verdict:
     )
 
 
-def long_time_offset_stays(lab: Lab) -> Verdict:
-    """However large the population, the long-time share misses it by the stated error."""
+@claim(f"{NOEVER}, Eq. 8", Kind.IDENTITY, Method.SIMULATION)
+def long_time_offset_stays(lab: Lab) -> Outcome:
+    """The long-time share keeps its offset in a huge population.
+
+    However large the population, the long-time share misses it by the stated error.
+    """
     measured = statistics.mean(errors_by_size(lab)[SIZES[-1]]["long-time"], 1 - ALPHA)
     stated = abs(theory.proportion_error(RATIO, START, TIME))
-    return Verdict(
-        "The long-time share keeps its offset in a huge population",
-        "Noever and Baskaran, Eq. 8",
-        Kind.IDENTITY,
-        Method.SIMULATION,
-        consistent_if(stated in measured),
+    return Outcome(
+        stated in measured,
         f"offset {stated:.4f}",
         f"At size {SIZES[-1]:.0e} the runs lie {measured} from it; the stated error is "
         f"{stated:.4g}.",
     )
 
 
-def single_copy_is_usually_lost(lab: Lab) -> Verdict:
-    """Eq. 16 describes neither the typical run nor the runs that survive."""
+@claim("evobound, on Noever and Baskaran, Eq. 16", Kind.FINITE_BOUND, Method.SIMULATION)
+def single_copy_is_usually_lost(lab: Lab) -> Outcome:
+    """A single copy at r = 1.1 is usually lost; survivors beat Eq. 16.
+
+    Eq. 16 describes neither the typical run nor the runs that survive.
+    """
     runs, law = single_copy(lab).runs, float(single_copy(lab).law)
     assert runs
     lost = statistics.share(runs.lost.sum(), len(runs.lost), 1 - ALPHA)
@@ -111,11 +116,7 @@ def single_copy_is_usually_lost(lab: Lab) -> Verdict:
         status = Status.CONSISTENT
     elif lost.high < 0.5 or lead.high < 0:
         status = Status.REFUTED
-    return Verdict(
-        "A single copy at r = 1.1 is usually lost; survivors beat Eq. 16",
-        "evobound, on Noever and Baskaran, Eq. 16",
-        Kind.FINITE_BOUND,
-        Method.SIMULATION,
+    return Outcome(
         status,
         f"{lost.value:.0%} lost, {lead.value:.0f} generations early",
         f"Of {len(runs.lost)} runs at size 1000, {runs.lost.sum()} lose the allele. The others "
@@ -123,14 +124,10 @@ def single_copy_is_usually_lost(lab: Lab) -> Verdict:
     )
 
 
-def _against_chain(statement: str, checks: Sequence[tuple[float | None, Estimate]]) -> Verdict:
+def _against_chain(checks: Sequence[tuple[float | None, Estimate]]) -> Outcome:
     inside = sum(exact is not None and exact in estimate for exact, estimate in checks)
-    return Verdict(
-        statement,
-        "Wright–Fisher model",
-        Kind.IDENTITY,
-        Method.SIMULATION,
-        consistent_if(inside == len(checks)),
+    return Outcome(
+        inside == len(checks),
         f"{inside} of {len(checks)} agree",
         "The chain's chances and mean times against the intervals of the sampled ones.",
     )
@@ -149,8 +146,12 @@ def _checks(
     return checks
 
 
-def simulator_matches_chain(lab: Lab) -> Verdict:
-    """Both kinds of selection, with and without events."""
+@claim("Wright–Fisher model", Kind.IDENTITY, Method.SIMULATION)
+def simulator_matches_chain(lab: Lab) -> Outcome:
+    """The Wright–Fisher simulator agrees with its exact chain.
+
+    Both kinds of selection, with and without events.
+    """
     events = [At(3, withdraw=4), At(12, inject_others=15), At(14, selection=PowerLaw(0.9))]
     plans = (
         Schedule(0.95, 31, 0.5),
@@ -164,11 +165,15 @@ def simulator_matches_chain(lab: Lab) -> Verdict:
         assert result.runs
         assert result.exact
         checks += _checks(result.exact, result.runs.takeover, result.runs.loss)
-    return _against_chain("The Wright–Fisher simulator agrees with its exact chain", checks)
+    return _against_chain(checks)
 
 
-def chain_matches_strings(lab: Lab) -> Verdict:
-    """Strings that spin a real roulette wheel or meet in real tournaments, and then are joined."""
+@claim("Wright–Fisher model", Kind.IDENTITY, Method.SIMULATION)
+def chain_matches_strings(lab: Lab) -> Outcome:
+    """The exact chain agrees with a population of real strings.
+
+    Strings that spin a real roulette wheel or meet in real tournaments, and then are joined.
+    """
     rng, checks = np.random.default_rng(lab.seed), []
     for ratio, selection in ((1.2, None), (None, Tournament(k=2))):
         carriers = np.tile(np.arange(8) < 1, (_runs(lab), 1))
@@ -186,7 +191,7 @@ def chain_matches_strings(lab: Lab) -> Verdict:
             live, carriers = live[mixed], carriers[mixed]
         plan = Schedule(ratio, 8, events=[At(1, inject_others=3)], selection=selection)
         checks += _checks(exact_takeover(plan), takeover, loss)
-    return _against_chain("The exact chain agrees with a population of real strings", checks)
+    return _against_chain(checks)
 
 
 def _children(

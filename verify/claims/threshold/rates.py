@@ -25,11 +25,14 @@ from theory import (
 from theory.selections import Selection
 from theory.support.display import digits
 from verify import statistics
+from verify.claims import DANG, Outcome, claim
 from verify.statistics import ALPHA
-from verify.verdicts import Kind, Lab, Method, Status, Verdict, consistent_if
+from verify.verdicts import Kind, Lab, Method
 
 
-def equation_4_is_the_threshold(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Eq. (4)", Kind.IDENTITY, Method.COMPUTATION)
+def equation_4_is_the_threshold(lab: Lab) -> Outcome:
+    """The threshold is (1 − c) ln λ, or ln k, ln η, ln(λ/μ)."""
     errors, decided = [], []
     for c, lam in product((0.1, 0.5, 0.75, 0.99), (2, 250, 10**4, 10**9)):
         line = (1 - c) * math.log(lam)
@@ -42,18 +45,16 @@ def equation_4_is_the_threshold(lab: Lab) -> Verdict:
     # Both sides of this kink start at 0, and the flatter one comes first.
     constant[Ranking(lambda g: sympy.Min(sympy.log(1 + 9 * g, 10), 3 * g / (1 + 2 * g)))] = 3
     errors += [abs(theory.error_threshold(x) / math.log(rate) - 1) for x, rate in constant.items()]
-    return Verdict(
-        "The threshold is (1 − c) ln λ, or ln k, ln η, ln(λ/μ)",
-        "Dang et al. 2022, Eq. (4)",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(max(errors) < 1e-12 and all(decided)),
+    return Outcome(
+        max(errors) < 1e-12 and all(decided),
         f"relative error {digits(max(errors), 2)}",
         "ln(λβ(1/λ)) and ln β′(0), as computed from β, against the closed forms.",
     )
 
 
-def best_replaces_itself(lab: Lab) -> Verdict:
+@claim("α0·p0 = 1", Kind.IDENTITY, Method.SIMULATION)
+def best_replaces_itself(lab: Lab) -> Outcome:
+    """At the threshold, the best member leaves one copy on average."""
     n, lam, generations = 12, 12, 40_000
     # No two members tie, and the best, 1^n, is too far from the others for their children.
     parents = np.arange(lam)[:, None] >> np.arange(n) & 1
@@ -66,18 +67,16 @@ def best_replaces_itself(lab: Lab) -> Verdict:
         children = sim.generation(ea, problem, parents, lab.seed, repeats=generations)
         shares.append(statistics.share(children.all(axis=-1).sum(), generations * lam, 1 - ALPHA))
     copies = [lam * x.value for x in shares]
-    return Verdict(
-        "At the threshold, the best member leaves one copy on average",
-        "α0·p0 = 1",
-        Kind.IDENTITY,
-        Method.SIMULATION,
-        consistent_if(all(1 / lam in x for x in shares)),
+    return Outcome(
+        all(1 / lam in x for x in shares),
         f"{min(copies):.3f} to {max(copies):.3f} copies",
         f"{generations} generations for each of {len(shares)} selections, at n = {n}, λ = {lam}.",
     )
 
 
-def prediction_fits_other_mutations(lab: Lab) -> Verdict:
+@claim("α0·p0, with p0 the chance of no flip", Kind.IDENTITY, Method.SIMULATION)
+def prediction_fits_other_mutations(lab: Lab) -> Outcome:
+    """Under any mutation, the best member leaves α0·p0 copies."""
     n, lam, generations = 40, 12, 40_000
     parents = np.tri(lam, n, -1, dtype=int)  # no two tie, and all are far from the best, 1^n
     parents[-1] = 1
@@ -87,18 +86,16 @@ def prediction_fits_other_mutations(lab: Lab) -> Verdict:
         children = sim.generation(ea, OneMax(n), parents, lab.seed, repeats=generations)
         share = statistics.share(children.all(axis=-1).sum(), generations * lam, 1 - ALPHA)
         agreed.append(theory.predict_threshold(ea, n).copies / lam in share)
-    return Verdict(
-        "Under any mutation, the best member leaves α0·p0 copies",
-        "α0·p0, with p0 the chance of no flip",
-        Kind.IDENTITY,
-        Method.SIMULATION,
-        consistent_if(all(agreed)),
+    return Outcome(
+        all(agreed),
         f"{sum(agreed)} of {len(agreed)} mutations",
         f"{generations} generations of a 3-tournament for each, at n = {n}, λ = {lam}.",
     )
 
 
-def heavy_tailed_runs_follow_the_prediction(lab: Lab) -> Verdict:
+@claim("evobound's prediction", Kind.ASYMPTOTIC, Method.SIMULATION)
+def heavy_tailed_runs_follow_the_prediction(lab: Lab) -> Outcome:
+    """With heavy-tailed mutation, runs stall where α0·p0 < 1."""
     n, runs = 300, 5
     outcomes = []
     for k in (4, 8):  # on either side of 1/p0, which is about 5.7
@@ -106,12 +103,8 @@ def heavy_tailed_runs_follow_the_prediction(lab: Lab) -> Verdict:
         finished = int(sim.run(ea, OneMax(n), runs, lab.seed, 5000 * n).solved.sum())
         outcomes.append((k, theory.predict_threshold(ea, n), finished))
     agrees = all(finished == (0 if x.exceeded else runs) for _, x, finished in outcomes)
-    return Verdict(
-        "With heavy-tailed mutation, runs stall where α0·p0 < 1",
-        "evobound's prediction",
-        Kind.ASYMPTOTIC,
-        Method.SIMULATION,
-        Status.CONSISTENT if agrees else Status.INCONCLUSIVE,
+    return Outcome(
+        agrees,
         ", ".join(f"{finished} of {runs} at {x.copies:.2f}" for _, x, finished in outcomes),
         f"The runs that finish on OneMax({n}) within 5000n evaluations, at the α0·p0 of a "
         f"{outcomes[0][0]}- and of an {outcomes[1][0]}-tournament. This is not a theorem.",
@@ -128,7 +121,9 @@ def _printed_conditions(c: float, lam: int, chi: float, n: int, a: int, b: int) 
     ]
 
 
-def theorem_12_conditions(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Theorem 12", Kind.IDENTITY, Method.ENCLOSURE)
+def theorem_12_conditions(lab: Lab) -> Outcome:
+    """Theorem 12's conditions are as printed, and exclude Figure 2."""
     agreed, applies = [], 0
     for c, lam, chi, b in product((0.3, 0.75), (5, 200), (1.1, 4.3, 9.7), (23, 131, 431)):
         found = theory.negative_drift_conditions(EA(PowerLaw(c), lam, chi), 2000, 3, b, 0.05, 0.9)
@@ -138,18 +133,16 @@ def theorem_12_conditions(lab: Lab) -> Verdict:
     # b = 19 is the most that (3) allows at n = 100, and λ = 250 the least of Figure 2.
     ea = EA(PowerLaw(0.5), 250, 4.7)
     on_lam = theory.negative_drift_conditions(ea, 100, b=19)["1"]
-    return Verdict(
-        "Theorem 12's conditions are as printed, and exclude Figure 2",
-        "Dang et al. 2022, Theorem 12",
-        Kind.IDENTITY,
-        Method.ENCLOSURE,
-        consistent_if(all(agreed) and not on_lam.holds),
+    return Outcome(
+        all(agreed) and not on_lam.holds,
         f"n = 100, c = 0.5 needs λ < {digits(on_lam.right, 2, 'up')}",
         f"{len(agreed)} settings against plain floats; all four conditions hold in {applies}.",
     )
 
 
-def runs_stall_above_the_threshold(lab: Lab) -> Verdict:
+@claim(f"{DANG}, Eq. (4)", Kind.ASYMPTOTIC, Method.SIMULATION)
+def runs_stall_above_the_threshold(lab: Lab) -> Outcome:
+    """Above the threshold, the runtime is exponential."""
     lengths, lam, runs = (50, 200, 800), 2000, 10
     selections = (PowerLaw(0.5), Tournament(3), Truncation(8))
 
@@ -159,12 +152,8 @@ def runs_stall_above_the_threshold(lab: Lab) -> Verdict:
 
     below, above = ([finished(factor, n) for n in lengths] for factor in (0.7, 1.3))
     total = runs * len(selections)
-    return Verdict(
-        "Above the threshold, the runtime is exponential",
-        "Dang et al. 2022, Eq. (4)",
-        Kind.ASYMPTOTIC,
-        Method.SIMULATION,
-        Status.CONSISTENT if (below[-1], above[-1]) == (total, 0) else Status.INCONCLUSIVE,
+    return Outcome(
+        (below[-1], above[-1]) == (total, 0),
         f"{above[-1]} of {total} runs finish at n = {lengths[-1]}",
         f"On OneMax with n = {lengths} and 10,000n evaluations, {above} runs finish at 1.3 times "
         f"the threshold, and {below} at 0.7 times. Simulation cannot refute a rate of growth.",

@@ -1,6 +1,6 @@
-"""Each computed chain against its proof, written out literally with scipy's binomials.
+"""The computed chains: against exact runtimes, and against their proof written out literally.
 
-Against a true runtime, a chain's slack elsewhere would hide a step that claims too much.
+Against a true runtime alone, a chain's slack elsewhere would hide a step that claims too much.
 """
 
 from collections.abc import Iterator
@@ -10,10 +10,17 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
+import sim
+import theory
 from theory import EA, HeavyTailed, LeadingOnes, PowerLaw, Tournament, Truncation
+from theory.model.problems import Problem
+from theory.runtime.chains.binomial import Tails
+from theory.runtime.chains.ladder import count_grid
 from theory.runtime.methods import recheck
 from theory.support.display import digits
-from verify.verdicts import Kind, Lab, Method, Verdict, consistent_if
+from verify.claims import OURS, Outcome, claim
+from verify.claims.runtime.tiny import tiny_case
+from verify.verdicts import Kind, Lab, Method
 
 #: Odds are rounded down to ten bits, which is all that sets a chain on a full grid above this.
 ROUNDED = 1.02
@@ -121,19 +128,61 @@ def _ratios() -> Iterator[tuple[str, float]]:
             yield chain, float(recheck(ea, PROBLEM, "chain", chosen)) / (ea.lam * expected)
 
 
-def chains_follow_their_proof(lab: Lab) -> Verdict:
+@claim(OURS, Kind.IDENTITY, Method.COMPUTATION)
+def chains_follow_their_proof(lab: Lab) -> Outcome:
+    """Each computed chain is the one of its proof, step by step."""
     ratios = list(_ratios())
     odd = [f"{chain}: {digits(x, 4)}." for chain, x in ratios if not 1 <= x <= ROUNDED]
     least, most = min(x for _, x in ratios), max(x for _, x in ratios)
-    return Verdict(
-        "Each computed chain is the one of its proof, step by step",
-        "evobound",
-        Kind.IDENTITY,
-        Method.COMPUTATION,
-        consistent_if(not odd),
+    return Outcome(
+        not odd,
         f"computed/literal {digits(least, 4, 'down')} to {digits(most, 4, 'up')}",
         " ".join(odd) or f"All four chains, for {len(CASES)} algorithms on {PROBLEM}.",
     )
 
 
-CLAIMS = (chains_follow_their_proof,)
+def every_chain(ea: EA, problem: Problem, start: str) -> Iterator[theory.Bound]:
+    """The bounds of all chains, on fine and coarse grids. A search would hide all but the least."""
+    for points in (2, 64):
+        chosen = [{"chain": "base", "g": g} for g in {1, (ea.lam + 1) // 2, ea.lam}]
+        chosen += [{"chain": "excursions", "g": g, "floor": 1 + g // 4} for g in {1, ea.lam}]
+        chosen += [{"chain": "front"}]
+        if problem.free_riders and start == "uniform":
+            chosen += [{"chain": "free-riders"}]
+        for parameters in chosen:
+            bound = recheck(ea, problem, "chain", {**parameters, "points": points, "start": start})
+            if bound.applies:
+                yield bound
+
+
+@claim(OURS, Kind.FINITE_BOUND, Method.SAMPLING)
+def chains_above_exact(lab: Lab) -> Outcome:
+    """Every computed chain is above the exact E[T] on tiny cases."""
+    rng, ratios = np.random.default_rng(lab.seed), []
+    cases = 600 if lab.full else 60
+    for _ in range(cases):
+        ea, problem = tiny_case(rng)
+        if exact := sim.exact_runtime(ea, problem):
+            ratios += [float(bound) / exact for bound in every_chain(ea, problem, "uniform")]
+    return Outcome(
+        min(ratios) >= 1,
+        f"least ratio {digits(min(ratios), 4, 'down')}",
+        f"{len(ratios)} bounds on {cases} random cases, against the full population chain.",
+    )
+
+
+@claim(OURS, Kind.FINITE_BOUND, Method.COMPUTATION)
+def chain_counts_round_down(lab: Lab) -> Outcome:
+    """The chains' binomial tails are below the true ones, and close."""
+    excess, loss = 0.0, 0.0
+    for lam in (7, 300, 10**5):
+        counts, chances = count_grid(lam, 40), np.geomspace(1e-9, 0.999, 300)
+        true = stats.binom.sf(counts - 1, lam, chances[:, None])
+        used = Tails(lam, chances / (1 - chances), counts)[:]
+        excess = max(excess, (used - true * (1 + 1e-9)).max())
+        loss = max(loss, (stats.binom.sf(counts - 1, lam, 0.995 * chances[:, None]) - used).max())
+    return Outcome(
+        excess <= 1e-300 and loss < 1e-9,
+        "within 0.5% of p",
+        "Against scipy's tails at λ = 7, 300 and 100,000.",
+    )
