@@ -1,10 +1,10 @@
 """A claim is a plain function from a `Lab` to a `Verdict`."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from theory.support.display import Result, Table
 from theory.support.progress import Progress, silent
@@ -24,7 +24,7 @@ class Kind(StrEnum):
     EXPERIMENT = "reported experiment"
 
 
-class Method(StrEnum):
+class Evidence(StrEnum):
     """How a verdict was reached. Only the last two draw random numbers."""
 
     SYMBOLIC = "symbolic"
@@ -44,7 +44,7 @@ class Verdict(Result):
     statement: str
     source: str
     kind: Kind
-    method: Method
+    method: Evidence
     status: Status
     tightness: str = ""
     detail: str = ""
@@ -80,9 +80,6 @@ class Lab:
     workers: int = 1
     store: Path | None = None
     progress: Progress = field(default=silent, repr=False)
-
-
-Claim: TypeAlias = Callable[[Lab], Verdict]
 
 
 def consistent_if(holds: Any) -> Status:

@@ -8,7 +8,7 @@ import pytest
 from verify import Lab
 from verify.statistics import ESTIMATE_FALSE_ALARM_RATE, FALSE_ALARM_RATE, share
 from verify.suite import TOPICS, claims
-from verify.verdicts import Method
+from verify.verdicts import Evidence
 
 SEEDS = int(os.environ.get("SEEDS", 20))
 
@@ -19,7 +19,7 @@ def test_false_alarms(topic):
     random = {
         name: claim
         for name, claim in claims(topic).items()
-        if claim(first).method in (Method.SAMPLING, Method.SIMULATION)
+        if claim(first).method in (Evidence.SAMPLING, Evidence.SIMULATION)
     }
     outcomes, alarms = Counter(), 0
     for seed in range(2, 2 + SEEDS):

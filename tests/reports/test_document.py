@@ -11,7 +11,7 @@ from reports.document import typeset
 from reports.files import LEDGER
 from reports.section import Section
 from tests.stores import stored
-from verify.verdicts import Kind, Method, Status, Verdict
+from verify.verdicts import Evidence, Kind, Status, Verdict
 
 TEXT = '#read("x") $_50%'
 
@@ -93,7 +93,7 @@ def test_the_main_job(evobound, tmp_path):
 def test_the_first_page_has_the_findings_the_doubts_and_the_contents(tmp_path):
     statuses = [Status.INCONCLUSIVE] * 30 + [Status.CONSISTENT] * 60 + [Status.REFUTED]
     verdicts = {
-        f"{'ab'[i % 2]}.{i}": Verdict(f"Claim-{i}.", "us", Kind.IDENTITY, Method.SYMBOLIC, status)
+        f"{'ab'[i % 2]}.{i}": Verdict(f"Claim-{i}.", "us", Kind.IDENTITY, Evidence.SYMBOLIC, status)
         for i, status in enumerate(statuses)
     }
     lead = Chart("lead", canvas()[0], "The leading figure.", [])

@@ -16,7 +16,7 @@ from theory.support.numeric import precision
 from verify import statistics
 from verify.bounds.verdict import BoundVerdict, Finding
 from verify.capped import least_runtimes
-from verify.verdicts import Kind, Method, Status, worst_of
+from verify.verdicts import Evidence, Kind, Status, worst_of
 
 LEAST_RUNS = 10  # fewer support nothing
 SUSPICIOUS = 0.999  # a mean beyond the bound with this confidence is no support for it
@@ -145,7 +145,7 @@ def judge(
         f"E[T] is {claim}: {evidence.algorithm} on {evidence.problem}",
         main.method,
         Kind.FINITE_BOUND,
-        Method.SIMULATION,
+        Evidence.SIMULATION,
         status,
         tightness,
         " ".join(dict.fromkeys(filter(None, details))),

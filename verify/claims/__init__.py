@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from verify.verdicts import Kind, Lab, Method, Status, Verdict
+from verify.verdicts import Evidence, Kind, Lab, Status, Verdict
 
 DANG, NOEVER, OURS = "Dang et al. 2022", "Noever and Baskaran", "evobound"
 
@@ -26,7 +26,7 @@ class Claim:
     check: Callable[[Lab], Outcome]
     source: str
     kind: Kind
-    evidence: Method
+    evidence: Evidence
     is_scaled_down: bool
 
     def __call__(self, lab: Lab) -> Verdict:
@@ -42,7 +42,7 @@ class Claim:
 
 
 def claim(
-    source: str, kind: Kind, evidence: Method, is_scaled_down: bool = False
+    source: str, kind: Kind, evidence: Evidence, is_scaled_down: bool = False
 ) -> Callable[[Callable[[Lab], Outcome]], Claim]:
     """Make a check a claim of its module's topic.
 

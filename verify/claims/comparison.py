@@ -15,7 +15,7 @@ from theory.model.algorithms import Algorithm
 from theory.support.display import digits
 from verify import statistics
 from verify.claims import DANG, OURS, Outcome, claim
-from verify.verdicts import Kind, Lab, Method, Status
+from verify.verdicts import Evidence, Kind, Lab, Status
 
 LAM = 10_000
 #: Tournaments of three, just below their error threshold, as in the paper's experiments.
@@ -65,7 +65,7 @@ def rivalry(lab: Lab) -> Rivalry:
     return Rivalry(50, (2, 4, 6, 8), (0.2, 0.5, 0.65, 0.8), (0.5, 1, 2, 3, 4, 5))
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)
 def comparisons_agree_with_runs(lab: Lab) -> Outcome:
     """An algorithm that is proved faster is so in runs, by at least the proved factor."""
     pairs = [
@@ -96,7 +96,7 @@ def comparisons_agree_with_runs(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+@claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
 def theorem_3_covers_the_enclosure(lab: Lab) -> Outcome:
     """At χ = 1, E[T] ≤ (1+ε)L·n^r on Jump."""
     known, ea = rivalry(lab), EA(PowerLaw(USUAL_C), LAM)
@@ -107,7 +107,7 @@ def theorem_3_covers_the_enclosure(lab: Lab) -> Outcome:
     return _covers(ratios, known.n)
 
 
-@claim(f"{DANG}, Theorem 4", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+@claim(f"{DANG}, Theorem 4", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
 def theorem_4_covers_the_enclosure(lab: Lab) -> Outcome:
     """At its best χ, E[T] on Jump is at most the rate of Theorem 4."""
     known = rivalry(lab)

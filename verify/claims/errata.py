@@ -2,10 +2,10 @@
 
 from verify.claims import Outcome, claim
 from verify.errata import catalogue
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 
-@claim("both papers", Kind.IDENTITY, Method.COMPUTATION)
+@claim("both papers", Kind.IDENTITY, Evidence.COMPUTATION)
 def errata_stand(lab: Lab) -> Outcome:
     """Each erratum's counterexample holds.
 

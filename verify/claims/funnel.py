@@ -11,14 +11,14 @@ from verify.claims import DANG, OURS, Outcome, claim
 from verify.funnel import NEARLY_ALL, fates, published_medians, race, trapped
 from verify.orderings import judge_orderings
 from verify.statistics import ALPHA, share
-from verify.verdicts import Kind, Lab, Method, Status
+from verify.verdicts import Evidence, Kind, Lab, Status
 
 #: Runtimes here vary by up to 9%, so a median of 30 and one of 40 differ with a standard error of
 #: up to 2.7%. This is three of those.
 TOLERANCE = 0.08
 
 
-@claim(OURS, Kind.IDENTITY, Method.COMPUTATION)
+@claim(OURS, Kind.IDENTITY, Evidence.COMPUTATION)
 def one_local_optimum(lab: Lab) -> Outcome:
     """Funnel (our reconstruction) has one local optimum beside the global one."""
     funnel = Funnel(n=14, u=5, v=8, w=11)
@@ -34,21 +34,21 @@ def one_local_optimum(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Figure 3", Kind.EXPERIMENT, Method.SIMULATION, is_scaled_down=True)
+@claim(f"{DANG}, Figure 3", Kind.EXPERIMENT, Evidence.SIMULATION, is_scaled_down=True)
 def power_law_is_faster(lab: Lab) -> Outcome:
     """On Funnel (our reconstruction), the power law is faster than tournaments."""
     found = race(lab)
     return judge_orderings(found.orderings(), found.scale)
 
 
-@claim(f"{DANG}, Theorem 9", Kind.EXPERIMENT, Method.SIMULATION, is_scaled_down=True)
+@claim(f"{DANG}, Theorem 9", Kind.EXPERIMENT, Evidence.SIMULATION, is_scaled_down=True)
 def figure_3_settings_escape(lab: Lab) -> Outcome:
     """Figure 3's settings escape the local optimum of Funnel (our reconstruction)."""
     found = race(lab)
     return _judge_shares([(fates(runs)[1], len(runs)) for runs in found.everything], found.scale)
 
 
-@claim(f"{DANG}, Theorem 9", Kind.EXPERIMENT, Method.SIMULATION, is_scaled_down=True)
+@claim(f"{DANG}, Theorem 9", Kind.EXPERIMENT, Evidence.SIMULATION, is_scaled_down=True)
 def truncation_and_climber_stay(lab: Lab) -> Outcome:
     """Truncation and the (1+1) EA stay at Funnel's local optimum (our reconstruction)."""
     found = trapped(lab)
@@ -58,7 +58,7 @@ def truncation_and_climber_stay(lab: Lab) -> Outcome:
     )
 
 
-@claim("Qin and Lehre 2022, Figure 3", Kind.EXPERIMENT, Method.SIMULATION)
+@claim("Qin and Lehre 2022, Figure 3", Kind.EXPERIMENT, Evidence.SIMULATION)
 def published_medians_match(lab: Lab) -> Outcome:
     """Our median runtimes on OneMax and LeadingOnes match the published ones."""
     found = published_medians(lab)

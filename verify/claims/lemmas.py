@@ -15,7 +15,7 @@ from theory.support.display import digits
 from theory.support.numeric import evaluate
 from theory.symbols import c, chi, delta, n
 from verify.claims import DANG, Outcome, claim
-from verify.verdicts import Kind, Lab, Method, Status
+from verify.verdicts import Evidence, Kind, Lab, Status
 
 SAMPLES = 300
 DRIFT = {"c": 0.5, "delta": 0.1, "gamma0": 0.1}
@@ -31,7 +31,7 @@ def drifts(lab: Lab) -> dict[int, float]:
     return {lam: least_drift(**DRIFT, lam=lam) for lam in LAMS}
 
 
-@claim(f"{DANG}, Lemma 2", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+@claim(f"{DANG}, Lemma 2", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
 def drift_reaches_its_limit(lab: Lab) -> Outcome:
     """For large γ0λ, φ is at least ln(1 + abδ/(1 + b))."""
     # At i = γ0λ the term of (LB) tends to ln(1 + δ), so no limit of φ can be greater.
@@ -89,7 +89,7 @@ def _sampled(
     )
 
 
-@claim(f"{DANG}, Lemma 13", Kind.FINITE_BOUND, Method.SAMPLING)
+@claim(f"{DANG}, Lemma 13", Kind.FINITE_BOUND, Evidence.SAMPLING)
 def no_flip_is_likely(lab: Lab) -> Outcome:
     """(1 − χ/n)^n ≥ (1 − δ)e^−χ once n ≥ (χ + δ)χ/δ."""
 
@@ -101,7 +101,7 @@ def no_flip_is_likely(lab: Lab) -> Outcome:
     return _sampled(lab, 13, [lemmas.NO_FLIP], point)
 
 
-@claim(f"{DANG}, Lemma 14", Kind.FINITE_BOUND, Method.SYMBOLIC)
+@claim(f"{DANG}, Lemma 14", Kind.FINITE_BOUND, Evidence.SYMBOLIC)
 def success_is_likely(lab: Lab) -> Outcome:
     """1 − (1 − x)^n ≥ 1 − e^−xn ≥ xn/(1 + xn) for 0 ≤ x ≤ 1."""
 
@@ -122,7 +122,7 @@ def _any_chord(rng: np.random.Generator) -> Values:
     return {a: 10 ** rng.uniform(-4, 2), b: 10 ** rng.uniform(-4, 2), c: rng.uniform(0.001, 0.999)}
 
 
-@claim(f"{DANG}, Lemma 15", Kind.FINITE_BOUND, Method.SYMBOLIC)
+@claim(f"{DANG}, Lemma 15", Kind.FINITE_BOUND, Evidence.SYMBOLIC)
 def chord_lies_between_slopes(lab: Lab) -> Outcome:
     """A chord of γ^c lies between the slopes at its ends."""
     upper, lower = (sympy.expand_mul(_gap(y) * b) for y in lemmas.CHORD_BETWEEN_SLOPES)
@@ -130,7 +130,7 @@ def chord_lies_between_slopes(lab: Lab) -> Outcome:
     return _sampled(lab, 15, lemmas.CHORD_BETWEEN_SLOPES, _any_chord, proved)
 
 
-@claim(f"{DANG}, Lemma 16", Kind.FINITE_BOUND, Method.SYMBOLIC)
+@claim(f"{DANG}, Lemma 16", Kind.FINITE_BOUND, Evidence.SYMBOLIC)
 def chord_falls(lab: Lab) -> Outcome:
     """A chord of γ^c flattens as it moves right or grows."""
     in_a, in_b = map(_gap, lemmas.CHORD_FALLS)
@@ -138,7 +138,7 @@ def chord_falls(lab: Lab) -> Outcome:
     return _sampled(lab, 16, lemmas.CHORD_FALLS, _any_chord, proved)
 
 
-@claim(f"{DANG}, Lemma 17", Kind.FINITE_BOUND, Method.SYMBOLIC)
+@claim(f"{DANG}, Lemma 17", Kind.FINITE_BOUND, Evidence.SYMBOLIC)
 def power_is_subadditive(lab: Lab) -> Outcome:
     """(a + b)^c ≤ a^c + b^c."""
     proved = rises_from_zero(_gap(lemmas.SUBADDITIVE), b, a)

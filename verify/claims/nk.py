@@ -10,14 +10,14 @@ from theory.model.problems.problem import all_strings
 from verify.claims import DANG, OURS, Outcome, claim
 from verify.nk import CLIMBER, COMMA, ESTIMATOR, POWER_LAW, TOURNAMENT, contest, contestants
 from verify.orderings import judge_orderings
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 
 def _all_values(problem: NK) -> NDArray[np.float64]:
     return problem.fitness(all_strings(problem.n))
 
 
-@claim(f"{DANG}, Figure 4", Kind.IDENTITY, Method.SAMPLING)
+@claim(f"{DANG}, Figure 4", Kind.IDENTITY, Evidence.SAMPLING)
 def bits_interact_within_windows(lab: Lab) -> Outcome:
     """In an NK landscape, bits interact exactly within cyclic windows of k."""
     # A sum of functions of k neighbours has a Walsh coefficient just where the bits fit a window.
@@ -32,7 +32,7 @@ def bits_interact_within_windows(lab: Lab) -> Outcome:
     )
 
 
-@claim(OURS, Kind.IDENTITY, Method.SIMULATION)
+@claim(OURS, Kind.IDENTITY, Evidence.SIMULATION)
 def runs_report_true_values(lab: Lab) -> Outcome:
     """The best fitness of a run on NK is the plain fitness of some string."""
     problem = NK(n=16, k=10, seed=lab.seed)
@@ -49,7 +49,7 @@ def _beats(lab: Lab, winner: str, loser: str) -> Outcome:
     return judge_orderings(contest(lab).orderings(winner, loser), contest(lab).scale)
 
 
-in_figure_4 = claim(f"{DANG}, Figure 4", Kind.EXPERIMENT, Method.SIMULATION, is_scaled_down=True)
+in_figure_4 = claim(f"{DANG}, Figure 4", Kind.EXPERIMENT, Evidence.SIMULATION, is_scaled_down=True)
 
 
 @in_figure_4

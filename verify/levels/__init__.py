@@ -14,7 +14,7 @@ from theory.model.problems import Problem
 from theory.support.arguments import integer
 from verify.levels.rates import Claimed, can_list, on_all_strings, on_some_strings
 from verify.levels.strings import LevelMap, Partition, StringSampler, sampled, visited
-from verify.verdicts import Kind, Method, Verdict
+from verify.verdicts import Evidence, Kind, Verdict
 
 MAX_SAMPLED_N = 2000
 USUAL_STRINGS = 200
@@ -69,7 +69,7 @@ def check_levels(
     partition = Partition(problem, level_of, len(levels))
     claimed = Claimed(partition, levels.at(mutation, n=n), flip_law(mutation, n))
     if sampler is None and can_list(claimed, mutation):
-        method, found = Method.COMPUTATION, on_all_strings(claimed, mutation)
+        method, found = Evidence.COMPUTATION, on_all_strings(claimed, mutation)
     else:
         if strings is None:
             strings = max(USUAL_STRINGS, min(len(levels), MOST_BITS // n))
@@ -77,7 +77,7 @@ def check_levels(
         rng = np.random.default_rng(integer("seed", seed, least=0))
         pool = sampled(sampler, 10 * count, n, rng) if sampler else visited(problem, ea, seed)
         pool = partition.completed(pool, rng)
-        method, found = Method.SAMPLING, on_some_strings(claimed, pool, count, rng)
+        method, found = Evidence.SAMPLING, on_some_strings(claimed, pool, count, rng)
     return LevelsVerdict(
         f"The levels of {problem} rise strictly and have the given rates",
         "your levels",

@@ -29,7 +29,7 @@ from verify.levels.strings import (
 )
 from verify.proofs.populations import Stock, described, population_of
 from verify.proofs.probes import Experiment, Probe, planned
-from verify.verdicts import Kind, Method, Status, Verdict
+from verify.verdicts import Evidence, Kind, Status, Verdict
 
 FALSE_ALARMS = "A true proof is refuted with a chance of at most two in a million."
 SHARED_NOISE = (
@@ -208,7 +208,7 @@ def check_proof(
     partition = Partition(problem, level_of, int(proof.m) - 1)
     statement = f"Your proof, for {algorithm} on {problem}"
     verdict = ProofVerdict(
-        statement, "your proof", Kind.FINITE_BOUND, Method.SIMULATION, Status.REFUTED
+        statement, "your proof", Kind.FINITE_BOUND, Evidence.SIMULATION, Status.REFUTED
     )
     pool = _strings_on_every_level(partition, algorithm, sampler, rng)
     stock = Stock.grown_from(pool, partition, rng)

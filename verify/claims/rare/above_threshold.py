@@ -15,7 +15,7 @@ from verify.bounds import BoundVerdict
 from verify.claims import DANG, OURS, Outcome, claim
 from verify.claims.rare.estimates import enclosed, estimated, on_enclosures
 from verify.claims.threshold.simulated import HeatMap, N, heat_maps
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 SELECTION, LAM = PowerLaw(0.5), 100
 LENGTHS = (30, 60, 90, 120)
@@ -48,7 +48,7 @@ def _is_exponential(estimates: list[sim.RuntimeEstimate]) -> bool:
     return early < math.inf and math.log(last.low / before.high) >= KEPT * early > 0
 
 
-@claim(f"{DANG}, Theorem 12 and Eq. (4)", Kind.ASYMPTOTIC, Method.SIMULATION)
+@claim(f"{DANG}, Theorem 12 and Eq. (4)", Kind.ASYMPTOTIC, Evidence.SIMULATION)
 def runtime_grows_exponentially(lab: Lab) -> Outcome:
     """Above χ = (1 − c) ln λ, and not below, the runtime on OneMax is exponential in n."""
     found = growth(lab)
@@ -98,7 +98,7 @@ def _filled(lab: Lab, runs: HeatMap) -> FilledMap:
     return FilledMap(runs.selection, chis, lams, runs.line[columns], mean, is_estimated, verdicts)
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)
 def enclosures_hold_in_capped_cells(lab: Lab) -> Outcome:
     """The certified bounds hold where Figure 2's runs are capped."""
     verdicts = [verdict for panel in filled_maps(lab) for verdict in panel.verdicts.values()]

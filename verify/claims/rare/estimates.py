@@ -11,7 +11,7 @@ from theory.support.display import digits
 from verify.bounds import BoundVerdict, judge
 from verify.claims import OURS, Outcome, claim
 from verify.statistics import ESTIMATE_ALPHA
-from verify.verdicts import Kind, Lab, Method, Status
+from verify.verdicts import Evidence, Kind, Lab, Status
 
 #: The claims span dozens of orders of magnitude, so a rough estimate serves a quick lab.
 ROUGH, FINE = 0.25, 0.05
@@ -56,7 +56,7 @@ SETTINGS = (
 )
 
 
-@claim(OURS, Kind.IDENTITY, Method.SIMULATION)
+@claim(OURS, Kind.IDENTITY, Evidence.SIMULATION)
 def estimates_match_the_exact_chain(lab: Lab) -> Outcome:
     """Weighted populations estimate the exact expected runtime."""
     pairs = [(estimated(lab, *setting), sim.exact_runtime(*setting)) for setting in SETTINGS]

@@ -12,7 +12,7 @@ from theory.support.display import digits
 from verify.bounds import BoundVerdict
 from verify.claims import OURS, Outcome, claim
 from verify.claims.rare.estimates import enclosed, estimated, on_enclosures
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 N, C, LAM = 100, 0.3, 10**9
 NARROWEST, WIDEST = 8, 20  # of the gaps
@@ -75,7 +75,7 @@ def verdicts(lab: Lab) -> list[BoundVerdict]:
     return [enclosed(gap.advised) for gap in gaps(lab)]
 
 
-@claim(SOURCE, Kind.ASYMPTOTIC, Method.SIMULATION)
+@claim(SOURCE, Kind.ASYMPTOTIC, Evidence.SIMULATION)
 def runtime_keeps_below_theorem_4s_rate(lab: Lab) -> Outcome:
     """On Jump, the runtime is at most a constant times Theorem 4's rate."""
     first, *others = found = gaps(lab)
@@ -91,7 +91,7 @@ def runtime_keeps_below_theorem_4s_rate(lab: Lab) -> Outcome:
     )
 
 
-@claim(SOURCE, Kind.ASYMPTOTIC, Method.SIMULATION)
+@claim(SOURCE, Kind.ASYMPTOTIC, Evidence.SIMULATION)
 def best_chi_grows_with_the_gap(lab: Lab) -> Outcome:
     """On Jump, the best χ grows in proportion to the gap r."""
     found = gaps(lab)
@@ -108,7 +108,7 @@ def best_chi_grows_with_the_gap(lab: Lab) -> Outcome:
     )
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)
 def enclosures_hold_on_wide_gaps(lab: Lab) -> Outcome:
     """The certified bounds hold on Jump up to r = 20."""
     return on_enclosures(verdicts(lab))

@@ -34,7 +34,7 @@ from verify.claims import DANG, OURS, Outcome, claim
 from verify.claims.runtime.tiny import tiny_case
 from verify.statistics import ALPHA
 from verify.sweeps import Checked, Sweep, sweep
-from verify.verdicts import Kind, Lab, Method, Status, worst_of
+from verify.verdicts import Evidence, Kind, Lab, Status, worst_of
 
 #: λ is large enough here for both theorems to apply.
 SWEPT = EA(PowerLaw(c=0.3), lam=2000, chi=1)
@@ -130,7 +130,7 @@ def tail_faults(enclosure: Enclosure) -> Iterator[str]:
             yield f"P(T ≤ {t}λ) is {solved[t]}, not from {least} to {most}"
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.SAMPLING)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SAMPLING)
 def enclosures_hold_the_exact_chain(lab: Lab) -> Outcome:
     """Both sides, and both tails, enclose the exact chain on tiny cases."""
     rng, cases = np.random.default_rng(lab.seed), 1000 if lab.full else 60
@@ -149,7 +149,7 @@ def enclosures_hold_the_exact_chain(lab: Lab) -> Outcome:
     )
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)
 def enclosures_hold_the_runs(lab: Lab) -> Outcome:
     """Both sides, and both tails, enclose the runs."""
     swept = [point.verdict for sweep in sweeps(lab) for point in sweep.points]
@@ -159,7 +159,7 @@ def enclosures_hold_the_runs(lab: Lab) -> Outcome:
     return summary_of(verdicts)._replace(tightness=span)
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.COMPUTATION)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.COMPUTATION)
 def bounds_above_random_search(lab: Lab) -> Outcome:
     """On a needle, no bound is below random search."""
     n, lam = 30, 1000
@@ -200,25 +200,25 @@ def _simulated(lab: Lab, method: str) -> list[BoundVerdict]:
     ]
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)
 def chain_bound(lab: Lab) -> Outcome:
     """The chains' bound is above E[T]."""
     return summary_of(_simulated(lab, "chain"))
 
 
-@claim(f"{DANG}, Theorem 1", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(f"{DANG}, Theorem 1", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def power_law_bound(lab: Lab) -> Outcome:
     """The power-law bound is above E[T]."""
     return summary_of(_simulated(lab, "power-law"))
 
 
-@claim("Corus et al. 2018, Theorem 1", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim("Corus et al. 2018, Theorem 1", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def classic_bound(lab: Lab) -> Outcome:
     """The classic bound is above E[T]."""
     return summary_of(_simulated(lab, "classic"))
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)
 def advice_keeps_its_promise(lab: Lab) -> Outcome:
     """The advised setting keeps its bound and its budget."""
     problem = Jump(n=20, r=3)

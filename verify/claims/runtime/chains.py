@@ -20,7 +20,7 @@ from theory.runtime.methods import recheck
 from theory.support.display import digits
 from verify.claims import OURS, Outcome, claim
 from verify.claims.runtime.tiny import tiny_case
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 #: Odds are rounded down to ten bits, which is all that sets a chain on a full grid above this.
 ROUNDED = 1.02
@@ -128,7 +128,7 @@ def _ratios() -> Iterator[tuple[str, float]]:
             yield chain, float(recheck(ea, PROBLEM, "chain", chosen)) / (ea.lam * expected)
 
 
-@claim(OURS, Kind.IDENTITY, Method.COMPUTATION)
+@claim(OURS, Kind.IDENTITY, Evidence.COMPUTATION)
 def chains_follow_their_proof(lab: Lab) -> Outcome:
     """Each computed chain is the one of its proof, step by step."""
     ratios = list(_ratios())
@@ -155,7 +155,7 @@ def every_chain(ea: EA, problem: Problem, start: str) -> Iterator[theory.Bound]:
                 yield bound
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.SAMPLING)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SAMPLING)
 def chains_above_exact(lab: Lab) -> Outcome:
     """Every computed chain is above the exact E[T] on tiny cases."""
     rng, ratios = np.random.default_rng(lab.seed), []
@@ -171,7 +171,7 @@ def chains_above_exact(lab: Lab) -> Outcome:
     )
 
 
-@claim(OURS, Kind.FINITE_BOUND, Method.COMPUTATION)
+@claim(OURS, Kind.FINITE_BOUND, Evidence.COMPUTATION)
 def chain_counts_round_down(lab: Lab) -> Outcome:
     """The chains' binomial tails are below the true ones, and close."""
     excess, loss = 0.0, 0.0

@@ -19,7 +19,7 @@ from verify import statistics
 from verify.claims import DANG, Outcome, claim
 from verify.levels import check_levels
 from verify.statistics import ALPHA
-from verify.verdicts import Kind, Lab, Method, Status
+from verify.verdicts import Evidence, Kind, Lab, Status
 
 PROBLEM = LeadingOnes(n=10)
 C = 0.3
@@ -46,7 +46,7 @@ def _level_faults(problem: Problem, chi: float) -> Iterator[str]:
             yield f"{problem} at χ = {chi} has a needlessly low upgrade[{j}]."
 
 
-@claim(DANG, Kind.IDENTITY, Method.COMPUTATION)
+@claim(DANG, Kind.IDENTITY, Evidence.COMPUTATION)
 def levels_are_exact(lab: Lab) -> Outcome:
     """The built-in levels rise strictly, and their rates are exact."""
     problems = [LeadingOnes(9), OneMax(9), Jump(9, 3), Unitation([2, 0, 2, 2, 1, 3, 0, 4, 1, 1])]
@@ -86,7 +86,7 @@ def _one_generation(bound: Bound, asked: Callable[[float], float], lab: Lab) -> 
     )
 
 
-@claim(f"{DANG}, Theorem 1", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(f"{DANG}, Theorem 1", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def power_law_conditions(lab: Lab) -> Outcome:
     """(G1) and (G2) hold for one generation from the worst populations."""
     bound = theory.runtime_bound(POWER_LAW, PROBLEM, "power-law")
@@ -94,7 +94,7 @@ def power_law_conditions(lab: Lab) -> Outcome:
     return _one_generation(bound, lambda share: scale * share**C, lab)
 
 
-@claim("Corus et al. 2018, Theorem 1", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim("Corus et al. 2018, Theorem 1", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def classic_conditions(lab: Lab) -> Outcome:
     """(G1) and (G2) hold for one generation from the worst populations."""
     bound = theory.runtime_bound(CLASSIC, PROBLEM, "classic")
@@ -102,7 +102,7 @@ def classic_conditions(lab: Lab) -> Outcome:
     return _one_generation(bound, lambda share: growth * share, lab)
 
 
-@claim(f"{DANG}, Theorem 1", Kind.IDENTITY, Method.COMPUTATION)
+@claim(f"{DANG}, Theorem 1", Kind.IDENTITY, Evidence.COMPUTATION)
 def drift_is_least(lab: Lab) -> Outcome:
     """φ is the least drift of (LB) over all 1 ≤ i ≤ γ0λ."""
 

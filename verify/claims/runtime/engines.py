@@ -12,10 +12,10 @@ from theory.support.display import digits
 from verify import statistics
 from verify.claims import DANG, OURS, Outcome, claim
 from verify.statistics import ALPHA
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 
-@claim(DANG, Kind.IDENTITY, Method.COMPUTATION)
+@claim(DANG, Kind.IDENTITY, Evidence.COMPUTATION)
 def selections_are_their_beta(lab: Lab) -> Outcome:
     """Each selection's β is what its literal procedure gives."""
     lam, ranks = 6, np.arange(1, 7)
@@ -49,7 +49,7 @@ def _offspring(ea: EA, fitness: list[int], engine: str, repeats: int, seed: int)
     return (children[..., None] == np.arange(ea.lam)).sum(axis=1)
 
 
-@claim(OURS, Kind.IDENTITY, Method.SIMULATION)
+@claim(OURS, Kind.IDENTITY, Evidence.SIMULATION)
 def ties_break_at_every_draw(lab: Lab) -> Outcome:
     """Both engines select as real tournaments do, and break ties at every draw."""
     fitness, p_values = [1, 2, 2, 0, 2], []
@@ -73,7 +73,7 @@ def ties_break_at_every_draw(lab: Lab) -> Outcome:
     )
 
 
-@claim(OURS, Kind.IDENTITY, Method.SIMULATION)
+@claim(OURS, Kind.IDENTITY, Evidence.SIMULATION)
 def engines_match_the_exact_chain(lab: Lab) -> Outcome:
     """Both engines have the runtime of the exact population chain."""
     ea, own = EA(PowerLaw(0.5), lam=4, chi=1), Objective(3, lambda x: x @ [4, 1, 2], optimum=7)
@@ -97,7 +97,7 @@ def engines_match_the_exact_chain(lab: Lab) -> Outcome:
     )
 
 
-@claim("Böttcher et al. 2010", Kind.IDENTITY, Method.SIMULATION)
+@claim("Böttcher et al. 2010", Kind.IDENTITY, Evidence.SIMULATION)
 def hill_climber_is_exact(lab: Lab) -> Outcome:
     """The (1+1) EA has its exact runtimes."""
     agree, errors = True, []

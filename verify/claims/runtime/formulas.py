@@ -18,7 +18,7 @@ from theory.support.display import digits
 from theory.symbols import c, chi, delta, j, lam, n, p0, r
 from verify.claims import DANG, Outcome, claim
 from verify.claims.runtime.bounds import SWEPT, sweeps
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 
 def _agreement(pairs: list[tuple[Any, Any]]) -> Outcome:
@@ -33,7 +33,7 @@ def _upgrades(bits: int) -> np.ndarray:
     return (1 - 1 / bits) ** np.arange(bits) / bits
 
 
-@claim(f"{DANG}, Theorem 1", Kind.IDENTITY, Method.COMPUTATION)
+@claim(f"{DANG}, Theorem 1", Kind.IDENTITY, Evidence.COMPUTATION)
 def power_law_formula(lab: Lab) -> Outcome:
     """The certified bound and (G3) are the theorem's formulas, rounded up."""
     members, exponent, growth, risk = 20_000, 0.5, 1.5, 0.1
@@ -50,7 +50,7 @@ def power_law_formula(lab: Lab) -> Outcome:
     return _agreement(pairs)
 
 
-@claim("Corus et al. 2018, Theorem 1", Kind.IDENTITY, Method.COMPUTATION)
+@claim("Corus et al. 2018, Theorem 1", Kind.IDENTITY, Evidence.COMPUTATION)
 def classic_formula(lab: Lab) -> Outcome:
     """The certified bound and (G3) are the theorem's formulas, rounded up."""
     members = 50_000
@@ -90,7 +90,7 @@ def _are_equal(one: sympy.Expr, other: sympy.Expr) -> bool:
     return sympy.cancel(sympy.expand_log(sympy.log(one / other), force=True)) == 0
 
 
-@claim(f"{DANG}, Theorem 3", Kind.IDENTITY, Method.SYMBOLIC)
+@claim(f"{DANG}, Theorem 3", Kind.IDENTITY, Evidence.SYMBOLIC)
 def leading_constant_follows(lab: Lab) -> Outcome:
     """L(c,δ)n² and L(c,δ)n^r are Theorem 1's leading terms, and L tends to e²."""
     constant, limit = theory.leading_constant(c, delta), theory.least_leading_constant()
@@ -108,7 +108,7 @@ def leading_constant_follows(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Theorem 4", Kind.IDENTITY, Method.SYMBOLIC)
+@claim(f"{DANG}, Theorem 4", Kind.IDENTITY, Evidence.SYMBOLIC)
 def jump_rate_follows(lab: Lab) -> Outcome:
     """The rate on Jump is Theorem 1's leading term, up to a constant."""
     constant = (1 + delta) ** (c / (1 - c)) / (1 - exp(-delta))
@@ -125,7 +125,7 @@ def jump_rate_follows(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"evobound, from {DANG}, Theorem 1", Kind.IDENTITY, Method.SYMBOLIC)
+@claim(f"evobound, from {DANG}, Theorem 1", Kind.IDENTITY, Evidence.SYMBOLIC)
 def onemax_constant_follows(lab: Lab) -> Outcome:
     """At the least λ, Theorem 1's leading term on OneMax is C(c,δ)·n ln n."""
     proof = _built_in(OneMax(n))
@@ -144,7 +144,7 @@ def onemax_constant_follows(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"evobound, from {DANG}, Theorem 1", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+@claim(f"evobound, from {DANG}, Theorem 1", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
 def onemax_bound_nears_its_term(lab: Lab) -> Outcome:
     """The finite bound on OneMax approaches its leading term as n grows."""
     exponent, growth = 0.3, 4
@@ -165,7 +165,7 @@ def onemax_bound_nears_its_term(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Theorems 3, 4", Kind.IDENTITY, Method.COMPUTATION)
+@claim(f"{DANG}, Theorems 3, 4", Kind.IDENTITY, Evidence.COMPUTATION)
 def optima_are_least(lab: Lab) -> Outcome:
     """δ* minimises L, and χ = r(1−c)/(2−c) the rate on Jump."""
 
@@ -184,7 +184,7 @@ def optima_are_least(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Method.SIMULATION)
+@claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Evidence.SIMULATION)
 def leading_terms_take_over(lab: Lab) -> Outcome:
     """E[T] ≤ (1+ε)L·n² on LeadingOnes and (1+ε)L·n^r on Jump, as n grows."""
     largest = [sweep.points[-1] for sweep in sweeps(lab) if sweep.ea == SWEPT]

@@ -13,7 +13,7 @@ from theory.runtime import runtime_enclosure
 from theory.support.display import digits
 from verify.claims import OURS, Outcome, claim
 from verify.claims.runtime.tiny import tiny_mutation
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 SIMS_ROUNDING = 1e-9
 #: 1/ln(e/(e−1)): the children that the (1,λ) EA needs for each unit of ln n.
@@ -24,7 +24,7 @@ def _exact(algorithm: Algorithm, problem: Problem) -> float:
     return float(theory.runtime_bound(algorithm, problem, "exact"))
 
 
-@claim(OURS, Kind.IDENTITY, Method.SAMPLING)
+@claim(OURS, Kind.IDENTITY, Evidence.SAMPLING)
 def single_parents_are_exact(lab: Lab) -> Outcome:
     """With a single parent, both sides are the exact E[T]."""
     rng, faults, cases = np.random.default_rng(lab.seed), [], 400 if lab.full else 60
@@ -49,7 +49,7 @@ def single_parents_are_exact(lab: Lab) -> Outcome:
     )
 
 
-@claim("Rowe and Sudholt 2014", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+@claim("Rowe and Sudholt 2014", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
 def comma_threshold(lab: Lab) -> Outcome:
     """On OneMax, the (1,λ) EA is efficient from λ = log_{e/(e−1)} n, and not well below that."""
     lengths = (25, 50, 100, 200, *([400, 800] if lab.full else []))
@@ -69,7 +69,7 @@ def comma_threshold(lab: Lab) -> Outcome:
     )
 
 
-@claim("Doerr et al. 2017", Kind.ASYMPTOTIC, Method.ENCLOSURE)
+@claim("Doerr et al. 2017", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
 def heavy_tails_gain_on_jump(lab: Lab) -> Outcome:
     """On Jump, heavy-tailed mutation is within O(r^(exponent − 1/2)) of the best rate, and gains
     r^Θ(r) on the rate 1/n.

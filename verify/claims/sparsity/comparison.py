@@ -11,7 +11,7 @@ from theory import PowerLaw, Sparsity, Tournament
 from theory.selections import Selection
 from theory.support.display import digits
 from verify.claims import DANG, Outcome, claim
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 POWER_LAWS = (PowerLaw(0.3), PowerLaw(0.5), PowerLaw(0.9))
 TOURNAMENTS = (Tournament(2), Tournament(4))
@@ -65,7 +65,7 @@ def _leads(lab: Lab, winners: tuple[Selection, ...], losers: tuple[Selection, ..
     ]
 
 
-@claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Method.ENCLOSURE)
+@claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Evidence.ENCLOSURE)
 def tournaments_beat_small_exponents(lab: Lab) -> Outcome:
     """Tournaments admit a greater ε than c = 0.3 and 0.5."""
     leads = _leads(lab, TOURNAMENTS, POWER_LAWS[:2])
@@ -76,7 +76,7 @@ def tournaments_beat_small_exponents(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Method.ENCLOSURE)
+@claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Evidence.ENCLOSURE)
 def large_exponent_beats_tournaments(lab: Lab) -> Outcome:
     """c = 0.9 admits a greater ε than tournaments for most α."""
     leads = _leads(lab, POWER_LAWS[-1:], TOURNAMENTS)

@@ -9,7 +9,7 @@ import numpy as np
 
 import theory
 from verify.claims import DANG, Outcome, claim
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 N, TRIALS = 6, 30
 PLACES = 1 << np.arange(N)
@@ -49,7 +49,7 @@ def _agrees(rng: np.random.Generator) -> bool:
     return measured == _literally(fitness.tolist(), level.tolist())
 
 
-@claim(f"{DANG}, Definitions 5–8", Kind.IDENTITY, Method.SAMPLING)
+@claim(f"{DANG}, Definitions 5–8", Kind.IDENTITY, Evidence.SAMPLING)
 def definitions_by_enumeration(lab: Lab) -> Outcome:
     """Density, sparsity and deceptive pairs follow their definitions."""
     rng = np.random.default_rng(lab.seed)

@@ -20,7 +20,7 @@ from theory.support.display import digits
 from verify import statistics
 from verify.claims import DANG, Outcome, claim
 from verify.statistics import ALPHA, Estimate
-from verify.verdicts import Kind, Lab, Method, Status, worst_of
+from verify.verdicts import Evidence, Kind, Lab, Status, worst_of
 
 PERIOD = 41  # a prime: the positions of r < 41 flips sum to each of its residues equally often
 N, EPSILON = 2 * PERIOD, f"1/{PERIOD}"
@@ -90,19 +90,19 @@ def _outcome(lab: Lab, constraint: str) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Theorem 9 (SM0)", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(f"{DANG}, Theorem 9 (SM0)", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def sparse_share_shrinks(lab: Lab) -> Outcome:
     """A large share on a sparse set shrinks by 1 − ε."""
     return _outcome(lab, "SM0")
 
 
-@claim(f"{DANG}, Theorem 9 (SM2a)", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(f"{DANG}, Theorem 9 (SM2a)", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def best_share_grows(lab: Lab) -> Outcome:
     """A small share at the top grows by 1 + δ."""
     return _outcome(lab, "SM2a")
 
 
-@claim(f"{DANG}, Theorem 9 (SM2b)", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(f"{DANG}, Theorem 9 (SM2b)", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def dense_share_grows(lab: Lab) -> Outcome:
     """A small share in a dense valley grows by 1 + δ."""
     return _outcome(lab, "SM2b")

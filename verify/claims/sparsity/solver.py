@@ -26,7 +26,7 @@ from theory.sparse import constraints, power_law
 from theory.support.display import digits
 from theory.symbols import c, chi, gamma
 from verify.claims import DANG, Outcome, claim
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 EXPONENTS, DENSITIES = (0.3, 0.5, 0.9), (0.025, 0.1, 0.5, 1)
 SOLVED = ("SM0", "SM2a", "SM2b")
@@ -68,7 +68,7 @@ def _least_slack(selection: Any, alpha: Any, witness: theory.Witness, n: int | N
         return min(ratios) - 1
 
 
-@claim(f"{DANG}, Theorem 9", Kind.FINITE_BOUND, Method.COMPUTATION)
+@claim(f"{DANG}, Theorem 9", Kind.FINITE_BOUND, Evidence.COMPUTATION)
 def witnesses_meet_the_theorem(lab: Lab) -> Outcome:
     """Each witness meets (SM0), (SM2a) and (SM2b)."""
     found = [
@@ -95,7 +95,7 @@ def _brute_force(solution: Sparsity) -> float:
     return float(odds / (1 + odds))
 
 
-@claim(f"{DANG}, Theorem 9", Kind.FINITE_BOUND, Method.COMPUTATION)
+@claim(f"{DANG}, Theorem 9", Kind.FINITE_BOUND, Evidence.COMPUTATION)
 def nothing_lies_above_the_ceiling(lab: Lab) -> Outcome:
     """No ε above the ceiling is feasible; truncation admits none."""
     pairs = [(_brute_force(x), x.upper) for x in solutions(lab)]
@@ -107,7 +107,7 @@ def nothing_lies_above_the_ceiling(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Theorem 9", Kind.IDENTITY, Method.COMPUTATION)
+@claim(f"{DANG}, Theorem 9", Kind.IDENTITY, Evidence.COMPUTATION)
 def least_n_is_least(lab: Lab) -> Outcome:
     """The least n is where (SM2a) starts to hold."""
 
@@ -123,7 +123,7 @@ def least_n_is_least(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Eqs. (2) and (3)", Kind.IDENTITY, Method.SYMBOLIC)
+@claim(f"{DANG}, Eqs. (2) and (3)", Kind.IDENTITY, Evidence.SYMBOLIC)
 def equations_are_derived(lab: Lab) -> Outcome:
     """Eq. (2) and the best rate χ* follow from the constraints."""
     alpha, best = constraints.alpha, theory.optimal_chi(constraints.alpha, c)
@@ -146,7 +146,7 @@ def _equation_2(alpha: float, exponent: float, rate: float, n: int | None = None
     return odds / (1 + odds)
 
 
-@claim(f"{DANG}, Eqs. (2) and (3)", Kind.IDENTITY, Method.ENCLOSURE)
+@claim(f"{DANG}, Eqs. (2) and (3)", Kind.IDENTITY, Evidence.ENCLOSURE)
 def solver_meets_closed_form(lab: Lab) -> Outcome:
     """For the power law, the solver finds Eq. (2) at χ*."""
     errors, within = [], True
@@ -164,7 +164,7 @@ def solver_meets_closed_form(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Theorem 10", Kind.FINITE_BOUND, Method.ENCLOSURE)
+@claim(f"{DANG}, Theorem 10", Kind.FINITE_BOUND, Evidence.ENCLOSURE)
 def explicit_witness_holds(lab: Lab) -> Outcome:
     """Theorem 10's witness holds at its sufficient n."""
     holds, lengths = [], []
@@ -185,7 +185,7 @@ def explicit_witness_holds(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Theorem 11", Kind.FINITE_BOUND, Method.ENCLOSURE)
+@claim(f"{DANG}, Theorem 11", Kind.FINITE_BOUND, Evidence.ENCLOSURE)
 def infeasible_without_equation_2(lab: Lab) -> Outcome:
     """Without Eq. (2), (SM0) and (SM2b) cannot both hold."""
     right = []

@@ -12,7 +12,7 @@ from theory.symbols import n
 from theory.takeover import formulas
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, NEUTRAL, P0, P, Pf, X, r, t
 from verify.claims import NOEVER, Outcome, claim
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 
 def _all_zero(differences: Sequence[sympy.Expr]) -> Outcome:
@@ -26,7 +26,7 @@ def _power_of(time: sympy.Expr) -> sympy.Expr:
     return sympy.exp(time * log(r))
 
 
-@claim(f"{NOEVER}, Eqs. 1–4, 14–17, 34", Kind.IDENTITY, Method.SYMBOLIC)
+@claim(f"{NOEVER}, Eqs. 1–4, 14–17, 34", Kind.IDENTITY, Evidence.SYMBOLIC)
 def recursion_solved(lab: Lab) -> Outcome:
     """The exact share and times solve the recursion.
 
@@ -49,7 +49,7 @@ def recursion_solved(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{NOEVER}, Eqs. 5, 12, 13, 25–33", Kind.IDENTITY, Method.SYMBOLIC)
+@claim(f"{NOEVER}, Eqs. 5, 12, 13, 25–33", Kind.IDENTITY, Evidence.SYMBOLIC)
 def doubling_sums(lab: Lab) -> Outcome:
     """Doubling gives both series exactly.
 
@@ -74,7 +74,7 @@ def doubling_sums(lab: Lab) -> Outcome:
     return _all_zero(differences)
 
 
-@claim(f"{NOEVER}, Eqs. 7–11, 18–20", Kind.IDENTITY, Method.SYMBOLIC)
+@claim(f"{NOEVER}, Eqs. 7–11, 18–20", Kind.IDENTITY, Evidence.SYMBOLIC)
 def long_time_forms(lab: Lab) -> Outcome:
     """The long-time forms err by what they state.
 
@@ -102,7 +102,7 @@ def long_time_forms(lab: Lab) -> Outcome:
     return _all_zero(differences)
 
 
-@claim(f"{NOEVER}, Eqs. 13–16", Kind.IDENTITY, Method.COMPUTATION)
+@claim(f"{NOEVER}, Eqs. 13–16", Kind.IDENTITY, Evidence.COMPUTATION)
 def extremes_keep_their_digits(lab: Lab) -> Outcome:
     """Shares and times keep their digits at the extremes.
 

@@ -10,7 +10,7 @@ import theory
 from theory import At, LinearRanking, PowerLaw, Schedule, Tournament, Truncation
 from theory.support.display import digits
 from verify.claims import NOEVER, OURS, Outcome, claim
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 TOLERANCE = 1e-9
 
@@ -47,7 +47,7 @@ def _decided(history: Sequence[tuple[Fraction, int]], lost: bool) -> int:
     return max((t + 1 for t, count in enumerate(rarer) if count > 1), default=0)
 
 
-@claim(f"{NOEVER}, Eqs. 15–17, 21, 22", Kind.IDENTITY, Method.COMPUTATION)
+@claim(f"{NOEVER}, Eqs. 15–17, 21, 22", Kind.IDENTITY, Evidence.COMPUTATION)
 def times_match_iteration(lab: Lab) -> Outcome:
     """Takeover or loss comes when the law says.
 
@@ -70,7 +70,7 @@ def times_match_iteration(lab: Lab) -> Outcome:
     return _agreement(pairs)
 
 
-@claim(NOEVER, Kind.IDENTITY, Method.COMPUTATION)
+@claim(NOEVER, Kind.IDENTITY, Evidence.COMPUTATION)
 def schedules_match_iteration(lab: Lab) -> Outcome:
     """Schedules follow their events piece by piece.
 
@@ -92,7 +92,7 @@ def schedules_match_iteration(lab: Lab) -> Outcome:
     return _agreement(pairs)
 
 
-@claim(OURS, Kind.IDENTITY, Method.COMPUTATION)
+@claim(OURS, Kind.IDENTITY, Evidence.COMPUTATION)
 def injections_are_least(lab: Lab) -> Outcome:
     """The injection for a deadline is the least.
 
@@ -113,7 +113,7 @@ def injections_are_least(lab: Lab) -> Outcome:
     return _agreement(pairs)
 
 
-@claim(OURS, Kind.IDENTITY, Method.COMPUTATION)
+@claim(OURS, Kind.IDENTITY, Evidence.COMPUTATION)
 def many_alleles_match_iteration(lab: Lab) -> Outcome:
     """The shares of many alleles follow selection.
 
@@ -135,7 +135,7 @@ def many_alleles_match_iteration(lab: Lab) -> Outcome:
     return _agreement(pairs)
 
 
-@claim("β in the model of Noever and Baskaran", Kind.IDENTITY, Method.COMPUTATION)
+@claim("β in the model of Noever and Baskaran", Kind.IDENTITY, Evidence.COMPUTATION)
 def ranking_laws_match_iteration(lab: Lab) -> Outcome:
     """Ranking selections take over by P′ = β(P).
 

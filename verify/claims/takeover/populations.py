@@ -14,7 +14,7 @@ from verify import statistics
 from verify.claims import NOEVER, Outcome, claim
 from verify.statistics import ALPHA, Estimate
 from verify.takeover import FiniteTakeover, check_takeover
-from verify.verdicts import Kind, Lab, Method, Status
+from verify.verdicts import Evidence, Kind, Lab, Status
 
 #: The fixed ratio, start and time at which the error is measured, and the sizes.
 RATIO, START, TIME = 1.1, 0.1, 20
@@ -62,7 +62,7 @@ def mean_errors(lab: Lab) -> list[dict[str, Any]]:
     ]
 
 
-@claim(f"{NOEVER}, Eq. 14", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim(f"{NOEVER}, Eq. 14", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def error_falls_with_size(lab: Lab) -> Outcome:
     """100 times the size cuts the exact law's error at least fivefold.
 
@@ -85,7 +85,7 @@ def error_falls_with_size(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{NOEVER}, Eq. 8", Kind.IDENTITY, Method.SIMULATION)
+@claim(f"{NOEVER}, Eq. 8", Kind.IDENTITY, Evidence.SIMULATION)
 def long_time_offset_stays(lab: Lab) -> Outcome:
     """The long-time share keeps its offset in a huge population.
 
@@ -101,7 +101,7 @@ def long_time_offset_stays(lab: Lab) -> Outcome:
     )
 
 
-@claim("evobound, on Noever and Baskaran, Eq. 16", Kind.FINITE_BOUND, Method.SIMULATION)
+@claim("evobound, on Noever and Baskaran, Eq. 16", Kind.FINITE_BOUND, Evidence.SIMULATION)
 def single_copy_is_usually_lost(lab: Lab) -> Outcome:
     """A single copy at r = 1.1 is usually lost; survivors beat Eq. 16.
 
@@ -146,7 +146,7 @@ def _checks(
     return checks
 
 
-@claim("Wright–Fisher model", Kind.IDENTITY, Method.SIMULATION)
+@claim("Wright–Fisher model", Kind.IDENTITY, Evidence.SIMULATION)
 def simulator_matches_chain(lab: Lab) -> Outcome:
     """The Wright–Fisher simulator agrees with its exact chain.
 
@@ -168,7 +168,7 @@ def simulator_matches_chain(lab: Lab) -> Outcome:
     return _against_chain(checks)
 
 
-@claim("Wright–Fisher model", Kind.IDENTITY, Method.SIMULATION)
+@claim("Wright–Fisher model", Kind.IDENTITY, Evidence.SIMULATION)
 def chain_matches_strings(lab: Lab) -> Outcome:
     """The exact chain agrees with a population of real strings.
 

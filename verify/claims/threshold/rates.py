@@ -27,10 +27,10 @@ from theory.support.display import digits
 from verify import statistics
 from verify.claims import DANG, Outcome, claim
 from verify.statistics import ALPHA
-from verify.verdicts import Kind, Lab, Method
+from verify.verdicts import Evidence, Kind, Lab
 
 
-@claim(f"{DANG}, Eq. (4)", Kind.IDENTITY, Method.COMPUTATION)
+@claim(f"{DANG}, Eq. (4)", Kind.IDENTITY, Evidence.COMPUTATION)
 def equation_4_is_the_threshold(lab: Lab) -> Outcome:
     """The threshold is (1 − c) ln λ, or ln k, ln η, ln(λ/μ)."""
     errors, decided = [], []
@@ -52,7 +52,7 @@ def equation_4_is_the_threshold(lab: Lab) -> Outcome:
     )
 
 
-@claim("α0·p0 = 1", Kind.IDENTITY, Method.SIMULATION)
+@claim("α0·p0 = 1", Kind.IDENTITY, Evidence.SIMULATION)
 def best_replaces_itself(lab: Lab) -> Outcome:
     """At the threshold, the best member leaves one copy on average."""
     n, lam, generations = 12, 12, 40_000
@@ -74,7 +74,7 @@ def best_replaces_itself(lab: Lab) -> Outcome:
     )
 
 
-@claim("α0·p0, with p0 the chance of no flip", Kind.IDENTITY, Method.SIMULATION)
+@claim("α0·p0, with p0 the chance of no flip", Kind.IDENTITY, Evidence.SIMULATION)
 def prediction_fits_other_mutations(lab: Lab) -> Outcome:
     """Under any mutation, the best member leaves α0·p0 copies."""
     n, lam, generations = 40, 12, 40_000
@@ -93,7 +93,7 @@ def prediction_fits_other_mutations(lab: Lab) -> Outcome:
     )
 
 
-@claim("evobound's prediction", Kind.ASYMPTOTIC, Method.SIMULATION)
+@claim("evobound's prediction", Kind.ASYMPTOTIC, Evidence.SIMULATION)
 def heavy_tailed_runs_follow_the_prediction(lab: Lab) -> Outcome:
     """With heavy-tailed mutation, runs stall where α0·p0 < 1."""
     n, runs = 300, 5
@@ -121,7 +121,7 @@ def _printed_conditions(c: float, lam: int, chi: float, n: int, a: int, b: int) 
     ]
 
 
-@claim(f"{DANG}, Theorem 12", Kind.IDENTITY, Method.ENCLOSURE)
+@claim(f"{DANG}, Theorem 12", Kind.IDENTITY, Evidence.ENCLOSURE)
 def theorem_12_conditions(lab: Lab) -> Outcome:
     """Theorem 12's conditions are as printed, and exclude Figure 2."""
     agreed, applies = [], 0
@@ -140,7 +140,7 @@ def theorem_12_conditions(lab: Lab) -> Outcome:
     )
 
 
-@claim(f"{DANG}, Eq. (4)", Kind.ASYMPTOTIC, Method.SIMULATION)
+@claim(f"{DANG}, Eq. (4)", Kind.ASYMPTOTIC, Evidence.SIMULATION)
 def runs_stall_above_the_threshold(lab: Lab) -> Outcome:
     """Above the threshold, the runtime is exponential."""
     lengths, lam, runs = (50, 200, 800), 2000, 10

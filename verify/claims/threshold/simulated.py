@@ -14,7 +14,7 @@ from verify import statistics
 from verify.claims import DANG, Outcome, claim
 from verify.statistics import ALPHA
 from verify.threshold import SimulatedThreshold, simulated_threshold
-from verify.verdicts import Kind, Lab, Method, Status
+from verify.verdicts import Evidence, Kind, Lab, Status
 
 N, BUDGET = 100, 10**6
 TENTHS = {0.5: range(25, 48), 0.75: range(13, 26)}  # of χ, for each c
@@ -67,7 +67,7 @@ def transition(lab: Lab) -> tuple[float, float]:
     return first, max(ratio.max(where=~capped, initial=0) for ratio, capped in cells)
 
 
-@claim(f"{DANG}, Figure 2", Kind.EXPERIMENT, Method.SIMULATION)
+@claim(f"{DANG}, Figure 2", Kind.EXPERIMENT, Evidence.SIMULATION)
 def runtime_jumps_at_the_line(lab: Lab) -> Outcome:
     """On OneMax, the runtime passes the cap near χ = (1 − c) ln λ."""
     maps = heat_maps(lab)
@@ -97,7 +97,7 @@ def bisections(lab: Lab) -> list[SimulatedThreshold]:
     ]
 
 
-@claim(f"{DANG}, Eq. (4)", Kind.EXPERIMENT, Method.SIMULATION)
+@claim(f"{DANG}, Eq. (4)", Kind.EXPERIMENT, Evidence.SIMULATION)
 def simulated_threshold_is_near(lab: Lab) -> Outcome:
     """Half the runs finish near χ = (1 − c) ln λ."""
     found = [x for x in bisections(lab) if isinstance(x.selection, PowerLaw)]
@@ -117,7 +117,7 @@ def simulated_threshold_is_near(lab: Lab) -> Outcome:
     )
 
 
-@claim("χ = ln α0", Kind.ASYMPTOTIC, Method.SIMULATION)
+@claim("χ = ln α0", Kind.ASYMPTOTIC, Evidence.SIMULATION)
 def tournament_threshold_nears_ln_k(lab: Lab) -> Outcome:
     """A tournament's simulated threshold nears ln k as n grows."""
     short, long = (x for x in bisections(lab) if isinstance(x.selection, Tournament))
