@@ -9,8 +9,8 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from reports.cli import checks, runtime, simulate, sparsity, study, takeover, threshold
-from reports.cli.spelling import spell_out_on
+from reports.cli import checks, model, runtime, simulate, sparsity, study, takeover, threshold
+from reports.cli.output import spell_out_on
 
 #: Exit statuses. 1 is for a refuted claim or a rejected certificate, and for nothing else.
 BAD_INPUT, CRASHED, PIPE_CLOSED = 2, 3, 141
@@ -20,6 +20,8 @@ class _Command(TyperCommand):
     """Refuses an option that is given twice, of which typer would keep the last value."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        if any(each.name == "problem" for each in self.params) and "--help" not in args:
+            self.params += model.further_options(self.params)
         _, _, given = self.make_parser(ctx).parse_args(list(args))
         for option, count in Counter(given).items():
             if count > 1 and not (option.multiple or getattr(option, "is_flag", False)):
@@ -33,11 +35,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for _module in (runtime, simulate, sparsity, threshold, takeover, study, checks):
-    for _command in _module.COMMANDS:
-        # Left to itself, typer cuts a summary short where it could wrap it.
-        _summary = (_command.__doc__ or "").partition("\n")[0]
-        app.command(cls=_Command, short_help=_summary)(_command)
+_COMMANDS: tuple[Any, ...] = (
+    *(runtime.bound, runtime.compare, runtime.check, runtime.advise, simulate.simulate),
+    *(model.problems, sparsity.sparsity, threshold.threshold, takeover.takeover),
+    *(study.study, study.export, study.plot, checks.verify, checks.report, checks.errata),
+)
+for _command in _COMMANDS:
+    # Left to itself, typer cuts a summary short where it could wrap it.
+    app.command(cls=_Command, short_help=(_command.__doc__ or "").partition("\n")[0])(_command)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -1,6 +1,5 @@
 """``evobound verify``, ``evobound report`` and ``evobound errata``."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -120,6 +119,3 @@ def _tally(verdicts: "dict[str, Verdict]") -> str:
 
 def _exit_status(verdicts: "dict[str, Verdict]") -> int:
     return int(any(verdict.is_fault for verdict in verdicts.values()))
-
-
-COMMANDS: list[Callable[..., None]] = [verify, report, errata]

@@ -1,9 +1,10 @@
 """The options that describe a problem and an algorithm: one for each key of the model's spec.
 
-They are listed here, and not read from the spec, so that ``--help`` loads no numeric library.
-A test holds the two together.
+Their help is written here, so that ``--help`` loads no numeric library. A built-in problem needs
+no entry: `further_options` gives its keys an option, and ``evobound problems`` describes it.
 """
 
+import copy
 import inspect
 import re
 from collections.abc import Callable, Mapping
@@ -19,22 +20,27 @@ if TYPE_CHECKING:
     from theory.model.problems import Problem
 
 PROBLEM_HELP = (
-    "onemax, leadingones, jump, cliff, plateau, trap, twomax, needle, binval, unitation, funnel "
-    "or nk."
+    "onemax, leadingones, jump, cliff, hurdle, offsetjump, plateau, trap, twomax, needle, binval, "
+    "unitation, funnel or nk. `evobound problems` describes every one, with its options."
 )
+NOISE_HELP = "What selection sees: one-bit:Q, bitwise:RATE or gaussian:SIGMA; none by default."
 ALGORITHM_HELP = "ea, one-plus-one, mu-plus-lambda, one-comma-lambda or umda; ea by default."
 MUTATION_HELP = "heavy-tailed:EXPONENT, flips:K or flip-law:1=0.9,3=0.1; bitwise by default."
 
 #: The help of each key, and what stands for its value there.
 PROBLEM_KEYS = {
     "n": ("Length of the strings.", "NUMBER"),
-    "r": ("The width of Jump's gap, Cliff's drop or Plateau's plateau.", "NUMBER"),
+    "r": ("The width of a gap, a drop, a hurdle or a plateau.", "NUMBER"),
+    "offset": ("The number of ones at which OffsetJump's gap starts.", "NUMBER"),
     "values": ("Unitation's fitness at 0, 1, …, n ones: 0,2,1,3.", "LIST"),
     "k": ("NK's window.", "NUMBER"),
     "instance": ("The seed of NK's tables; 1 by default.", "NUMBER"),
     "u": ("Where Funnel's ridge starts; 0.5n by default.", "NUMBER"),
     "v": ("Where its valley starts; 0.6n by default.", "NUMBER"),
     "w": ("Where its last slope starts; 0.7n by default.", "NUMBER"),
+    "target": ("A run ends at this true fitness or more; the optimum by default.", "NUMBER"),
+    "noise": (NOISE_HELP, "NAME:VALUE"),
+    "reevaluate": ("Under noise, evaluate the parents again in every generation.", None),
 }
 ALGORITHM_KEYS = {
     "algorithm": (ALGORITHM_HELP, "NAME"),
@@ -42,7 +48,10 @@ ALGORITHM_KEYS = {
     "lam": ("Population size λ, or the number of children.", "NUMBER"),
     "chi": ("Each bit flips with probability χ/n; 1 by default.", "NUMBER"),
     "mutation": (MUTATION_HELP, "NAME:VALUE"),
-    "crossover": ("The EA's probability of uniform crossover; 0 by default.", "NUMBER"),
+    "crossover": (
+        "The chance of uniform crossover in the EA or the (μ+λ) EA; 0 by default.",
+        "NUMBER",
+    ),
     "mu": ("The number of parents μ.", "NUMBER"),
     "ratio": ("The UMDA's λ/μ.", "NUMBER"),
 }
@@ -51,7 +60,7 @@ ALGORITHM_KEYS = {
 def with_model(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command options in place of its parameters ``problem`` and ``algorithm``.
 
-    The command receives the objects that they describe. It need not have both parameters.
+    The command receives the objects that they describe. It need not have ``algorithm``.
     """
     own = inspect.signature(command).parameters
     named = Annotated[str, typer.Argument(metavar="PROBLEM", help=PROBLEM_HELP)]
@@ -67,11 +76,12 @@ def with_model(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        if "problem" in own:
-            texts = {key: given.pop(key) for key in PROBLEM_KEYS}
-            given["problem"] = problem_from(given["problem"], **texts)
         if "algorithm" in own:
-            given["algorithm"] = _algorithm({key: given.pop(key) for key in ALGORITHM_KEYS})
+            texts = {key: given.pop(key) for key in ALGORITHM_KEYS}
+        further = {key: given.pop(key) for key in list(given) if key not in own}
+        given["problem"] = problem_from(given["problem"], **further)
+        if "algorithm" in own:
+            given["algorithm"] = _algorithm(texts)
         command(**given)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -83,9 +93,33 @@ def _parameter(name: str, annotation: Any, **default: Any) -> inspect.Parameter:
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=annotation, **default)
 
 
-def _options(keys: Mapping[str, tuple[str, str]]) -> list[inspect.Parameter]:
-    options = {key: option(text, f"--{key}", metavar=shown) for key, (text, shown) in keys.items()}
-    return [_parameter(key, Annotated[str | None, x], default=None) for key, x in options.items()]
+def _options(keys: Mapping[str, tuple[str, Any]]) -> list[inspect.Parameter]:
+    options = []
+    for key, (text, shown) in keys.items():
+        kind: Any = (str if shown else bool) | None  # a flag has no value to show
+        annotation = Annotated[kind, option(text, f"--{key}", metavar=shown)]
+        options.append(_parameter(key, annotation, default=None))
+    return options
+
+
+def further_options(options: list[Any]) -> list[Any]:
+    """An option like ``--n`` for each key of a built-in problem that a command's options lack."""
+    from theory.model.spec import PROBLEMS, parameters
+
+    named, further = {each.name: each for each in options}, []
+    for key in {key for kind in PROBLEMS.values() for key in parameters(kind)} - named.keys():
+        further.append(like_n := copy.copy(named["n"]))
+        like_n.name, like_n.opts = key, [f"--{key}"]
+    return further
+
+
+def problems() -> None:
+    """The built-in problems, and the options that each takes."""
+    from theory.model.spec import PROBLEMS, parameters
+
+    for name, kind in PROBLEMS.items():
+        summary = (inspect.getdoc(kind) or "").partition("\n")[0]
+        print(name, *(f"--{key}" for key in parameters(kind)), f"\n    {summary}")
 
 
 def problem_from(name: str, values: str | None = None, **texts: str | None) -> "Problem":

@@ -10,7 +10,8 @@ def option(help: str, *names: str, metavar: str = "NUMBER") -> Any:
 
 
 SELECTION_HELP = (
-    "power-law:C, tournament:K, linear-ranking:ETA, exponential-ranking:ETA or truncation:RATIO."
+    "power-law:C, tournament:K, linear-ranking:ETA, exponential-ranking:ETA, truncation:RATIO or "
+    "proportionate:EXPONENT."
 )
 SelectionName = Annotated[str, option(SELECTION_HELP, metavar="NAME:VALUE")]
 Seed = Annotated[str, option("The same seed gives the same numbers.")]

@@ -1,7 +1,6 @@
 """``evobound bound``, ``evobound compare``, ``evobound check`` and ``evobound advise``."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -184,6 +183,3 @@ def advise(
             progress=bar,
         )
     show(advice, as_json)
-
-
-COMMANDS: list[Callable[..., None]] = [bound, compare, check, advise]

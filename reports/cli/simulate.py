@@ -1,6 +1,5 @@
 """``evobound simulate``."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -74,6 +73,3 @@ def simulate(
     with progress_bar() as progress:
         found = estimated(progress=progress)
     show(made.record() | {"estimate": found} if as_json else found, as_json)
-
-
-COMMANDS: list[Callable[..., None]] = [simulate]

@@ -1,6 +1,5 @@
 """``evobound sparsity``."""
 
-from collections.abc import Callable
 from typing import Annotated
 
 from reports.cli.options import SELECTION_HELP, Json, option
@@ -38,6 +37,3 @@ def sparsity(
             f"The constraints first hold at n = {least}." if least else "They hold at no n tried."
         )
         show(escape.record() | {"least_n": least} if as_json else f"{escape}\n\n{text}", as_json)
-
-
-COMMANDS: list[Callable[..., None]] = [sparsity]

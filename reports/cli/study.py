@@ -1,7 +1,6 @@
 """``evobound study``, ``evobound export`` and ``evobound plot``."""
 
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -145,6 +144,3 @@ def plot(
 def _show_files(paths: list[Path], as_json: bool) -> None:
     names = list(map(str, paths))
     show({"files": names} if as_json else "\n".join(names), as_json)
-
-
-COMMANDS: list[Callable[..., None]] = [study, export, plot]

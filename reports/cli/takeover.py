@@ -1,6 +1,5 @@
 """``evobound takeover``."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -114,6 +113,3 @@ def takeover(
         save(finite, figure, width=width)
     text = "\n\n".join(map(repr, parts))
     show({"laws": times, "populations": answers} if as_json else text, as_json)
-
-
-COMMANDS: list[Callable[..., None]] = [takeover]

@@ -1,6 +1,5 @@
 """``evobound threshold``."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -100,6 +99,3 @@ def _on_one_ea(ea: Any, n: str | None) -> dict[str, tuple[Any, Any]]:
         bound = theory.lower_bound_for_every_function(ea, n)
         parts["lower_bound"] = (bound, bound)
     return parts
-
-
-COMMANDS: list[Callable[..., None]] = [threshold]

@@ -17,7 +17,12 @@ from theory import (
     FlipLaw,
     HeavyTailed,
     MuPlusLambda,
+    Noisy,
+    OffsetJump,
+    OneBitNoise,
+    OneMax,
     PowerLaw,
+    Proportionate,
     Tournament,
     Unitation,
 )
@@ -85,11 +90,11 @@ def test_an_empty_value_is_refused(evobound, values):
 
 
 def test_the_options_and_their_help_cover_the_spec():
-    for what, keys in (("problem", model.PROBLEM_KEYS), ("algorithm", model.ALGORITHM_KEYS)):
-        in_spec = {key for kind in spec.KINDS[what].values() for key in spec.parameters(kind)}
-        assert keys.keys() - {what} == in_spec
+    in_spec = {key for kind in spec.ALGORITHMS.values() for key in spec.parameters(kind)}
+    assert model.ALGORITHM_KEYS.keys() - {"algorithm"} == in_spec
+    assert model.PROBLEM_KEYS.keys() >= set(spec.VARIANT_KEYS)
     for text, names in (
-        (model.PROBLEM_HELP, spec.PROBLEMS),
+        (model.NOISE_HELP, spec.NOISES),
         (model.ALGORITHM_HELP, spec.ALGORITHMS),
         (model.MUTATION_HELP, spec.MUTATIONS),
         (model.SELECTION_HELP, spec.SELECTIONS),
@@ -112,6 +117,17 @@ def test_the_options_and_their_help_cover_the_spec():
             MuPlusLambda(3, 5, chi=2),
         ),
         (
+            "onemax --n 9 --target 7 --noise One-Bit:0.3 --reevaluate --algorithm mu-plus-lambda "
+            "--mu 2 --lam 1 --crossover 0.5",
+            Noisy(OneMax(9).until(7), OneBitNoise(0.3), reevaluate=True),
+            MuPlusLambda(2, 1, crossover=0.5),
+        ),
+        (
+            "offset-jump --n 9 --r 2 --offset 5 --selection proportionate:2 --lam 4",
+            OffsetJump(9, 2, 5),
+            EA(Proportionate(2), 4),
+        ),
+        (
             "unitation --values [0,2,1/2,3] --selection tournament:2 --lam 4 --crossover 0.5",
             Unitation([0, 2, 0.5, 3]),
             EA(Tournament(2), 4, crossover=0.5),
@@ -128,6 +144,17 @@ def test_a_command_receives_what_its_options_describe(line, problem, algorithm):
 
     app(line.split(), standalone_mode=False)
     assert received == [problem, algorithm, 3]
+
+
+def test_a_new_problem_needs_no_entry_in_the_command(evobound, monkeypatch):
+    def peak(n, place):
+        """One peak."""
+        return Unitation([-abs(ones - int(place)) for ones in range(int(n) + 1)])
+
+    monkeypatch.setitem(spec.PROBLEMS, "peak", peak)
+    assert "peak --n --place" in evobound("problems")[1]
+    status, shown, _ = evobound("simulate --place 1 peak --n 3 --algorithm one-plus-one --json")
+    assert (status, json.loads(shown)["problem"]) == (0, repr(Unitation([-1, 0, -1, -2])))
 
 
 def test_a_further_algorithm_in_one_option():
