@@ -6,8 +6,8 @@ from theory import symbols
 from theory.model.algorithms import OnePlusOne
 from theory.model.mutations import Bitwise
 from theory.model.problems import Problem
+from theory.runtime.exact import EXACT_UPPER, expected_generations
 from theory.runtime.methods import ask
-from theory.runtime.single_parent import EXACT_UPPER, expected_generations
 from theory.support.numeric import Real, evaluate, real
 
 __all__ = ["one_plus_one_runtime"]
@@ -39,9 +39,9 @@ def one_plus_one_runtime(problem: Problem, chi: Any = 1) -> Real:
         )
     climber = OnePlusOne(chi)
     climber.require_length(problem.n)
-    if problem.free_riders and problem.noise is None and isinstance(climber.mutation, Bitwise):
+    if problem.free_riders and problem is problem.plain and isinstance(climber.mutation, Bitwise):
         return evaluate(ON_LEADING_ONES, {symbols.chi: climber.chi, symbols.n: problem.n})
     question = ask(climber, problem)
     if reason := EXACT_UPPER.obstacle(question):
         raise ValueError(reason)
-    return real(expected_generations(question).most)
+    return real(expected_generations(question)[1])

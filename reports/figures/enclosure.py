@@ -38,11 +38,11 @@ def enclosure_chart(enclosure: Enclosure, runs: Runs | None = None) -> Chart:
     first = max(float(min(ends[0], enclosure.quantile(0.3).least or ends[0]) / unit), 1 / LARGEST)
     scale_runtimes(axes, first / 2, float(last / unit))
     spaced = np.geomspace if axes.get_xscale() == "log" else np.linspace
-    left, right = axes.get_xlim()
-    times = np.unique(_whole_steps(spaced(left, right, STEPS), enclosure.ea.lam, power))
+    (left, right), step = axes.get_xlim(), enclosure.ea.step_cost(enclosure.problem)
+    times = np.unique(_whole_steps(spaced(left, right, STEPS), step, power))
     least, most = np.array([enclosure.solved_by(x * unit) for x in times.tolist()], float).T
     # Between two times, the band is as wide as the least of the first and the most of the second.
-    is_every_step = power == 0 and np.all(np.diff(times) <= enclosure.ea.lam)
+    is_every_step = power == 0 and np.all(np.diff(times) <= step)
     above = most if is_every_step else np.append(most[1:], 1)
     look: dict[str, Any] = {"color": COLOURS[2], "alpha": 0.35, "lw": 0.8}
     axes.fill_between(times, least, above, step="post", label="certified band", **look)

@@ -51,7 +51,7 @@ def test_advice_on_a_users_levels_finds_their_best_chi():
 
 
 def test_restarts_pay_where_only_the_mean_is_known():
-    both = theory.runtime_enclosure(theory.OnePlusOne(), OneMax(30))
+    both = theory.runtime_enclosure(theory.OnePlusOne(), OneMax(30), start="any")
     restarts, each = cheapest_restarts(both, sympy.Rational(1, 100))
     assert (restarts, (both.upper.value / each) ** restarts <= 0.01) == (5, True)
 

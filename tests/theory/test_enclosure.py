@@ -84,10 +84,10 @@ def step(population, fitness, rng):
     ("algorithm", "problem", "cause"),
     [
         (EA(PowerLaw(0.5), 10, crossover=0.5), OneMax(5), "crossover"),
-        (theory.MuPlusLambda(2, 1), OneMax(5), "mu=2"),
+        (theory.MuPlusLambda(20, 1), OneMax(5), "mu=20"),
         (theory.Sampler(step, 10), OneMax(5), "Sampler"),
         (theory.UMDA(10, 2), OneMax(5), "UMDA"),
-        (theory.MuPlusLambda(1, 2), LeadingOnes(5), "function of the number of ones"),
+        (theory.OneCommaLambda(2), LeadingOnes(5), "function of the number of ones"),
         (EA(PowerLaw(0.5), 10), theory.Objective(5, np.sum, 5, noise=step, optima=1), "noise"),
         (EA(PowerLaw(0.5), 10), theory.NK(8, 2), "known levels"),
     ],

@@ -35,6 +35,11 @@ class Algorithm(Parameterised):
         """The evaluations before the first step."""
         return self.lam
 
+    def step_cost(self, problem: Any) -> int:
+        """The evaluations of a step: λ, and an elitist's parents if the problem re-evaluates."""
+        evaluates_again = isinstance(self, MuPlusLambda) and getattr(problem, "reevaluate", False)
+        return self.lam + self.first_cost if evaluates_again else self.lam
+
     @property
     def has_one_parent(self) -> bool:
         """Whether it keeps one string from step to step, as the (1+λ) and (1,λ) EAs do."""

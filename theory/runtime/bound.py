@@ -11,7 +11,7 @@ from flint import arb
 
 from theory.model.problems import Problem
 from theory.model.problems.levels import Levels
-from theory.runtime.survival import Survival
+from theory.runtime.distribution import Tail
 from theory.support.arguments import MAX_LAM, is_symbolic, settle
 from theory.support.conditions import Conditions
 from theory.support.display import Result, Table, digits
@@ -94,7 +94,7 @@ class Bound(Result):
     reason: str = ""
     _find_remedy: Callable[[], Remedy | None] | None = field(default=None, compare=False)
     side: Side = Side.UPPER
-    survival: Survival | None = field(default=None, compare=False)
+    survival: Tail | None = field(default=None, compare=False)
 
     @property
     def applies(self) -> bool:

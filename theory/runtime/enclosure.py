@@ -75,7 +75,7 @@ class Enclosure(Result):
 
     def solved_by(self, runtime: Any) -> Range:
         """The least and the most that P(T ≤ ``runtime``) can be."""
-        t = int(rational("runtime", runtime, least=0) // self.ea.lam)
+        t = int(rational("runtime", runtime, least=0) // self._step)
         with precision():
             known = self._distribution()
             least, most = known.least_solved(t), known.most_solved(t)
@@ -85,7 +85,7 @@ class Enclosure(Result):
         """The range of the least runtime by which that share of the runs has ended."""
         with precision():
             known, rest = self._distribution(), ball(1 - rational("share", share, above=0, below=1))
-            least, most = known.earliest(rest) * self.ea.lam, known.latest(rest) * self.ea.lam
+            least, most = known.earliest(rest) * self._step, known.latest(rest) * self._step
             return Range(_count(least, Side.LOWER), _count(most, Side.UPPER))
 
     def budget(self, failure: Any = USUAL_FAILURE) -> Real:
@@ -98,19 +98,23 @@ class Enclosure(Result):
             raise DoesNotApply(self.upper.explanation)
         with precision():
             generations = self._distribution().latest(ball(failure))
-            return _count(self.ea.first_cost + generations * self.ea.lam, Side.UPPER)
+            return _count(self.ea.first_cost + generations * self._step, Side.UPPER)
 
     @property
     def has_tails(self) -> bool:
         """Whether more is known of the distribution than follows from its mean."""
         return any(bound.survival for bound in self.bounds)
 
+    @property
+    def _step(self) -> int:
+        return self.ea.step_cost(self.problem)
+
     def _distribution(self) -> Distribution:
         below, above = (
             list({x.survival for x in self.bounds if x.survival and x.side is side})
             for side in (Side.LOWER, Side.UPPER)
         )
-        return Distribution(below, above, ball(self.mean.most) / self.ea.lam)
+        return Distribution(below, above, ball(self.mean.most) / self._step)
 
     def record(self) -> dict[str, Any]:
         budget = self.budget() if self.upper.applies else None

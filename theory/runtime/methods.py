@@ -11,9 +11,9 @@ from theory.model.problems.levels import Levels, require_problem
 from theory.model.spec import choose
 from theory.runtime.bound import Bound, Bounds, Side
 from theory.runtime.chains import CHAIN
+from theory.runtime.exact import EXACT_LOWER, EXACT_UPPER
 from theory.runtime.marginals import MARGINALS_LOWER, MARGINALS_UPPER
 from theory.runtime.method import Method, Parameters, Question, needs_levels
-from theory.runtime.single_parent import EXACT_LOWER, EXACT_UPPER
 from theory.runtime.theorems.methods import CLASSIC, POWER_LAW
 from theory.support.arguments import MAX_LAM, MAX_N, integer
 from theory.support.numeric import precision

@@ -202,7 +202,7 @@ def _tails(bound: Bound | Enclosure) -> dict[Side, Callable[[float], float]]:
 
     def solved_by(time: float) -> float:
         with precision():
-            return float(survival.solved_by(int(time) // bound.ea.lam))
+            return float(survival.solved_by(int(time) // bound.ea.step_cost(bound.problem)))
 
     return {bound.side: solved_by}
 

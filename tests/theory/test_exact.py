@@ -30,9 +30,9 @@ from theory import (
     runtime_bound,
     runtime_enclosure,
 )
+from theory.checker.exact.wide import Wide
+from theory.runtime.exact import expected_generations
 from theory.runtime.methods import ask
-from theory.runtime.single_parent import expected_generations
-from theory.runtime.single_parent.wide import Wide
 from theory.support.numeric import precision
 
 
@@ -67,14 +67,15 @@ def rational_times(algorithm, problem, weights):
 def test_the_unrounded_balls_hold_the_exact_fractions(values, weights, lam, is_elitist):
     mutation = FlipLaw(weights)
     algorithm = MuPlusLambda(1, lam, mutation) if is_elitist else OneCommaLambda(lam, mutation)
-    problems = [Unitation(values), *([LeadingOnes(3)] if is_elitist and lam == 1 else [])]
+    problems = [Unitation(values), *([LeadingOnes(3)] if is_elitist else [])]
     for problem in problems:
         times = rational_times(algorithm, problem, weights)
         least, most = expected_generations(ask(algorithm, problem))
-        worst = expected_generations(ask(algorithm, problem, "any")).most
+        is_chain = problem.by_ones is not None or lam == 1
+        worst = is_chain and expected_generations(ask(algorithm, problem, "any"))[1]
         with precision():
             assert least.lower() <= arb(sum(times) / 8) <= most.upper() < least * (1 + 1e-11)
-            assert worst.upper() >= arb(max(times))
+            assert not is_chain or worst.upper() >= arb(max(times))
 
 
 @given(st.lists(st.tuples(st.integers(0, 99), st.integers(-3000, 3000)), min_size=1, max_size=40))
@@ -112,7 +113,6 @@ def test_truncation_to_one_parent_is_that_chain_unless_values_tie():
     assert (both.lower.method, both.upper.method) == ("exact", "exact")
     assert both.upper.value == pytest.approx(sim.exact_runtime(ea, Cliff(90)), rel=1e-8)
     assert "equal fitness" in runtime_bound(ea, Plateau(9, 3), "exact").reason
-    assert "single parent" in runtime_bound(EA(Truncation(7.99), 8), Cliff(9), "exact").reason
     walk = EA(PowerLaw(0.5), 1)
     assert runtime_bound(walk, Plateau(5, 3), "exact").value == pytest.approx(
         sim.exact_runtime(walk, Plateau(5, 3))
