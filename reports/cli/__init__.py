@@ -1,5 +1,7 @@
 """The ``evobound`` command. Commands import numeric libraries only when they run."""
 
+import atexit
+import gc
 import sys
 import traceback
 from collections import Counter
@@ -48,7 +50,12 @@ for _command in _COMMANDS:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status: 2 for bad input, 3 after a crash."""
     spell_out_on(sys.stdout, sys.stderr)
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:  # the process is ours
+        arguments = sys.argv[1:]
+        # The libraries' objects live to the end. To search them for cycles, while they load and
+        # again at exit, would take a quarter of a short command's time.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     try:
         return app(list(arguments) or ["--help"], "evobound", standalone_mode=False) or 0
     except SystemExit as stop:

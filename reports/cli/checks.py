@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from verify import Lab, Verdict
 
 TOPIC_HELP = (
-    "runtime, comparison, sparsity, threshold, rare, lemmas, takeover, funnel, nk, errata; none "
+    "runtime, comparison, valleys, sparsity, threshold, rare, lemmas, takeover, funnel, nk, errata; none "
     "means all."
 )
 Topics = Annotated[list[str] | None, typer.Argument(metavar="[TOPIC]...", help=TOPIC_HELP)]
@@ -62,7 +62,6 @@ def report(
     """Write one PDF, each figure as PDF, PNG and CSV, and the verdicts as JSON."""
     from reports.document import study_report, topics_report
     from reports.files import expanded
-    from verify.suite import topics_named
 
     out = expanded(out)
     if study and (topics or full or store):
@@ -74,11 +73,7 @@ def report(
             verdicts = study_report(expanded(study), out, bounds, bar)
         else:
             lab = _lab(seed, full, workers, store or (out / "runs.db" if full else None), bar)
-            named = topics_named(topics) if topics else []
-            command = ["evobound report", *named, f"--seed {lab.seed}"]
-            if full:
-                command.append("--full")
-            verdicts = topics_report(named, out, lab, " ".join(command))
+            verdicts = topics_report(topics or (), out, lab)
     written = {"report": str(out / "report.pdf"), "verdicts": verdicts}
     show(written if as_json else f"{_tally(verdicts)}\nWrote {written['report']}", as_json)
     raise typer.Exit(_exit_status(verdicts))

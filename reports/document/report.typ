@@ -39,15 +39,17 @@
 // The first page: what a reader wants to know.
 #text(size: 16pt, weight: "bold", content.title)
 
-#if content.findings != () {
+#let findings = content.sections.map(x => x.findings).flatten()
+#if findings != () {
   front-heading[Main findings]
-  list(..content.findings, spacing: 0.8em)
+  list(..findings, spacing: 0.8em)
 }
-#for chart in content.leads { chart-figure(chart) }
+#for section in content.sections { for chart in section.leads { chart-figure(chart) } }
 
 #front-heading[Refuted or inconclusive]
 #content.summary
-#list(..content.doubts.map(x => text(9pt)[#verdict(x.status): #x.statement#x.aside]), spacing: 0.7em)
+#let aside(x) = if x.tightness == "" { "." } else { " (" + x.tightness + ")." }
+#list(..content.doubts.map(x => text(9pt)[#verdict(x.status): #x.statement#aside(x)]), spacing: 0.7em)
 
 #front-heading[Contents]
 #context {
@@ -118,6 +120,5 @@
   }
 }
 
-// reports.files.kinds knows a report by this heading.
 = To reproduce this report
 #block(breakable: false, ruled((), content.facts.pairs(), columns: (auto, 1fr)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reports.figures.funnel import funnel_chart
+from reports.figures.experiments import funnel_chart
 from reports.section import Section
 from sim import Runs
 from theory.support.display import Table, digits

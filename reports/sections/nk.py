@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reports.figures.nk import nk_chart
+from reports.figures.experiments import nk_chart
 from reports.section import Section
 from theory.support.display import Table, digits
 from verify import Lab, Status

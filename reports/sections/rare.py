@@ -1,11 +1,23 @@
 """The report's section on runtimes that no run reaches."""
 
-from reports.figures.rare import filled_map_chart, growth_chart, jump_chart
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.patheffects import withStroke
+
+from reports.chart import COLOUR_MAP, COLOURS, COLUMN, Chart, canvas, legend_below, series, styled
 from reports.section import Section
+from sim import RuntimeEstimate
 from theory.runtime.theorems.asymptotics import CLIMB_RATE, JUMP_RATE
+from theory.support.arguments import plain
 from theory.support.display import Table, digits
 from verify import Lab
+from verify.bounds import BoundVerdict
 from verify.claims.rare import above_threshold, jump
+from verify.claims.threshold.simulated import N
 from verify.statistics import ESTIMATE_ALPHA
 
 
@@ -50,3 +62,139 @@ def section(lab: Lab) -> Section:
         [jump_chart(gaps, jump.verdicts(lab)), growth_chart(growth), filled_map_chart(maps)],
         findings=[f"{on_jump} {above}"],
     )
+
+
+MEAN = r"mean runtime $\mathrm{E}[T]$"
+RATE = r"mutation rate $\chi$"
+RATIOS = (0.8, 1, 2, 4, 6)  # of runtimes, to mark on an axis
+
+
+def _draw_estimates(
+    axes: Axes, places: Sequence[float], estimates: Sequence[RuntimeEstimate], **look: Any
+) -> None:
+    mean, low, high = np.array([(x.mean, x.low, x.high) for x in estimates], float).T
+    axes.errorbar(places, mean, [mean - low, high - mean], elinewidth=0.7, **look)
+    axes.set(yscale="log", ylabel=MEAN)
+
+
+def _ends(verdict: BoundVerdict) -> tuple[float, float]:
+    """The certified bounds, with nan for a side that has none."""
+    lower, upper = verdict.lower, verdict.bound
+    return float(lower) if lower else np.nan, float(upper) if upper else np.nan
+
+
+def _draw_band(axes: Axes, places: Sequence[float], verdicts: Sequence[BoundVerdict]) -> None:
+    lower, upper = np.reshape([_ends(verdict) for verdict in verdicts], (-1, 2)).T
+    look: dict[str, Any] = {"color": COLOURS[2], "linewidth": 0.8}
+    axes.fill_between(places, lower, upper, alpha=0.25, label="certified bounds", **look)
+    axes.plot(places, np.transpose([lower, upper]), **look)
+
+
+def _row(estimate: RuntimeEstimate) -> dict[str, Any]:
+    setting = {"algorithm": str(estimate.algorithm), "problem": str(estimate.problem)}
+    return setting | {"mean": estimate.mean, "low": estimate.low, "high": estimate.high}
+
+
+@styled()
+def jump_chart(gaps: Sequence[jump.Gap], verdicts: Sequence[BoundVerdict]) -> Chart:
+    """The runtime against r at Theorem 4's χ, and against χ for each r."""
+    figure, (by_gap, by_rate) = canvas(columns=2, height=2.7)
+    widths = [gap.r for gap in gaps]
+    _draw_band(by_gap, widths, verdicts)
+    advised = [gap.advised for gap in gaps]
+    _draw_estimates(by_gap, widths, advised, fmt="o", color="black", label="estimate")
+    rates = [gap.rate(gap.advised_chi) for gap in gaps]
+    by_gap.plot(widths, rates, "--", color=COLOURS[3], label="Theorem 4's rate")
+    by_gap.set(xlabel="gap $r$", xticks=widths, title=r"at Theorem 4's best $\chi$")
+    for index, gap in enumerate(gaps):
+        ratios = [float(estimate.mean / gap.advised.mean) for estimate in gap.estimates]
+        by_rate.plot(
+            jump.MULTIPLES, ratios, label=f"$r={gap.r}$", **series(index + 4, markers=True)
+        )
+    by_rate.set(yscale="log", ylabel=r"runtime / that at Theorem 4's $\chi$")
+    by_rate.set(xlabel=r"$\chi$ / Theorem 4's $\chi$", title=r"at other $\chi$")
+    by_rate.set_yticks(RATIOS, map(str, RATIOS))
+    by_rate.set_yticks([], minor=True)
+    legend_below(figure)
+    rows = [
+        _row(estimate) | {"rate": gap.rate(chi)}
+        for gap in gaps
+        for chi, estimate in zip(gap.chis, gap.estimates, strict=True)
+    ]
+    caption = (
+        f"Estimates for the power law with c = {jump.C} and λ = {jump.LAM:,} on Jump(n={jump.N}). "
+        "The 95% intervals are smaller than the markers, and the certified band is as narrow as a "
+        "line. The rate has an unknown constant."
+    )
+    return Chart("rare-jump", figure, caption, rows)
+
+
+@styled()
+def growth_chart(growth: Mapping[float, Sequence[RuntimeEstimate]]) -> Chart:
+    """The runtime against n on a logarithmic axis, where exponential growth is a line."""
+    figure, axes = canvas(width=1.3 * COLUMN, height=2.6)
+    for index, (multiple, estimates) in enumerate(growth.items()):
+        label = rf"$\chi$ at {multiple} times the threshold"
+        look = series(index, markers=True)
+        _draw_estimates(axes, above_threshold.LENGTHS, estimates, label=label, **look)
+    axes.set(xlabel="length $n$", xticks=above_threshold.LENGTHS)
+    legend_below(figure)
+    caption = (
+        f"Estimates for {above_threshold.SELECTION} with λ = {above_threshold.LAM} on OneMax, "
+        "with 95% intervals. A straight line means exponential growth."
+    )
+    return Chart("rare-growth", figure, caption, [_row(x) for row in growth.values() for x in row])
+
+
+@styled()
+def filled_map_chart(maps: Sequence[above_threshold.FilledMap]) -> Chart:
+    """Figure 2 of Dang et al. 2022 without a cap, above the bounds in its first column."""
+    figure, (cells, cuts) = canvas(rows=2, columns=len(maps), height=4.8)
+    means = np.concatenate([panel.mean.ravel() for panel in maps])
+    scale, rows = LogNorm(np.nanmin(means), np.nanmax(means)), []
+    outline = [withStroke(linewidth=2.8, foreground="white")]
+    for panel, axes, cut in zip(maps, cells, cuts, strict=True):
+        name = f"$c={plain(panel.selection.c)}$"
+        mesh = axes.pcolormesh(panel.lams, panel.chis, panel.mean, cmap=COLOUR_MAP, norm=scale)
+        mesh.set(edgecolor="face", linewidth=0.1)  # or viewers show seams between the cells
+        axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim(), title=name)
+        axes.set(
+            xlabel=r"population size $\lambda$",
+            xticks=panel.lams[:: 1 + len(panel.lams) // 5],
+            ylabel=RATE,
+        )
+        threshold = r"$\chi=(1-c)\,\ln\lambda$"
+        axes.plot(panel.lams, panel.line, "k--", path_effects=outline, label=threshold)
+        at_chi, at_lam = np.nonzero(panel.is_estimated)
+        dots: dict[str, Any] = {"marker": "o", "color": "black", "linestyle": "none"}
+        axes.plot(panel.lams[at_lam], panel.chis[at_chi], markeredgecolor="white", **dots)
+
+        chis, verdicts = list(panel.verdicts), list(panel.verdicts.values())
+        _draw_band(cut, chis, verdicts)
+        cut.plot(chis, panel.mean[panel.is_estimated[:, 0], 0], label="estimate", **dots)
+        ran = ~panel.is_estimated[:, 0]
+        cut.plot(panel.chis[ran], panel.mean[ran, 0], "s", color=COLOURS[1], label="mean of runs")
+        cut.axvline(panel.line[0], color="black", linestyle="--")
+        title = rf"{name}, $\lambda={panel.lams[0]}$"
+        cut.set(yscale="log", xlabel=RATE, ylabel=MEAN, title=title)
+        rows += _cells(panel)
+    figure.colorbar(mesh, ax=cells, label=MEAN)
+    legend_below(figure)
+    caption = (
+        f"Above, the mean runtime of the power law on OneMax(n={N}), over the range of Figure 2 of "
+        "Dang et al. 2022. A dot marks a cell where runs were capped, and which holds an estimate. "
+        "Below, the first column of each map, with the certified bounds of its estimated cells."
+    )
+    return Chart("rare-threshold", figure, caption, rows)
+
+
+def _cells(panel: above_threshold.FilledMap) -> list[dict[str, Any]]:
+    rows = []
+    for (row, column), mean in np.ndenumerate(panel.mean):
+        chi = float(panel.chis[row])
+        verdict = panel.verdicts.get(chi) if column == 0 else None
+        lower, upper = (None, None) if verdict is None else _ends(verdict)
+        cell = {"c": float(panel.selection.c), "lam": int(panel.lams[column]), "chi": chi}
+        found = {"mean": float(mean), "estimated": bool(panel.is_estimated[row, column])}
+        rows.append(cell | found | {"lower": lower, "upper": upper})
+    return rows

@@ -5,12 +5,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import geometric_mean
 
+import numpy as np
 import sympy
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 import theory
+from reports.chart import (
+    COLOURS,
+    COLUMN,
+    PAGE,
+    Chart,
+    canvas,
+    legend_below,
+    literal,
+    series,
+    styled,
+)
 from reports.figures.enclosure import enclosure_chart
-from reports.figures.enclosures_against_runs import enclosures_against_runs
-from reports.figures.leading_constant import leading_constant
 from reports.figures.sweep import sweep_chart
 from reports.section import Section
 from theory.runtime.theorems.asymptotics import JUMP_RATE, L
@@ -111,3 +122,63 @@ def _apart(theorem: Theorem) -> sympy.Expr:
     """The bound with its sum beside the factor, where sympy would put it above the line."""
     (total,) = theorem.bound.atoms(sympy.Sum)
     return sympy.UnevaluatedExpr(theorem.factor) * sympy.UnevaluatedExpr(total)
+
+
+@styled()
+def enclosures_against_runs(cases: Sequence[Measured]) -> Chart:
+    figure, axes = canvas(width=PAGE, height=0.55 + 0.14 * len(cases))
+    measured = [(case.enclosure, case.verdict.mean) for case in cases if case.verdict.mean]
+    places, rows = range(len(measured)), []
+    for place, (enclosure, mean) in enumerate(measured):
+        least, most = (float(end / mean.value) for end in enclosure.mean)
+        certified = axes.barh(place, most - least, 0.7, left=least, color=COLOURS[4])
+        spread = mean.high / mean.value - 1
+        simulated = axes.errorbar(1, place, xerr=spread, fmt="k|", ms=5, lw=1)
+        rows.append(
+            {"problem": str(enclosure.problem), "algorithm": str(enclosure.ea)}
+            | {"lower": enclosure.mean.least, "mean": mean.value, "upper": enclosure.mean.most}
+        )
+    labels = [literal(f"{x.problem}; {x.ea}") for x, _ in measured]
+    axes.set_yticks(places, labels, fontsize="x-small")
+    axes.use_sticky_edges = False
+    axes.set(xscale="log", xlabel="expected runtime / simulated mean", ylim=(len(measured), -1))
+    axes.xaxis.set(
+        major_locator=LogLocator(subs=(1, 2, 5)),
+        major_formatter=FuncFormatter(lambda x, _: f"{x:g}"),
+        minor_formatter=NullFormatter(),
+    )
+    names = ["from the certified lower to the upper bound", "simulated mean, with its 95% interval"]
+    legend_below(figure, [certified, simulated], names)
+    caption = "What is proved of the expected runtime, against simulation."
+    return Chart("enclosures", figure, caption, rows)
+
+
+EXPONENTS = (0.1, 0.3, 0.5, 0.7, 0.8)
+
+
+@styled()
+def leading_constant() -> Chart:
+    figure, axes = canvas(width=1.4 * COLUMN, height=2.5)
+    deltas, rows = np.geomspace(0.02, 20, 80).tolist(), []
+    for index, c in enumerate(EXPONENTS):
+        values = [theory.leading_constant(c, delta) for delta in deltas]
+        axes.plot(deltas, values, label=f"$c={c}$", **series(index + 1))
+        rows += [
+            {"c": c, "delta": x, "L": y, "best": False} for x, y in zip(deltas, values, strict=True)
+        ]
+    best = [(theory.best_delta(c), theory.leading_constant(c)) for c in EXPONENTS]
+    rows += [
+        {"c": c, "delta": x, "L": y, "best": True}
+        for c, (x, y) in zip(EXPONENTS, best, strict=True)
+    ]
+    axes.plot(*zip(*best, strict=True), "ko", label=r"least, at $\delta^*$")
+    axes.axhline(
+        float(theory.least_leading_constant()), color="0.4", lw=0.8, label="the limit $e^2$"
+    )
+    axes.set(xscale="log", yscale="log", xlabel=r"$\delta$", ylabel=r"$L(c,\delta)$", ylim=(4, 1e6))
+    legend_below(figure)
+    caption = (
+        "The constant of the leading terms in Theorem 3 of Dang et al. 2022, "
+        "and its least value for each exponent c."
+    )
+    return Chart("leading-constant", figure, caption, rows)

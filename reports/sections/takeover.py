@@ -3,15 +3,8 @@
 import sympy
 
 import theory
-from reports.figures.takeover.approximations import approximations_chart
-from reports.figures.takeover.band import band_chart
-from reports.figures.takeover.cost import cost_chart
-from reports.figures.takeover.finite import finite_chart
-from reports.figures.takeover.intervals import intervals_chart
-from reports.figures.takeover.plane import plane_chart
-from reports.figures.takeover.selections import selections_chart
-from reports.figures.takeover.series import series_chart
-from reports.figures.takeover.times import times_chart
+from reports.figures import takeover as figures
+from reports.figures.takeover_band import band_chart
 from reports.section import Section
 from theory.symbols import n
 from theory.takeover import formulas
@@ -73,15 +66,15 @@ def section(lab: Lab) -> Section:
         theory.takeover_table(size).table(),
     )
     charts = (
-        series_chart(),
-        intervals_chart(),
-        plane_chart(),
-        approximations_chart(),
-        times_chart(),
-        cost_chart(),
-        finite_chart(lab),
+        figures.series_chart(),
+        figures.intervals_chart(),
+        figures.plane_chart(),
+        figures.approximations_chart(),
+        figures.times_chart(),
+        figures.cost_chart(),
+        figures.finite_chart(lab),
         band_chart(helped, "takeover-schedule"),
-        selections_chart(),
+        figures.selections_chart(),
     )
     finding = (
         f"An allele that is {ratio} times as fit as its rival takes over a population of {size} "

@@ -1,5 +1,6 @@
 import sim
-from reports.figures.comparison import jump_bands, proved_faster
+from reports.figures.comparison import faster_map
+from reports.sections.comparison import jump_bands
 from theory import Jump, OnePlusOne
 from verify.claims.comparison import RIVALS, Rivalry
 
@@ -7,7 +8,10 @@ SMALL = Rivalry(n=16, gaps=(2, 6), exponents=(0.5,), rates=(1, 2))
 
 
 def test_the_map_gives_each_cell_to_the_faster():
-    cells = {(row["rival"], row["r"]): row for row in proved_faster(SMALL).data}
+    panels = {rival: SMALL.outcomes(rival) for rival in RIVALS}
+    cells = {
+        (row["rival"], row["r"]): row for row in faster_map("map", panels, ("r", "c"), "").data
+    }
     assert len(cells) == 2 * len(RIVALS)
     # One generation of the power law costs more than a climber needs for a narrow gap.
     narrow, wide = cells["(1+1) EA, χ=1", 2], cells["(1+1) EA, χ=1", 6]

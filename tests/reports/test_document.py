@@ -5,7 +5,6 @@ from shutil import which
 
 import pytest
 
-import reports
 from reports.chart import Chart, canvas
 from reports.document import typeset
 from reports.files import LEDGER
@@ -97,12 +96,11 @@ def test_the_first_page_has_the_findings_the_doubts_and_the_contents(tmp_path):
         for i, status in enumerate(statuses)
     }
     lead = Chart("lead", canvas()[0], "The leading figure.", [])
-    reports.save(lead, tmp_path / "lead.pdf")
     sections = {
-        "a": Section("Apples", [], findings=["Apples fall."], lead=lead),
-        "b": Section("Pears", [], findings=["So do pears."]),
+        "a": Section("Apples", [], findings=["Apples fall."], lead=lead).render(tmp_path),
+        "b": Section("Pears", [], findings=["So do pears."]).render(tmp_path),
     }
-    (tmp_path / "report.pdf").write_bytes(typeset("Title", verdicts, sections, {}, tmp_path))
+    typeset("Title", verdicts, sections, {}, tmp_path)
     shown = subprocess.check_output(["pdftotext", tmp_path / "report.pdf", "-"], text=True)
     first, _, rest = shown.partition("\f")
     parts = [

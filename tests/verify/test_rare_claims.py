@@ -10,8 +10,8 @@ import theory
 from theory import EA, Jump, OneCommaLambda, OneMax, PowerLaw
 from verify import Lab
 from verify.bounds import judge
+from verify.claims import summary_of
 from verify.claims.rare import above_threshold, estimates, jump
-from verify.claims.rare.estimates import on_enclosures
 
 
 def known(ea, problem, runtime):
@@ -59,5 +59,5 @@ def test_one_estimate_outside_its_enclosure_refutes_the_claim(factor):
     both, exact = theory.runtime_enclosure(ea, problem), sim.estimate_runtime(ea, problem)
     off = replace(exact, _log_mean=math.log(factor * exact.mean))
     verdicts = [judge(both, None, estimate) for estimate in (exact, off)]
-    assert on_enclosures(verdicts[:1]).holds == "consistent"
-    assert on_enclosures(verdicts).holds == "refuted"
+    assert summary_of(verdicts[:1]).holds == "consistent"
+    assert summary_of(verdicts).holds == "refuted"

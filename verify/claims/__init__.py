@@ -1,12 +1,14 @@
 """The papers' claims and evobound's own. Each topic is a module, or a package of modules."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
-from verify.verdicts import Evidence, Kind, Lab, Status, Verdict
+from theory.support.display import digits
+from verify.bounds import BoundVerdict
+from verify.verdicts import Evidence, Kind, Lab, Status, Verdict, worst_of
 
 DANG, NOEVER, OURS = "Dang et al. 2022", "Noever and Baskaran", "evobound"
 
@@ -51,3 +53,14 @@ def claim(
     return partial(
         Claim, source=source, kind=kind, evidence=evidence, is_scaled_down=is_scaled_down
     )
+
+
+def summary_of(verdicts: Sequence[BoundVerdict]) -> Outcome:
+    """The outcome of a claim that all these bounds hold, with how far they lie from the means."""
+    above = [x.ratio for x in verdicts if x.ratio]
+    below = [x.mean.value / x.lower.value for x in verdicts if x.mean and x.lower and x.lower.value]
+    spans = [f"upper/mean {digits(min(above), 3)} to {digits(max(above), 3)}"] if above else []
+    spans += [f"mean/lower ≤ {digits(max(below), 3, 'up')}"] if below else []
+    odd = [f"{x.statement}. {x.detail}" for x in verdicts if x.status is not Status.CONSISTENT]
+    detail = " ".join([f"{len(verdicts)} settings.", *odd])
+    return Outcome(worst_of(x.status for x in verdicts), ", ".join(spans), detail)

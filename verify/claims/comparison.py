@@ -52,9 +52,9 @@ class Rivalry:
         """The tuned power law, first, and a rival."""
         return Comparison((self.enclosure(tuned(c, r), r), self.enclosure(RIVALS[rival](r), r)))
 
-    def outcomes(self, rival: str) -> dict[tuple[float, int], Comparison]:
-        """By c and r."""
-        return {(c, r): self.against(rival, c, r) for c in self.exponents for r in self.gaps}
+    def outcomes(self, rival: str) -> dict[tuple[int, float], Comparison]:
+        """By r and c."""
+        return {(r, c): self.against(rival, c, r) for c in self.exponents for r in self.gaps}
 
 
 @cache

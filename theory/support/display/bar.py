@@ -51,10 +51,11 @@ def _in_terminal(console: Any) -> Iterator[Progress]:
     tasks: dict[str, Any] = {}
 
     def report(task: str, done: int, total: int) -> None:
-        if task not in tasks:
-            tasks[task] = display.add_task(task)
-        display.update(tasks[task], completed=done, total=total)
-        if done >= total:
+        if done < total:
+            if task not in tasks:
+                tasks[task] = display.add_task(task)
+            display.update(tasks[task], completed=done, total=total)
+        elif task in tasks:
             display.remove_task(tasks.pop(task))
 
     with display:

@@ -12,8 +12,8 @@ import sim
 import theory
 from theory import EA, OneMax, PowerLaw
 from verify.bounds import BoundVerdict
-from verify.claims import DANG, OURS, Outcome, claim
-from verify.claims.rare.estimates import enclosed, estimated, on_enclosures
+from verify.claims import DANG, OURS, Outcome, claim, summary_of
+from verify.claims.rare.estimates import enclosed, estimated
 from verify.claims.threshold.simulated import HeatMap, N, heat_maps
 from verify.verdicts import Evidence, Kind, Lab
 
@@ -102,4 +102,4 @@ def _filled(lab: Lab, runs: HeatMap) -> FilledMap:
 def enclosures_hold_in_capped_cells(lab: Lab) -> Outcome:
     """The certified bounds hold where Figure 2's runs are capped."""
     verdicts = [verdict for panel in filled_maps(lab) for verdict in panel.verdicts.values()]
-    return on_enclosures(verdicts)
+    return summary_of(verdicts)

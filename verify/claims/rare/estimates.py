@@ -1,6 +1,5 @@
 """Estimates for the claims, and the estimator itself against chains that can be solved."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import sim
@@ -28,24 +27,6 @@ def estimated(lab: Lab, ea: EA, problem: Problem) -> sim.RuntimeEstimate:
 def enclosed(estimate: sim.RuntimeEstimate) -> BoundVerdict:
     """The estimate's verdict on the certified bounds of its setting."""
     return judge(runtime_enclosure(estimate.algorithm, estimate.problem), None, estimate)
-
-
-def on_enclosures(verdicts: Sequence[BoundVerdict]) -> Outcome:
-    """One verdict for all of them, with the worst ratio on each side."""
-    known = [x for x in verdicts if x.mean]
-    above = max((x.ratio for x in known if x.ratio), default=None)
-    below = max((x.mean.value / x.lower.value for x in known if x.mean and x.lower), default=None)
-    ratios = {"upper/mean": above, "mean/lower": below}
-    faults = [x for x in verdicts if x.status is Status.REFUTED] or [x for x in verdicts if not x]
-    detail = (
-        f"{len(verdicts)} settings, each against an estimate from weighted populations, which "
-        "shares no code with the bounds."
-    )
-    return Outcome(
-        faults[0].status if faults else Status.CONSISTENT,
-        ", ".join(f"{name} ≤ {digits(x, 3, 'up')}" for name, x in ratios.items() if x),
-        f"{faults[0].statement}. {faults[0].detail}" if faults else detail,
-    )
 
 
 SETTINGS = (

@@ -10,8 +10,8 @@ import theory
 from theory import EA, Jump, PowerLaw
 from theory.support.display import digits
 from verify.bounds import BoundVerdict
-from verify.claims import OURS, Outcome, claim
-from verify.claims.rare.estimates import enclosed, estimated, on_enclosures
+from verify.claims import OURS, Outcome, claim, summary_of
+from verify.claims.rare.estimates import enclosed, estimated
 from verify.verdicts import Evidence, Kind, Lab
 
 N, C, LAM = 100, 0.3, 10**9
@@ -110,5 +110,5 @@ def best_chi_grows_with_the_gap(lab: Lab) -> Outcome:
 
 @claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)
 def enclosures_hold_on_wide_gaps(lab: Lab) -> Outcome:
-    """The certified bounds hold on Jump up to r = 20."""
-    return on_enclosures(verdicts(lab))
+    """The certified bounds hold on Jump up to r = 20, against estimates."""
+    return summary_of(verdicts(lab))

@@ -1,7 +1,7 @@
 """The truth lies between the two sides: exact where that can be had, and simulated elsewhere."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -30,11 +30,11 @@ from theory.model.problems import Problem
 from theory.runtime.enclosure import enclosure_with
 from theory.support.display import digits
 from verify.bounds import BoundVerdict, check_bound, judge
-from verify.claims import DANG, OURS, Outcome, claim
+from verify.claims import DANG, OURS, Outcome, claim, summary_of
 from verify.claims.runtime.tiny import tiny_case
 from verify.statistics import ALPHA
 from verify.sweeps import Checked, Sweep, sweep
-from verify.verdicts import Evidence, Kind, Lab, Status, worst_of
+from verify.verdicts import Evidence, Kind, Lab, Status
 
 #: λ is large enough here for both theorems to apply.
 SWEPT = EA(PowerLaw(c=0.3), lam=2000, chi=1)
@@ -179,15 +179,6 @@ def bounds_above_random_search(lab: Lab) -> Outcome:
         f"least ratio {digits(min(ratios), 4, 'down')}",
         "At n = 30. With χ = n/2 the runtime is geometric; with χ = 1 it is at least 2^29 − λ.",
     )
-
-
-def summary_of(verdicts: Sequence[BoundVerdict]) -> Outcome:
-    status = worst_of(verdict.status for verdict in verdicts)
-    ratios = [verdict.ratio for verdict in verdicts if verdict.ratio]
-    span = f"bound/mean {digits(min(ratios), 3)} to {digits(max(ratios), 3)}" if ratios else ""
-    odd = [f"{x.statement}. {x.detail}" for x in verdicts if x.status is not Status.CONSISTENT]
-    detail = " ".join([f"{len(verdicts)} settings.", *odd])
-    return Outcome(status, span, detail)
 
 
 def _simulated(lab: Lab, method: str) -> list[BoundVerdict]:

@@ -1,1 +1,0 @@
-"""Takeover: Noever and Baskaran's six figures from the corrected formulas, and three of ours."""
