@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from verify import Lab, Verdict
 
 TOPIC_HELP = (
-    "runtime, comparison, valleys, sparsity, threshold, rare, lemmas, takeover, funnel, nk, errata; none "
-    "means all."
+    "runtime, comparison, valleys, sparsity, threshold, rare, lemmas, takeover, funnel, nk, "
+    "errata; none means all."
 )
 Topics = Annotated[list[str] | None, typer.Argument(metavar="[TOPIC]...", help=TOPIC_HELP)]
 Full = Annotated[bool, typer.Option("--full", help="Run experiments at the papers' size.")]
