@@ -6,9 +6,11 @@ import sys
 import tomllib
 import zipfile
 from pathlib import Path
+from shutil import which
 
 import pytest
 
+FOLDERS = ["tests/released", "tests/theory", "tests/sim", "tests/verify", "tests/reports"]
 ROOT = Path(__file__).parent.parent
 pytestmark = pytest.mark.full
 
@@ -52,6 +54,15 @@ def test_the_oldest_dependencies_pass_the_tests(tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     python = tmp_path / "venv/bin/python"
     run(python, "-m", "pip", "install", "--quiet", *oldest, *extras, ROOT)
-    folders = ["tests/released", "tests/theory", "tests/sim", "tests/verify", "tests/reports"]
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
-    run(python, "-m", "pytest", *folders, cwd=ROOT, env=env)
+    run(python, "-m", "pytest", *FOLDERS, cwd=ROOT, env=env)
+
+
+@pytest.mark.skipif(not which("micromamba"), reason="needs micromamba")
+def test_the_newest_python_passes_the_tests(tmp_path):
+    """pyproject.toml makes each deprecation warning from evobound's own code an error."""
+    run("micromamba", "create", "-qy", "-p", tmp_path / "env", "-c", "conda-forge", "python", "pip")
+    python = tmp_path / "env/bin/python"
+    run(python, "-m", "pip", "install", "--quiet", f"{ROOT}[test]")
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}
+    run(python, "-m", "pytest", *FOLDERS, cwd=ROOT, env=env)

@@ -5,7 +5,7 @@ Dang et al. 2022 ask on which landscapes it beats the other selections, and leav
 
 from functools import cache
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,9 +58,9 @@ RIVALS = {
 @cache
 def contests(lab: Lab) -> dict[str, dict[Valley, Comparison]]:
     """By rival and valley, the power law's enclosure and then the rival's."""
-    n, widths, depths = 30, (3, 6), ("shallow", "deceptive")
+    n, widths, depths = 30, [3, 6], ["shallow", "deceptive"]
     if lab.full:
-        n, widths, depths = 60, (2, 3, 4, 6, 8, 10, 12), ("shallow", "deep", "deceptive")
+        n, widths, depths = 60, [2, 3, 4, 6, 8, 10, 12], ["shallow", "deep", "deceptive"]
     valleys = [
         Valley(n, n - width if is_last else 3 * n // 4 - 2, width, depth)
         for depth, is_last, width in product(depths, (False, True), widths)
@@ -79,7 +79,7 @@ def enclosures_hold_on_valleys(lab: Lab) -> Outcome:
     """On valleys that runs can cross, both sides enclose the runs."""
     pairs = (pair.enclosures for rival in contests(lab).values() for pair in rival.values())
     enclosures = {id(x): x for pair in pairs for x in pair if x.mean.most < WITHIN_REACH}
-    options = {"seed": lab.seed, "workers": lab.workers, "progress": lab.progress}
+    options: Any = {"seed": lab.seed, "workers": lab.workers, "progress": lab.progress}
     return summary_of([check_bound(x.ea, x.problem, x, **options) for x in enclosures.values()])
 
 

@@ -87,7 +87,7 @@ def _character(character: str) -> str | None:
         return _ESCAPES[character]
     if character.isspace() or unicodedata.category(character) == "Cc":
         return " "
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if len(marks) == 1 and letter.isascii() and letter.isalpha() and marks[0] in _ACCENTS:
         return f"\\{_ACCENTS[marks[0]]}{{{letter}}}"
     return character if character.isascii() else None

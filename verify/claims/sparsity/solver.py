@@ -1,6 +1,6 @@
 """The solver against Theorem 9 as printed, against brute force, and against closed forms.
 
-The formulas are written out again here, on purpose: a slip in `theory` must not agree with itself.
+The formulas are written out again here, on purpose: a fault in `theory` must not agree with itself.
 """
 
 import math

@@ -4,7 +4,7 @@ from itertools import accumulate
 
 import mpmath
 
-from slips.planting import replaces, wraps_calls
+from faults.planting import replaces, wraps_calls
 
 
 @replaces(

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from slips.planting import replaces, wraps_calls
+from faults.planting import replaces, wraps_calls
 
 
 @replaces(

@@ -2,7 +2,7 @@ import math
 
 import sympy
 
-from slips.planting import replaces, wraps_calls
+from faults.planting import replaces, wraps_calls
 
 
 @replaces(

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 
-from slips.planting import replaces, wraps_calls
+from faults.planting import replaces, wraps_calls
 
 MARGINALS = "theory.runtime.marginals"
 LOWER = "tests/theory/marginals/test_lower_steps.py"

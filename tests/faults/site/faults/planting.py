@@ -1,4 +1,4 @@
-"""How a slip gets into a process: the object changes at the moment that its module names it.
+"""How a fault gets into a process: the object changes at the moment that its module names it.
 
 Whatever is derived from it, imports it or compiles it afterwards sees only the changed one.
 """
@@ -12,7 +12,7 @@ from importlib.machinery import PathFinder, SourceFileLoader
 
 
 @dataclass(frozen=True)
-class Slip:
+class Fault:
     """``target`` is ``module:name`` or ``module:Class.name``; ``catcher`` is a claim or a test."""
 
     what: str
@@ -26,13 +26,13 @@ class Slip:
 
 
 def replaces(target, what, catcher):
-    """A slip whose function takes the object and its module, and returns another object."""
-    return partial(Slip, what, target, catcher, is_wrapper=False)
+    """A fault whose function takes the object and its module, and returns another object."""
+    return partial(Fault, what, target, catcher, is_wrapper=False)
 
 
 def wraps_calls(target, what, catcher):
-    """A slip whose function is called in place of the target, with the target before the rest."""
-    return partial(Slip, what, target, catcher, is_wrapper=True)
+    """A fault whose function is called in place of the target, with the target before the rest."""
+    return partial(Fault, what, target, catcher, is_wrapper=True)
 
 
 def function_of(original):
@@ -49,17 +49,17 @@ def _wrapped(original, change):
     function = function_of(original)
 
     @wraps(function, updated=())
-    def slipped(*arguments, **keywords):
+    def faulty(*arguments, **keywords):
         return change(function, *arguments, **keywords)
 
     if isinstance(original, property | cached_property):
-        return property(slipped)
-    return classmethod(slipped) if isinstance(original, classmethod) else slipped
+        return property(faulty)
+    return classmethod(faulty) if isinstance(original, classmethod) else faulty
 
 
-def plant(slip):
-    """Make the slip when its module is imported."""
-    home, _, path = slip.target.partition(":")
+def plant(fault):
+    """Plant the fault when its module is imported."""
+    home, _, path = fault.target.partition(":")
     name, _, member = path.partition(".")
 
     class Names(UserDict):
@@ -68,9 +68,9 @@ def plant(slip):
 
         def __setitem__(self, key, value):
             if key == name and member:
-                setattr(value, member, slip.applied_to(vars(value)[member], self.module))
+                setattr(value, member, fault.applied_to(vars(value)[member], self.module))
             elif key == name:
-                value = slip.applied_to(value, self.module)
+                value = fault.applied_to(value, self.module)
             self.data[key] = value
 
     class Loader(SourceFileLoader):

@@ -3,12 +3,12 @@
 These modules load before evobound does, so they import it only inside their functions.
 """
 
-from slips import chains, marginals, problems, simulator, sparse, takeover, theorems, threshold
-from slips.planting import Slip
+from faults import chains, marginals, problems, simulator, sparse, takeover, theorems, threshold
+from faults.planting import Fault
 
-SLIPS = {
-    slip.what: slip
+FAULTS = {
+    fault.what: fault
     for module in (theorems, chains, marginals, problems, simulator, sparse, threshold, takeover)
-    for slip in vars(module).values()
-    if isinstance(slip, Slip)
+    for fault in vars(module).values()
+    if isinstance(fault, Fault)
 }

@@ -1,7 +1,7 @@
 import numpy as np
 import sympy
 
-from slips.planting import wraps_calls
+from faults.planting import wraps_calls
 
 PROBLEMS = "theory.model.problems"
 

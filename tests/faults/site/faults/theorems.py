@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import sympy
 
-from slips.planting import replaces, wraps_calls
+from faults.planting import replaces, wraps_calls
 
 THEOREMS = "theory.runtime.theorems"
 

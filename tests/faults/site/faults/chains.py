@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from slips.planting import wraps_calls
+from faults.planting import wraps_calls
 
 CHAINS = "theory.runtime.chains"
 
