@@ -13,21 +13,27 @@ from theory import (
     EA,
     NK,
     UMDA,
+    BitwiseNoise,
     FlipLaw,
     Flips,
+    GaussianNoise,
     HeavyTailed,
     Jump,
     LeadingOnes,
     MuPlusLambda,
+    Noisy,
     Objective,
+    OneBitNoise,
     OneCommaLambda,
     OneMax,
     OnePlusOne,
     PowerLaw,
+    Proportionate,
     Tournament,
     Truncation,
     TwoMax,
     Unitation,
+    runtime_enclosure,
 )
 
 
@@ -164,3 +170,65 @@ def test_an_optimum_in_generation_zero_takes_no_time():
 def test_refusals_name_the_limit(lam, problem, message):
     with pytest.raises(ValueError, match=message):
         sim.exact_runtime(EA(PowerLaw(0.5), lam), problem)
+
+
+NOISES = [OneBitNoise(0.6), BitwiseNoise(0.2), GaussianNoise(1.5)]
+
+
+def literal_runtimes(ea, problem, runs=20_000):
+    """Runs on strings, all at once, in which selection sees what the noise itself draws."""
+    rng, n, lam = np.random.default_rng(5), problem.n, ea.lam
+    strings, runtimes = rng.integers(2, size=(runs, lam, n)), []
+    while len(strings):
+        values = problem.fitness(strings.reshape(-1, n))
+        seen = problem.observed(values, rng, strings.reshape(-1, n)).reshape(-1, lam)
+        going = values.reshape(-1, lam).max(axis=1) < problem.optimum
+        runtimes.append(np.sum(~going))
+        strings, seen = strings[going], seen[going]
+        rows = np.arange(len(strings))[:, None]
+        if isinstance(ea.selection, Tournament):
+            first, second = rng.integers(lam, size=(2, len(strings), lam))
+            parents = np.where(seen[rows, first] >= seen[rows, second], first, second)
+        else:
+            weights = np.where(seen.any(axis=1, keepdims=True), seen, 1).cumsum(axis=1)
+            draws = rng.random((len(strings), lam, 1)) * weights[:, None, -1:]
+            parents = np.sum(weights[:, None] <= draws, axis=2)
+        strings = strings[rows, parents] ^ (rng.random(strings.shape) < float(ea.chi) / n)
+    return np.repeat(lam * np.arange(len(runtimes)), runtimes)
+
+
+@pytest.mark.parametrize(
+    ("selection", "problem"),
+    [
+        *((Tournament(2), Noisy(Jump(4, 2), noise)) for noise in NOISES),
+        (Tournament(2), Noisy(LeadingOnes(3), NOISES[0])),
+        (Proportionate(), Jump(4, 2)),
+        (Proportionate(), Noisy(OneMax(5).until(4), NOISES[1])),
+    ],
+    ids=str,
+)
+def test_noise_and_proportionate_selection_agree_with_literal_runs(selection, problem):
+    ea = EA(selection, 3, 0.5)
+    assert_mean(literal_runtimes(ea, problem), sim.exact_runtime(ea, problem))
+
+
+@pytest.mark.parametrize("noise", [*NOISES, GaussianNoise(0)], ids=str)
+def test_one_parent_under_noise_agrees_with_the_certified_chain(noise):
+    problem = Noisy(Unitation([2, 1, 1, 3, 0.5, 4, 6]).until(4), noise, reevaluate=True)
+    for ea in (OnePlusOne(), MuPlusLambda(1, 5, 0.3), OneCommaLambda(4)):
+        both = runtime_enclosure(ea, problem)
+        assert both.mean == pytest.approx((sim.exact_runtime(ea, problem),) * 2, rel=2e-9)
+        solved = exact_distribution(ea, problem, 7).solved[-1]
+        assert both.solved_by(7 * ea.step_cost(problem)) == pytest.approx((solved,) * 2, rel=1e-8)
+
+
+def test_the_two_chains_agree_under_gaussian_noise():
+    problem, nearly = Noisy(Jump(5, 2), GaussianNoise(0.7)), Truncation("2.999999999999")
+    one_parent = sim.exact_runtime(EA(Truncation(3), 3), problem)
+    assert sim.exact_runtime(EA(nearly, 3), problem) == pytest.approx(one_parent, rel=1e-6)
+
+
+def test_the_users_floating_point_settings_change_nothing():
+    with np.errstate(all="raise"):
+        assert sim.exact_runtime(OneCommaLambda(200), Jump(200, 3)) > 1e7
+        assert exact_distribution(OnePlusOne(), OneMax(200), 5).solved[-1] > 0

@@ -1,0 +1,70 @@
+"""Each member's chance to be selected, in many populations at once, with tiny chances kept."""
+
+from typing import Any
+
+import numpy as np
+from flint import arb
+from numpy.typing import NDArray
+
+from sim.mutation import Floats
+from theory.model.shape import shape_of
+from theory.selections import Selection
+from theory.support.numeric import precision
+
+MAX_TABLE = 2**16  # for a larger λ, β is evaluated where it is needed
+MAX_WORST = 20_000  # ranks whose small chances of selection are worked out one by one
+
+
+class Selector:
+    """A selection among λ members, whose fitness is one of ``values`` plus N(0, ``sigma``²)."""
+
+    def __init__(self, selection: Any, lam: int, values: NDArray[Any], sigma: float) -> None:
+        self.selection, self.lam, self.table = selection, lam, None
+        if selection.has_beta:
+            self.worst = _worst_shares(selection, lam)
+            self.table = self._best(np.arange(lam + 1)) if lam <= MAX_TABLE else None
+        elif sigma:
+            raise ValueError(f"{selection} needs values of at least 0, unlike Gaussian noise's")
+        else:
+            selection.require_fitness(values)
+
+    def chances(self, values: NDArray[Any], counts: NDArray[Any]) -> Floats:
+        """The chance of one member of each group, from the groups' ``values`` and ``counts``.
+
+        Both have a row for each population. Groups may tie, be empty, and come in any order.
+        """
+        if not self.selection.has_beta:
+            return self.selection.shares(counts, values) / np.maximum(counts, 1)
+        order = np.arange(len(values))[:, None], np.argsort(-values, axis=1)
+        values, last = values[order], counts[order].cumsum(axis=1)
+        # Tied groups share the ranks from the first one's start to the last one's end.
+        begins = np.ones(values.shape, bool)
+        begins[:, 1:] = values[:, 1:] != values[:, :-1]
+        first = np.maximum.accumulate((last - counts[order]) * begins, axis=1)
+        last = np.where(np.roll(begins, -1, axis=1), last, self.lam)
+        last = np.minimum.accumulate(last[:, ::-1], axis=1)[:, ::-1]
+        low, high = (self.worst.take(self.lam - rank, mode="clip") for rank in (last, first))
+        is_low = self.lam - first < len(self.worst)
+        shares = np.where(is_low, high - low, self._best(last) - self._best(first))
+        chances = np.empty(values.shape)
+        chances[order] = np.maximum(shares, 0) / np.maximum(last - first, 1)
+        return chances
+
+    def _best(self, ranks: NDArray[Any]) -> Floats:
+        """The chance to select among so many of the best."""
+        if self.table is None:
+            return self.selection.cumulative(ranks / self.lam)
+        return self.table[ranks]
+
+
+def _worst_shares(selection: Selection, lam: int) -> Floats:
+    """The chance to select among the i worst members, for as long as 1 − β would lose digits."""
+    behind = np.arange(1, min(lam, MAX_WORST))
+    count = int(np.sum(selection.cumulative(1 - behind / lam) > 0.999))
+    shares, beta = np.zeros(count + 1), shape_of(selection).beta
+    with precision(1200):  # enough for the difference from 1 of the least float
+        for i in range(count, 0, -1):
+            shares[i] = max(0.0, float((1 - beta(arb(lam - i) / lam)).mid()))
+            if shares[i] == 0:
+                break
+    return shares
