@@ -26,6 +26,20 @@ def test_certificates_check(path):
     assert check_certificate(json.loads(path.read_bytes())).valid
 
 
+def lines_of(name):
+    return [json.loads(line) for line in (HERE / name).read_text("utf-8").splitlines()]
+
+
+COMPUTED = lines_of("certificates_0_2.jsonl")
+
+
+@pytest.mark.parametrize("part", range(4))
+def test_certificates_of_marginals_and_exact_check(part):
+    assert len(COMPUTED) == 133
+    for saved in COMPUTED[part::4]:
+        assert (check := check_certificate(saved)).valid, check
+
+
 def test_the_store_opens_whole_and_resumes(tmp_path):
     path = shutil.copy(HERE / "store_1.sqlite", tmp_path)
     with closing(sqlite3.connect(path)) as database:

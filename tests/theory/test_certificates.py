@@ -1,4 +1,5 @@
 import json
+from contextlib import suppress
 
 import pytest
 
@@ -58,7 +59,7 @@ def test_a_certificate_of_format_1_still_checks():
     }
     assert check_certificate(saved).valid
     for broken in (
-        saved | {"evobound_certificate": 2},
+        saved | {"evobound_certificate": 3},
         saved | {"parameters": {}},
         saved | {"problem": 3},
         [],
@@ -98,7 +99,8 @@ def test_a_lower_bound_alone_checks_even_if_infinite():
     ):
         saved = through_json(runtime_enclosure(ea, problem))
         assert (saved["side"], check_certificate(saved).valid) == ("lower", True)
-        assert not check_certificate(saved | {"side": "upper"})
+        with suppress(ValueError):  # a witness for the other side may be malformed too
+            assert not check_certificate(saved | {"side": "upper"})
 
 
 SAVED = {
@@ -116,7 +118,43 @@ SAVED = {
 def test_what_no_bound_covers_is_rejected():
     assert check_certificate(SAVED)
     assert "crossover" in repr(check_certificate(SAVED | {"crossover": "0.5"}))
-    assert not check_certificate(SAVED | {"algorithm": "umda", "ratio": "2"})
+    umda = {key: SAVED[key] for key in SAVED if key not in ("selection", "chi")}
+    assert not check_certificate(umda | {"algorithm": "umda", "ratio": "2"})
+
+
+@pytest.mark.parametrize(
+    "added",
+    [
+        {"λ": 2},
+        {"noise": 1},
+        {"target": 3},
+        {"parameters": SAVED["parameters"] | {"lam": 2}},
+        {"lower": {"method": "marginals", "parameters": {}, "bound": 1, "chi": 2}},
+    ],
+    ids=str,
+)
+def test_an_entry_that_the_bound_would_not_speak_of_is_refused(added):
+    with pytest.raises(ValueError, match="keys here must be among"):
+        check_certificate(SAVED | added)
+
+
+def test_each_side_must_stand_in_its_own_place():
+    saved = through_json(runtime_enclosure(EA(PowerLaw(0.5), 20), OneMax(6)))
+    upper = {key: saved[key] for key in saved["lower"]}
+    for swapped in {"lower": upper}, saved["lower"]:
+        with pytest.raises(ValueError, match="must have the upper one"):
+            check_certificate(saved | swapped)
+
+
+@pytest.mark.parametrize("ea", [EA(PowerLaw(0.5), 20), theory.OnePlusOne()], ids=str)
+def test_a_function_whose_every_string_is_optimal_has_a_certificate(ea):
+    assert check_certificate(through_json(runtime_enclosure(ea, theory.Unitation([1, 1, 1]))))
+
+
+def test_a_certificate_keeps_its_target():
+    saved = through_json(runtime_enclosure(EA(PowerLaw(0.5), 20), OneMax(20), target=17))
+    assert check_certificate(saved).proved.problem == OneMax(20).until(17)
+    assert not check_certificate(saved | {"problem": saved["problem"] | {"target": 18}})
 
 
 @pytest.mark.parametrize("bound", ["1/0", "nan", None, True, [1], "1e" + "9" * 30, "9" * 5000])

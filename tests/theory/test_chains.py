@@ -27,10 +27,6 @@ from theory import (
 from theory.model.problems import Reach
 from theory.runtime.chains import excursions, front, ladder, search
 from theory.runtime.chains.binomial import Tails
-from theory.runtime.chains.optimism import fewest_with_dips, fewest_with_firm_base
-from theory.runtime.chains.search import Choice, generations
-from theory.runtime.method import Question
-from theory.support.numeric import precision
 from verify import Lab
 from verify.claims.runtime.chains import chains_follow_their_proof, every_chain
 from verify.claims.runtime.tiny import tiny_case
@@ -94,35 +90,19 @@ def ordinary_case(rng, most_n):
     return EA(selection, lam, chi), problems[rng.integers(4)]
 
 
-@pytest.mark.parametrize("cases", [30, pytest.param(1000, marks=pytest.mark.full)])
-def test_the_optimistic_counts_are_below_the_chains(cases):
-    rng, ratios = np.random.default_rng(cases), []
-    for _ in range(cases):
-        ea, problem = ordinary_case(rng, 16)
-        g = np.ceil([ea.lam * 10 ** rng.uniform(-2, -0.4)]).astype(int)
-        floor = ladder.count_grid(g[0], 40)[-8:][:1]
-        with precision():
-            steps = ladder.ladder_of(Question(ea, problem, uniform=bool(rng.integers(2))))
-            firm = generations(ea, steps, Choice("base", 40, int(g[0])))
-            dipping = generations(ea, steps, Choice("excursions", 40, int(g[0]), int(floor[0])))
-        ratios += [fewest_with_firm_base(ea, steps, g)[0] / float(firm)]
-        ratios += [fewest_with_dips(ea, steps, g, floor)[0] / float(dipping)]
-    assert 0.8 < max(ratios) <= 1
-
-
 @pytest.mark.parametrize(
     ("cases", "most_n"), [(8, 12), pytest.param(150, 80, marks=pytest.mark.full)]
 )
-def test_sparing_searches_never_costs_the_default_anything(cases, most_n):
+def test_sparing_the_chains_costs_the_default_at_most_five_percent(cases, most_n):
     rng = np.random.default_rng(cases)
     for _ in range(cases):
         case = ordinary_case(rng, most_n)
-        assert runtime_bound(*case).value == theory.runtime_bounds(*case).best.value, case
+        assert runtime_bound(*case).value <= 1.05 * theory.runtime_bounds(*case).best.value, case
 
 
-def test_a_search_that_cannot_win_is_spared(monkeypatch):
-    monkeypatch.setattr(search, "base_generations", None)
-    monkeypatch.setattr(search, "excursion_generations", None)
+def test_the_chains_are_searched_only_where_the_marginals_have_no_answer(monkeypatch):
+    assert runtime_bound(EA(theory.Ranking(bent), 100, 0.5), OneMax(10)).method == "chain"
+    monkeypatch.setattr(search, "generations", None)
     assert runtime_bound(EA(Tournament(2), 100, 0.41), OneMax(30)).method == "marginals"
 
 

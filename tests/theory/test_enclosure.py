@@ -21,9 +21,9 @@ from theory import (
     runtime_bound,
     runtime_enclosure,
 )
+from theory.checker.survival import Survival
 from theory.runtime.distribution import Distribution
 from theory.runtime.enclosure import enclosure_with, has_bounds
-from theory.runtime.survival import Survival
 from theory.support.numeric import precision
 
 

@@ -27,8 +27,8 @@ from theory import (
     Truncation,
     Unitation,
 )
+from theory.checker.survival import Survival
 from theory.runtime.bound import Side
-from theory.runtime.survival import Survival
 from verify import check_bound
 from verify.bounds.judging import tail_by_runs
 from verify.statistics import ALPHA, ESTIMATE_ALPHA, mean_exceeds

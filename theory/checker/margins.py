@@ -13,6 +13,81 @@ ROUNDING = 1.01 * 2.0**-53
 #: normal float, so it outweighs what 1e30 underflows of 5e-324 each can lose.
 SMALLEST = 1e-290
 
+#: From a ball's end to a float, and then the product with 1 ± this: at most 2u and u.
+CONVERSION = 2.0**-51
+
+#: A few operations on scalars, each of them a single rounding: at most 15 of them.
+FEW_ROUNDINGS = 2.0**-49
+
+
+def summed(terms: int) -> float:
+    """The relative error of a sum of so many positive terms, and of the product that covers it."""
+    return 2 * terms * ROUNDING
+
+
+# The upper side.
+
+#: A binomial law's weights end at this share of the mode's. The at most λ < 2³⁰ weights that are
+#: left out below hold under 2⁻⁶⁵ of the mass, which `FEW_ROUNDINGS` covers with the last quotient.
+BINOMIAL_CUT = 2.0**-95
+
+#: A binomial weight that is d places from the mode has at most 6d roundings, and a sum of w weights
+#: on c counts at most w + c + 3 more. So the odds of two such sums have under 16(w + c).
+ODDS_ROUNDING = 16 * 2.0**-53
+
+#: The narrowest cell of a grid of chances. An area that underflows is off by 5e-324, and so its
+#: tail by 5e-310. That is far less than one rounding of a tail that is kept, from `SMALLEST` on.
+NARROWEST_CELL = 1e-14
+
+#: What is left of a law is divided by 1 − hazard, so the hazard is lowered to this at most.
+MOST_HAZARD = 1 - 1e-6
+
+
+def shrinkage(terms: int, cells: int) -> float:
+    """The factor by which a generation lowers its weights, and again its tails.
+
+    A comonotone sum adds up to ``terms`` steps, each a product with under 16 roundings. A cell's
+    area adds as many, and a tail adds one term for each of the ``cells`` of chances.
+    """
+    return 1 - summed(terms + cells + 16)
+
+
+def rounding_loss(shrink: float, last_cell: float) -> float:
+    """The share of the runs that each generation gives up. Any share is sound.
+
+    This one undoes the margins. A chance of 1 is lowered by 1 − shrink, which moves a mass of
+    (1 − shrink)/last_cell one cell down, and the binomial's margins take under 1e-11. Giving up
+    more than that puts the tails of a certain count back to exactly 1, where they cost no work.
+    """
+    return 4 * (1 - shrink) / last_cell + 1e-11
+
+
+# The lower side.
+
+#: Raises every chance, share and tail of a generation. With at most 800 bins and 16 terms, a bin
+#: sums under 17·800² atoms, and a mean divides two such sums: 2.2e7 roundings, or 2.5e-9.
+INFLATION = 1 + 1e-7
+
+#: A bin with less mass is dropped. All bins of a law's sums together then lose under 17·800 times
+#: this, and a mass of `SMALLEST` at the share 1 makes up for it.
+LEAST_MASS = 1e-295
+
+#: Added to a bin's mass times value: under 1e17 products that underflow lose no more.
+UNDERFLOWS = 1e-306
+
+#: A binomial law's weights end at this times min(1/λ, chance). Any cut is sound, since the mass
+#: above it goes to λ. This one adds less than `INFLATION` to a mean, and to the chance of a member.
+TAIL_CUT = 1e-10
+
+#: Raises the strata's chances and counts, and lowers their masses. A step has under 1e4 roundings,
+#: and leaves out at most λ binomial weights of a quarter of this over λ each. The total adds up at
+#: most 1e7 masses.
+STRATA_MARGIN = 1e-8
+
+#: Raises a step of the gap's moments. e^x − 1 has 4 roundings in each of 10 doublings, each of
+#: which at most doubles the error: under 2¹³. At most 300 of them are multiplied: 2.8e-10.
+MOMENT_MARGIN = 1 + 1e-9
+
 # The method "exact". Each § below is of docs/exact-proof.md.
 
 #: A ball's centre is within a factor e^±(radius/lower end) of the truth. This factor covers the

@@ -11,9 +11,10 @@ from theory.model.algorithms import EA
 from theory.model.mutations import Bitwise, Mutation
 from theory.model.problems import Levels, Problem
 from theory.model.spec import leaves_rate_to_chi, mutation_named
-from theory.runtime.bound import Bound
+from theory.runtime.bound import Bound, Side
 from theory.runtime.enclosure import Enclosure, runtime_enclosure
-from theory.runtime.marginals import MARGINALS_UPPER
+from theory.runtime.marginals import MARGINALS_UPPER, proofs
+from theory.runtime.marginals.tuning import TODAY
 from theory.runtime.method import needs_levels, needs_no_noise
 from theory.runtime.methods import ask, is_solved_at_once, runtime_bound
 from theory.runtime.search_space import CHI_RANGE, HOPELESS, RANGES, Space, families
@@ -181,14 +182,12 @@ def cheapest_restarts(enclosure: Enclosure, failure: Any) -> tuple[int, Real]:
 
 def _rough_cost(ea: EA, problem: Problem | Levels) -> float:
     """`_cost` from the marginals alone, on a coarse grid: it ranks alike, and is much quicker."""
-    from theory.runtime.marginals.upper import upper_survival  # loads numba
-
     # The rough bound leaves out the free riders' halving, so the one in its place must too.
     question = ask(ea, problem, "any" if problem.free_riders else "uniform")
     if not (MARGINALS_UPPER.refusal(question) or is_solved_at_once(question)):
         with precision():
-            if survival := upper_survival(question, ROUGH_STRIDE):
-                return float(((survival.generations() + 1) * ea.lam).log())
+            if found := proofs(Side.UPPER, question, TODAY._replace(stride=ROUGH_STRIDE)):
+                return min(float(((x.generations + 1) * ea.lam).log()) for x in found)
     return _cost(ea, problem, question.start)
 
 

@@ -81,6 +81,7 @@ class Bound(Result):
     ``side`` is "upper" or "lower". ``formula`` is the bound as a sympy expression, ``parameters``
     is what the search chose, and ``assumptions`` says what the number rests on besides its
     ``conditions``. ``survival`` bounds P(T > tλ) from the same side, where the method gives that.
+    ``witness`` is what `theory.checker` needs to prove a computed bound again.
     """
 
     ea: Any
@@ -95,6 +96,7 @@ class Bound(Result):
     _find_remedy: Callable[[], Remedy | None] | None = field(default=None, compare=False)
     side: Side = Side.UPPER
     survival: Tail | None = field(default=None, compare=False)
+    witness: Mapping[str, Any] | None = field(default=None, compare=False)
 
     @property
     def applies(self) -> bool:
@@ -137,7 +139,7 @@ class Bound(Result):
     def record(self) -> dict[str, Any]:
         answer = {"applies": self.applies, "value": self._value, "remedy": self.remedy}
         fields = super().record()
-        del fields["survival"]
+        del fields["survival"], fields["witness"]
         return answer | fields
 
     def table(self) -> Table:

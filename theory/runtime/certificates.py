@@ -1,7 +1,8 @@
 """What is needed to check a bound again, as JSON data."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,14 +10,16 @@ from flint import arb
 
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
-from theory.model.spec import from_spec, has_spec, problem_named, spec_of
+from theory.model.spec import choose, from_spec, has_spec, parameters, problem_named, spec_of
 from theory.runtime.bound import Bound, Bounds, Side
 from theory.runtime.enclosure import Enclosure
 from theory.runtime.methods import method_named, recheck
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, precision, real
 
-FORMAT = 1
+FORMAT = 2
+FORMATS = ("1", "2")  # that open; the first has no witnesses
+CLAIM_KEYS = ("side", "method", "parameters", "bound", "witness")
 WORDS = ("chain", "start")  # the parameters that are no numbers
 _NUMBER = re.compile(r"[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})(e[+-]?\d{1,17})?|inf")
 
@@ -54,8 +57,13 @@ class Check(Result):
 def certificate(bound: Bound | Bounds | Enclosure) -> dict[str, Any]:
     """A bound on a built-in algorithm and problem, as data for ``json.dump``.
 
-    Of several bounds it takes the best, and of an enclosure each side that is proved.
+    Parameters
+    ----------
+    bound
+        Of several bounds it takes the best, and of an enclosure each side that is proved.
 
+    Examples
+    --------
     >>> from theory import EA, OneMax, PowerLaw, runtime_bound
     >>> saved = certificate(runtime_bound(EA(PowerLaw(c=0.5), lam=50), OneMax(n=10)))
     >>> check_certificate(saved).valid, check_certificate(saved | {"bound": 100}).valid
@@ -85,42 +93,70 @@ def _claim(bound: Bound) -> dict[str, Any]:
     if bound.reason:
         raise ValueError(f"there is no bound to certify: {bound.explanation}")
     saved = method_named(bound.method, bound.side).saved
-    parameters = {name: _data(x) for name, x in bound.parameters.items() if name in saved}
-    claim = {"side": bound.side.value, "method": bound.method, "parameters": parameters}
-    return claim | {"bound": _data(bound.value)}
+    chosen = {name: _data(x) for name, x in bound.parameters.items() if name in saved}
+    claim = {"side": bound.side.value, "method": bound.method, "parameters": chosen}
+    witness = {"witness": deepcopy(bound.witness)} if bound.witness else {}
+    return claim | {"bound": _data(bound.value)} | witness
 
 
 def check_certificate(saved: Mapping[str, Any]) -> Check:
-    """Prove a certificate's bound again from its parameters, with no search."""
+    """Prove a certificate's bounds again from what it holds.
+
+    Parameters
+    ----------
+    saved
+        What `certificate` gave, in this release or an earlier one.
+
+    Raises
+    ------
+    ValueError
+        If it is malformed, or has an entry that its bound would not speak of.
+    """
     if not isinstance(saved, Mapping) or "evobound_certificate" not in saved:
         raise ValueError("this is not an evobound certificate")
-    if str(saved["evobound_certificate"]) != str(FORMAT):
+    if (version := str(saved["evobound_certificate"])) not in FORMATS:
         raise ValueError(
-            f"the certificate's format must be {FORMAT}, not {saved['evobound_certificate']!r}; "
+            f"the certificate's format must be {' or '.join(FORMATS)}, not {version:.40}; "
             "a newer evobound may read it"
         )
     ea = from_spec("algorithm", {"algorithm": "ea", **saved})
+    known = "evobound_certificate", "algorithm", *parameters(type(ea)), "problem", "lower"
+    _refuse_others(saved, (*known, *CLAIM_KEYS))
     problem = problem_named(**{"name": "", **_table(saved, "problem")})
-    check = _check(ea, problem, saved, Side.UPPER)
     if "lower" not in saved:
-        return check
-    lower = _check(ea, problem, _table(saved, "lower"), Side.LOWER)
-    return replace(check, valid=check.valid and lower.valid, lower=lower)
+        return _check(ea, problem, saved, saved.get("side", Side.UPPER), version)
+    claims = {Side.UPPER: saved, Side.LOWER: _table(saved, "lower")}
+    _refuse_others(claims[Side.LOWER], CLAIM_KEYS)
+    if any(choose("side", claim.get("side", x), Side) != x for x, claim in claims.items()):
+        raise ValueError('a certificate of both sides must have the upper one, and then "lower"')
+    upper, lower = (_check(ea, problem, claim, side, version) for side, claim in claims.items())
+    return replace(upper, valid=upper.valid and lower.valid, lower=lower)
 
 
-def _check(ea: Algorithm, problem: Problem, claim: Mapping[str, Any], usual_side: Side) -> Check:
+def _check(
+    ea: Algorithm, problem: Problem, claim: Mapping[str, Any], side: str, version: str
+) -> Check:
     try:
-        method = method_named(claim["method"], claim.get("side", usual_side))
-        claimed = _number("bound", claim["bound"])
-        parameters = {
+        method, claimed = method_named(claim["method"], side), _number("bound", claim["bound"])
+        _refuse_others(_table(claim, "parameters"), method.saved)
+        chosen = {
             name: value if name in WORDS or type(value) is int else _number(name, value)
-            for name, value in _table(claim, "parameters").items()
-            if name in method.saved
+            for name, value in claim["parameters"].items()
         }
-        proved = recheck(ea, problem, method.name, parameters, method.side)
+        if version != "1" or "witness" in claim:
+            chosen["witness"] = claim.get("witness")
+        proved = recheck(ea, problem, method.name, chosen | {"bound": claimed}, method.side)
     except KeyError as error:
         raise ValueError(f"the certificate must have an entry {error}") from None
     return Check(proved.applies and method.side.implies(proved.value, claimed), claimed, proved)
+
+
+def _refuse_others(table: Mapping[str, Any], known: Collection[str]) -> None:
+    """An entry that is passed over would seem to be certified."""
+    if others := [key for key in table if key not in known]:
+        raise ValueError(
+            f"the certificate's keys here must be among {', '.join(known)}, not {others[0]!r:.40}"
+        )
 
 
 def _table(saved: Mapping[str, Any], key: str) -> Mapping[str, Any]:

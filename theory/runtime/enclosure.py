@@ -143,17 +143,24 @@ class Enclosure(Result):
 
 
 def runtime_enclosure(
-    ea: Algorithm, problem: Problem | Levels, *, start: str = "uniform"
+    ea: Algorithm, problem: Problem | Levels, *, start: str = "uniform", target: Any = None
 ) -> Enclosure:
     """Certified bounds on both sides of the expected runtime E[T], and on its distribution.
 
-    Each side is the tightest that any method proves. With a single parent, the two meet.
+    Each side is the tightest that any method proves. With a few parents, the two meet.
 
+    Parameters
+    ----------
+    ea, problem, start, target
+        As for `runtime_bound`.
+
+    Examples
+    --------
     >>> from theory import OneCommaLambda, OneMax
     >>> runtime_enclosure(OneCommaLambda(lam=5), OneMax(n=100)).mean
     Range(least=8176.265686, most=8176.265687)
     """
-    return enclosure_with(contest(ask(ea, problem, start), Side.UPPER), start)
+    return enclosure_with(contest(ask(ea, problem, start, target), Side.UPPER), start)
 
 
 def enclosure_with(uppers: Bounds, start: str = "uniform") -> Enclosure:

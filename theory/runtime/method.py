@@ -65,7 +65,8 @@ class Method:
 
     - ``search(question)`` finds parameters and proves a bound. A user may fix those in ``free``,
       which come as keywords.
-    - ``certify(question, parameters)`` proves a bound from those named in ``saved``.
+    - ``certify(question, parameters)`` proves a bound from those named in ``saved``. A certificate
+      adds its claimed ``bound`` and, from format 2 on, its ``witness``.
     - ``challenge(question, rival)``, if there is one, takes the place of ``search`` where only the
       best bound is wanted, and may spare the work that cannot beat the bound ``rival``.
 

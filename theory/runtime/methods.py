@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
 from theory.model.problems.levels import Levels, require_problem
@@ -39,42 +41,73 @@ def runtime_bound(
     d: Any = None,
     start: str = "uniform",
     side: str = "upper",
+    target: Any = None,
 ) -> Bound:
-    """A certified bound on the expected runtime E[T], from the "upper" or the "lower" ``side``.
+    """A certified bound on the expected runtime E[T], from one side.
 
-    By default it is the tightest that any method proves, and on the lower side 0 if none does.
-    ``method`` is "marginals" or "chain" (both computed), "exact" (for a single parent), "power-law"
-    (Theorem 1 of Dang et al. 2022) or "classic" (Theorem 1 of Corus et al. 2018). The theorems'
-    parameters are optimised, unless you fix ``delta`` or ``d``; fixing one with no method means
-    "power-law". With ``start="any"``, the bound holds from every first population.
+    Parameters
+    ----------
+    ea, problem
+        The algorithm, and the problem or your own `Levels`.
+    method
+        "marginals" or "chain" (both computed), "exact" (for a few parents), "power-law" or
+        "classic". By default the bound is the tightest found, and on the lower side 0 if none is.
+    delta, d
+        Fix these parameters of a theorem, which are otherwise optimised. With no ``method``, they
+        choose "power-law".
+    start
+        "uniform", or "any" for a bound that holds from every first population.
+    side
+        "upper" or "lower".
+    target
+        T is the time until a true fitness of this or better. By default, until an optimum.
 
+    References
+    ----------
+    "power-law" is Theorem 1 of Dang et al. 2022, and "classic" is Theorem 1 of Corus et al. 2018.
+    The other methods rest on evobound's own proofs in docs/, which are not peer-reviewed.
+
+    Examples
+    --------
     >>> from theory import EA, Jump, PowerLaw
     >>> bound = runtime_bound(EA(PowerLaw(c=0.3), lam=2000), Jump(n=40, r=3))
     >>> bound.method, f"{bound.value:.2g}"
     ('marginals', '1.4e+05')
     """
     fixed = {name: value for name, value in {"delta": delta, "d": d}.items() if value is not None}
+    question = _bounded(ask(ea, problem, start, target), side)
     if method is None and not fixed:
-        return winner(contest(_bounded(ask(ea, problem, start), side), side))
+        return winner(contest(question, side))
     chosen = method_named(method or "power-law", side)
     if unknown := fixed.keys() - chosen.free:
         raise ValueError(f"{min(unknown)} is not a parameter of the method {chosen.name}")
-    question = _bounded(ask(ea, problem, start), side)
     if not question.free_symbols:
         integer("n", question.n, least=1, most=chosen.most_n)
     return answer(question, chosen, partial(chosen.search, **fixed))
 
 
 def runtime_bounds(
-    ea: Algorithm, problem: Problem | Levels, *, start: str = "uniform", side: str = "upper"
+    ea: Algorithm,
+    problem: Problem | Levels,
+    *,
+    start: str = "uniform",
+    side: str = "upper",
+    target: Any = None,
 ) -> Bounds:
-    """The bounds of all methods for one side, next to each other.
+    """The certified bounds of all methods for one side, next to each other.
 
+    Parameters
+    ----------
+    ea, problem, start, side, target
+        As for `runtime_bound`.
+
+    Examples
+    --------
     >>> from theory import EA, OneMax, Tournament
     >>> [bound.applies for bound in runtime_bounds(EA(Tournament(k=4), lam=50), OneMax(n=10))]
     [False, False, True, True]
     """
-    question = _bounded(ask(ea, problem, start), side)
+    question = _bounded(ask(ea, problem, start, target), side)
     return Bounds(tuple(answer(question, x, x.search) for x in methods_for(ea, side)))
 
 
@@ -86,8 +119,9 @@ def recheck(
     side: str = "upper",
 ) -> Bound:
     """The bound at the parameters of an earlier one, with no search."""
-    question = ask(ea, problem, parameters.get("start", "any"))
     chosen = method_named(method, side)
+    start = parameters.get("start", "any" if chosen.side is Side.UPPER else "uniform")
+    question = ask(ea, problem, start)
     return answer(question, chosen, lambda asked: chosen.certify(asked, parameters))
 
 
@@ -129,13 +163,19 @@ def method_named(name: str, side: str) -> Method:
     return by_name[choose("method", name, by_name)]
 
 
-def ask(ea: Algorithm, problem: Problem | Levels, start: str = "uniform") -> Question:
+def ask(
+    ea: Algorithm, problem: Problem | Levels, start: str = "uniform", target: Any = None
+) -> Question:
     """The question, or a ValueError at once if it is malformed or beyond the limits."""
     if not isinstance(ea, Algorithm):
         raise ValueError(
             f"ea must be an algorithm, such as EA(PowerLaw(c=0.5), lam=1000), not {ea!r}"
         )
     require_problem(problem)
+    if isinstance(problem, Problem):
+        problem = problem.until(target)
+    elif target is not None:
+        raise ValueError(f"target must be None for levels, which have no fitness, not {target!r}")
     question = Question(ea, problem, choose("start", start, ("uniform", "any")) == "uniform")
     if question.free_symbols:
         return question  # a proof checks its numbers when it gets them
@@ -154,7 +194,7 @@ def answer(question: Question, method: Method, prove: Callable[[Question], Bound
     if not question.free_symbols and is_solved_at_once(question):
         assumed = ("Every string is an optimum.",)
         return Bound(ea, problem, method.name, 0.0, assumptions=assumed, side=method.side)
-    with precision():
+    with precision(), np.errstate(all="ignore"):
         bound = prove(question)
     return replace(bound, assumptions=(*bound.assumptions, *problem.assumptions))
 

@@ -6,6 +6,14 @@ import numpy as np
 from scipy.stats import multinomial
 
 from sim.mutation import transitions
+from theory.checker import marginals
+from theory.checker.floors import floors_of
+from theory.checker.strata import Strata
+from theory.checker.upper_laws import Recursion
+from theory.runtime.marginals import lower, setting_of
+from theory.runtime.marginals.caps import view_by_ones
+from theory.runtime.marginals.tuning import TODAY
+from theory.runtime.marginals.upper import UpperSearch
 from theory.runtime.method import Question
 from verify.claims.runtime.tiny import tiny_case
 
@@ -18,6 +26,33 @@ def concave_case(rng, by_ones=False):
         is_concave = question.ea.selection.cumulative(0.5) >= 0.5
         if is_concave and (level.any() if level is not None else not by_ones):
             return question
+
+
+def setting(ea, problem):
+    return setting_of(Question(ea, problem))
+
+
+def ceilings_by_ones(setting):
+    """The ceilings that the search chooses for a function of |x|."""
+    with np.errstate(all="ignore"):
+        return marginals.ceilings_of(setting, view_by_ones(setting, TODAY, hazard=1)[0])[0]
+
+
+def lower_curve(setting, ceilings, work=1e8, **choices):
+    tuning = TODAY._replace(work=work, lower_work_per_set=0, hazards=TODAY.hazards | choices)
+    return lower.follow(setting, ceilings, tuning).survival()
+
+
+def apart(setting, ceilings, steps, **choices):
+    """The strata's bound on the generations."""
+    strata = Strata(setting, ceilings, TODAY.strata | choices | {"steps": steps})
+    strata.drain()
+    return strata.generations
+
+
+def upper_recursion(question, stride):
+    search = UpperSearch(question.ea, setting_of(question), TODAY._replace(stride=stride))
+    return Recursion(floors_of(search.setting, TODAY.thinning), search.grid("fine"))
 
 
 def child_law(question, members):

@@ -8,14 +8,19 @@ import pytest
 import sim
 import theory
 from sim.exact import exact_distribution
-from tests.theory.marginals.literal import concave_case
+from tests.theory.marginals.literal import (
+    apart,
+    ceilings_by_ones,
+    concave_case,
+    lower_curve,
+    setting,
+)
 from theory import EA, HeavyTailed, Jump, LeadingOnes, OneMax, PowerLaw, Tournament, runtime_bound
+from theory.checker.margins import SMALLEST
 from theory.model.problems.problem import all_strings
-from theory.model.transitions import SMALLEST
-from theory.runtime.marginals import lower_laws
-from theory.runtime.marginals.gap import ceilings_by_ones
-from theory.runtime.marginals.strata import Strata
-from theory.runtime.marginals.upper import record_generations, upper_survival
+from theory.runtime.marginals import setting_of
+from theory.runtime.marginals.tuning import TODAY
+from theory.runtime.marginals.upper import UpperSearch
 from theory.runtime.method import Question
 from theory.support.numeric import precision
 from verify.claims.runtime.tiny import tiny_case, tiny_mutation
@@ -82,6 +87,7 @@ def test_any_function_with_so_many_optima_takes_at_least_the_lower_bound(cases):
 
 @pytest.mark.parametrize("cases", seeds(10, 300), ids=str)
 def test_leading_ones_is_enclosed_by_lineages_and_records(cases):
+    halved = 0
     for seed in cases:
         rng = np.random.default_rng([3, seed])
         n, lam = [(2, 12), (3, 5), (4, 3), (5, 2)][seed % 4]
@@ -90,9 +96,11 @@ def test_leading_ones_is_enclosed_by_lineages_and_records(cases):
         selection = concave_case(rng).ea.selection
         ea = EA(selection, int(rng.integers(1, lam + 1)), mutation=mutation)
         assert assert_encloses(ea, LeadingOnes(n))
-        with precision():
-            halved = record_generations(Question(ea, LeadingOnes(n)), rival=1e300)
-        assert ea.lam * halved.upper() >= sim.exact_runtime(ea, LeadingOnes(n))
+        search = UpperSearch(ea, setting(ea, LeadingOnes(n)), TODAY._replace(least_copies=0))
+        if records := search.by_records(rival=1e300):
+            assert ea.lam * records.generations.upper() >= sim.exact_runtime(ea, LeadingOnes(n))
+            halved += 1
+    assert halved > 0.8 * len(cases)
 
 
 def grown(rng, question):
@@ -112,6 +120,7 @@ def all_with(ones, question):
 
 @pytest.mark.parametrize("cases", seeds(15, 600), ids=str)
 def test_coarse_grids_stay_above_the_runtime_from_every_start(cases):
+    tested = 0
     for seed in cases:
         rng = np.random.default_rng([4, seed])
         question = grown(rng, concave_case(rng, by_ones=True))
@@ -119,11 +128,13 @@ def test_coarse_grids_stay_above_the_runtime_from_every_start(cases):
         start = all_with(rng.choice(np.flatnonzero(level < level.max())), question)
         mean = sim.exact_runtime(ea, problem, start)
         exact = exact_distribution(ea, problem, TIMES[-1], start)
-        with precision():
-            curves = [upper_survival(question, stride) for stride in (0.06, 0.4, 1.5)]
-            for curve in filter(None, curves):
-                assert ea.lam * curve.generations().upper() >= mean * (1 - EXACT), seed
-                assert_above(curve, exact)
+        for stride in 0.06, 0.4, 1.5:
+            search = UpperSearch(ea, setting_of(question), TODAY._replace(stride=stride))
+            if found := search.by_counts():
+                assert ea.lam * found.generations.upper() >= mean * (1 - EXACT), seed
+                assert_above(found.survival, exact)
+                tested += 1
+    assert tested > 2 * len(cases)
 
 
 @pytest.mark.parametrize("cases", seeds(15, 600), ids=str)
@@ -136,14 +147,13 @@ def test_coarse_bins_stay_below_the_runtime_from_the_farthest_start(cases):
         start = all_with(distances.min(axis=1).argmax(), question)
         mean = sim.exact_runtime(ea, problem, start) * (1 + EXACT)
         exact = exact_distribution(ea, problem, TIMES[-1], start)
-        with precision():
-            ceilings = ceilings_by_ones(ea, level)
-            ceilings = replace(ceilings, uniform=np.full_like(ceilings.uniform, SMALLEST))
-            assert ea.lam * Strata(ea, ceilings).generations(20_000, rival=0) <= mean, seed
-            for digits in (0, 3):
-                curve = lower_laws.survival_of(lower_laws.Recursion(ea, ceilings, digits), 1e8)
-                assert ea.lam * curve.generations().lower() <= mean, seed
-                assert_below(curve, exact)
+        ceilings = ceilings_by_ones(given := setting_of(question))
+        ceilings = replace(ceilings, uniform=np.full_like(ceilings.uniform, SMALLEST))
+        assert ea.lam * apart(given, ceilings, 20_000) <= mean, seed
+        for digits in 0, 3:
+            curve = lower_curve(given, ceilings, digits=digits)
+            assert ea.lam * curve.generations().lower() <= mean, seed
+            assert_below(curve, exact)
 
 
 def test_a_trap_that_the_uniform_start_avoids_is_not_lost_to_rounding():

@@ -5,7 +5,6 @@ The proof is in docs/chain-proof.md. It is this project's own, and not peer-revi
 
 from flint import arb
 
-from theory.model.shape import shape_of
 from theory.model.spec import choose
 from theory.runtime.bound import Bound, Side
 from theory.runtime.chains.ladder import Ladder, ladder_of
@@ -36,16 +35,19 @@ def _obstacle(question: Question) -> str:
     return ""
 
 
-def _search(question: Question, rival: Bound | None = None) -> Bound:
+def _search(question: Question) -> Bound:
     search = Search(question.ea, ladder_of(question))
     search.try_fronts(_has_riders(question))
-    if rival and shape_of(question.ea.selection).is_concave:
-        search.try_bases(min(float(rival) / question.ea.lam, float(search.tried[search.best])))
-    else:
-        search.try_bases()
+    search.try_bases()
     return _conclude(
         question, search.ladder, search.best, search.tried[search.best] * (1 + PORTABILITY)
     )
+
+
+def _spared(question: Question, rival: Bound) -> Bound:
+    """The chains are the fallback of the other computed bounds, which they seldom beat."""
+    reason = f"Not computed, since the method {rival.method} has an answer."
+    return Bound(question.ea, question.problem, "chain", reason=reason)
 
 
 def _certify(question: Question, saved: Parameters) -> Bound:
@@ -85,5 +87,5 @@ CHAIN = Method(
     _certify,
     (*Choice._fields, "start"),
     most_n=MAX_LEVELS,
-    challenge=_search,
+    challenge=_spared,
 )

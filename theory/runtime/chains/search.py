@@ -11,7 +11,6 @@ from theory.runtime.chains.excursions import excursion_generations
 from theory.runtime.chains.firm_base import base_generations
 from theory.runtime.chains.front import free_rider_generations, front_generations
 from theory.runtime.chains.ladder import Ladder, count_grid, selected
-from theory.runtime.chains.optimism import fewest_with_dips, fewest_with_firm_base
 from theory.support.numeric.golden_section import minimise
 
 FRONT_POINTS = 80
@@ -84,44 +83,30 @@ class Search:
         if has_riders:
             self.score(Choice("free-riders", FRONT_POINTS))
 
-    def try_bases(self, rival: float = math.inf) -> None:
-        """Spares a search that cannot beat ``rival`` generations, which needs a concave β."""
+    def try_bases(self) -> None:
         if self._front_is_safe() or not (bases := self._bases()):
             return
         if bases.margin > FIRM_MARGIN:
-            self._try_firm(bases, rival, span=6, grid=4, steps=5)
+            self._try_firm(bases, span=6, grid=4, steps=5)
         else:
-            self._try_firm(bases, rival, span=2, grid=3, steps=2)
-            self._try_dipping(bases, rival)
+            self._try_firm(bases, span=2, grid=3, steps=2)
+            self._try_dipping(bases)
 
-    def _try_firm(self, bases: Bases, rival: float, span: float, grid: int, steps: int) -> None:
+    def _try_firm(self, bases: Bases, span: float, grid: int, steps: int) -> None:
         def score(log_g: float) -> float:
             return self.score(Choice("base", bases.points, round(math.exp(log_g))))
 
         high = math.log(bases.largest)
-        low = max(high - span, 0)
-        candidates = np.unique(np.exp(np.linspace(low, high, 40)).round()).astype(np.int64)
-        if (
-            rival == math.inf
-            or fewest_with_firm_base(self.ea, self.ladder, candidates).min() < rival
-        ):
-            minimise(score, low, high, grid=grid, steps=steps)
+        minimise(score, max(high - span, 0), high, grid=grid, steps=steps)
 
-    def _try_dipping(self, bases: Bases, rival: float) -> None:
+    def _try_dipping(self, bases: Bases) -> None:
         def score(g_share: float, floor_share: float) -> float:
             g = math.ceil(g_share * bases.largest)
             return self.score(Choice("excursions", bases.points, g, math.ceil(floor_share * g)))
 
-        candidates = np.ceil(np.multiply(BASE_SHARES, bases.largest)).astype(np.int64)
-        grids = [count_grid(g, bases.points) for g in candidates]  # a floor is raised to its grid
-        floors = np.array([grid[grid >= max(FLOOR_SHARES) * grid[-1]][0] for grid in grids])
-        if (
-            rival == math.inf
-            or fewest_with_dips(self.ea, self.ladder, candidates, floors).min() < rival
-        ):
-            floor_share = min(FLOOR_SHARES, key=lambda share: score(max(BASE_SHARES), share))
-            for g_share in BASE_SHARES:
-                score(g_share, floor_share)
+        floor_share = min(FLOOR_SHARES, key=lambda share: score(max(BASE_SHARES), share))
+        for g_share in BASE_SHARES:
+            score(g_share, floor_share)
 
     def _front_is_safe(self) -> bool:
         """Whether a lone leader so rarely dies out that a base could not help."""

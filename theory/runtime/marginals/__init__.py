@@ -1,18 +1,21 @@
 """Computed bounds from both sides, which keep the law of every count but not their joint law.
 
-The proof is in docs/marginals-proof.md. It is this project's own, and not peer-reviewed. The
-modules that do the work load numba, so they are imported at first use.
+This package only searches for witnesses; `theory.checker` proves the bounds. The proof is in
+docs/marginals-proof.md. It is this project's own, and not peer-reviewed. The modules that do the
+work load numba, so they are imported at first use.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
+from functools import partial
 
-from flint import arb
+import numpy as np
 
+from theory.checker.survival import Proved
 from theory.model.problems import Levels
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound, Side
-from theory.runtime.marginals.grids import children_of_the_best
+from theory.runtime.marginals import tuning
+from theory.runtime.marginals.question import children_of_the_best, setting_of
 from theory.runtime.method import (
     PORTABILITY,
     Method,
@@ -22,61 +25,87 @@ from theory.runtime.method import (
     needs_plain_ea,
     own_proof_holds,
 )
-from theory.runtime.survival import Survival
+from theory.support.numeric import Real
 
 NAME = "marginals"
 MAX_N = 2000
 LONGEST_CLIMB = 3000  # generations, beside the wait at the slowest level
 
 
-def _upper(question: Question, room: float = PORTABILITY) -> Bound:
-    from theory.runtime.marginals.upper import record_generations, upper_survival
+def proofs(side: Side, question: Question, constants: tuning.Tuning) -> list[Proved]:
+    """What the checker proves from each witness that the searches find. Call it in `precision`."""
+    from theory.runtime.marginals.lower import lower_proofs
+    from theory.runtime.marginals.upper import UpperSearch
 
-    survival = upper_survival(question)
-    if survival is None:
+    setting = setting_of(question)
+    with np.errstate(all="ignore"):
+        if side is Side.UPPER:
+            return UpperSearch(question.ea, setting, constants).proofs()
+        return lower_proofs(question.ea, question.n, setting, constants)
+
+
+def _search(side: Side, question: Question) -> Bound:
+    return _bound(side, question, proofs(side, question, tuning.TODAY), PORTABILITY)
+
+
+def _certify(side: Side, question: Question, saved: Parameters) -> Bound:
+    from theory.checker.marginals import prove
+
+    if "witness" not in saved:
+        return _migrated(side, question, saved["bound"])
+    return _bound(side, question, [prove(setting_of(question), side, saved["witness"])])
+
+
+def _migrated(side: Side, question: Question, claimed: Real) -> Bound:
+    """A certificate of format 1 has no witness, and gets the one that its release had found.
+
+    That release's strata could move by 0.2% with the last bit of a rate, so finer ones stand by.
+    """
+    for constants in tuning.FORMAT_1, tuning.FORMAT_1_FINER:
+        bound = _bound(side, question, proofs(side, question, constants))
+        if bound and side.implies(bound.value, claimed):
+            break
+    return bound
+
+
+def _bound(side: Side, question: Question, found: list[Proved], slack: float = 0) -> Bound:
+    """The best of what was proved, loosened by ``slack``, with the best curve."""
+    ea, problem, sign = question.ea, question.problem, 1 if side is Side.UPPER else -1
+    if not found:
         reason = "The recursion found no chance to finish above 1e-290 within its limit of work."
-        if question.problem.string_length is not None:
-            reason = question.ea.mutation.obstacle(question.n) or reason
-        return Bound(question.ea, question.problem, NAME, reason=reason)
-    generations, argument = survival.generations(), "counts"
-    if question.uniform and question.problem.free_riders:
-        halved = record_generations(question, rival=generations)
-        if halved < generations:
-            generations, argument = halved, "records"
-    return _bound(question, Side.UPPER, generations * (1 + room), argument, survival)
-
-
-def _lower(question: Question, room: float = PORTABILITY) -> Bound:
-    from theory.runtime.marginals.lower import lower_bound
-
-    generations, argument, survival = lower_bound(question)
-    bound = _bound(question, Side.LOWER, generations * (1 - room), argument, survival)
-    problem = question.problem
-    if isinstance(problem, Levels) or not problem.has_given_optima:
-        return bound
-    trusted = f"Assumes that at most {problem.optima} of all strings end a run, as stated."
-    return replace(bound, assumptions=(*bound.assumptions, trusted))
-
-
-def _bound(
-    question: Question, side: Side, generations: arb, argument: str, survival: Survival | None
-) -> Bound:
+        if problem.string_length is not None:
+            reason = ea.mutation.obstacle(question.n) or reason
+        return Bound(ea, problem, NAME, reason=reason)
+    found = sorted(found, key=lambda proved: (sign * proved.generations).upper())
     is_uniform = question.uniform and (
         side is Side.LOWER
         or question.level_by_ones is not None
-        or question.problem.free_riders
-        or question.problem.uniform_start() is not None
+        or problem.free_riders
+        or problem.uniform_start() is not None
     )
+    assumptions = [own_proof_holds(is_uniform)]
+    if side is Side.LOWER and not isinstance(problem, Levels) and problem.has_given_optima:
+        assumptions.append(
+            f"Assumes that at most {problem.optima} of all strings end a run, as stated."
+        )
+    generations, witness, _ = found[0]
     return Bound(
-        question.ea,
-        question.problem,
+        ea,
+        problem,
         NAME,
-        side.round(question.ea.lam * generations),
-        parameters={"argument": argument, "start": "uniform" if is_uniform else "any"},
-        assumptions=(own_proof_holds(is_uniform),),
+        side.round(ea.lam * generations * (1 + sign * slack)),
+        parameters={"argument": _argument(witness), "start": "uniform" if is_uniform else "any"},
+        assumptions=tuple(assumptions),
         side=side,
-        survival=survival,
+        survival=next((proved.survival for proved in found if proved.survival), None),
+        witness=witness,
     )
+
+
+def _argument(witness: Parameters) -> str:
+    """The ceilings that it rests on, if any, and the argument unless that is their usual one."""
+    words = witness.get("ceilings"), witness["argument"]
+    return ", ".join(word for word in words if word not in (None, "hazards"))
 
 
 def _needs_concave_selection(question: Question) -> str:
@@ -116,12 +145,10 @@ def _lower_obstacle(question: Question) -> str:
     return ""
 
 
-def _method(side: Side, obstacle: Callable[[Question], str], bound: Callable[..., Bound]) -> Method:
-    def certify(question: Question, saved: Parameters) -> Bound:
-        return bound(question, room=0)
-
-    return Method(NAME, side, obstacle, bound, certify, saved=("start",), most_n=MAX_N)
+def _method(side: Side, obstacle: Callable[[Question], str]) -> Method:
+    search, certify = partial(_search, side), partial(_certify, side)
+    return Method(NAME, side, obstacle, search, certify, saved=("start",), most_n=MAX_N)
 
 
-MARGINALS_UPPER = _method(Side.UPPER, _upper_obstacle, _upper)
-MARGINALS_LOWER = _method(Side.LOWER, _lower_obstacle, _lower)
+MARGINALS_UPPER = _method(Side.UPPER, _upper_obstacle)
+MARGINALS_LOWER = _method(Side.LOWER, _lower_obstacle)

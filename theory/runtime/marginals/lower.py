@@ -1,67 +1,82 @@
-"""The lower bound: the better of the recursion and the strata, for each way to see the problem."""
+"""The search for the lower side's witnesses. It drives the checker's steps, and so proves them."""
 
 import math
-from dataclasses import replace
-from typing import Any, NamedTuple
 
-import numpy as np
-from flint import arb
-
+from theory.checker import marginals
+from theory.checker.ceilings import Ceilings
+from theory.checker.lower_laws import Hazards, Recursion
+from theory.checker.setting import Setting
+from theory.checker.strata import Strata
+from theory.checker.survival import Proved
+from theory.checker.witness import Witness
 from theory.model.algorithms import EA
-from theory.model.mutations import Bitwise, HeavyTailed
-from theory.runtime.marginals.ceilings import Ceilings, blind_ceilings, lineage_ceilings
-from theory.runtime.marginals.gap import CAP_RISK, ceilings_by_ones
-from theory.runtime.marginals.grids import children_of_the_best
-from theory.runtime.marginals.lower_laws import Recursion, survival_of
-from theory.runtime.marginals.strata import Strata
-from theory.runtime.method import Question
-from theory.runtime.survival import Survival
+from theory.runtime.marginals.caps import view_by_ones
+from theory.runtime.marginals.question import children_of_the_best
+from theory.runtime.marginals.tuning import Tuning
 
 
-class Lower(NamedTuple):
-    """At most the expected generations, how that was proved, and a curve under P(T > tλ)."""
-
-    generations: arb
-    argument: str
-    survival: Survival | None
-
-
-def lower_bound(question: Question) -> Lower:
-    """The best of the bounds that the problem's offers allow."""
-    ea, n = question.ea, question.n
-    problem: Any = question.problem  # the obstacle has seen to it that it has its optima
-    if (level := question.level_by_ones) is not None:
-        ceilings = ceilings_by_ones(ea, level)
-        found = bound_from(ea, ceilings, "by ones")
-        if found.survival and ceilings.risk > 10 * CAP_RISK * found.survival.rate:
-            hazard = max(found.survival.rate - ceilings.risk, CAP_RISK * ceilings.risk)
-            return bound_from(ea, ceilings_by_ones(ea, level, hazard), "by ones")
-        return found
-    blind = blind_ceilings(ea.mutation, np.arange(n + 1))
-    if not (problem.free_riders and type(ea.mutation) in (Bitwise, HeavyTailed)):
-        return bound_from(ea, blind, "any function", problem.optima)
-    found = bound_from(ea, lineage_ceilings(ea.mutation, n), "lineages")
-    if _keeps_its_best(ea, n):
-        return found
-    return max(found, bound_from(ea, blind, "any function"), key=lambda x: x.generations.lower())
+def lower_proofs(ea: EA, n: int, setting: Setting, tuning: Tuning) -> list[Proved]:
+    """What each argument that seems worth its time proves. It runs inside `precision`."""
+    if setting.level is not None:
+        return _by_ones(setting, tuning)
+    views = ["lineages"] if setting.extensions else []
+    margin = math.sqrt(children_of_the_best(ea)) * float(ea.mutation.chance(n, 0))
+    if not views or margin <= tuning.keeps_its_best:
+        views.append("any function")
+    return [x for name in views for x in proofs_under(setting, {"ceilings": name}, tuning)]
 
 
-def bound_from(ea: EA, ceilings: Ceilings, argument: str, optima: int = 1) -> Lower:
-    """The bound on the time to the last set, or to any of so many sets like it."""
-    sets = len(ceilings.rates)
-    recursion = Recursion(ea, ceilings, digits=3 if sets <= 300 else 2)
-    survival = survival_of(recursion, most_work=1.5e9 + 5e6 * sets)
-    if survival is None:
-        return Lower(arb(0), argument, None)
-    survival = replace(survival, optima=optima)
-    generations = survival.generations()
-    if optima == 1:
-        apart = Strata(ea, ceilings).generations(150_000 + 1000 * sets, float(generations))
-        if apart > generations:
-            return Lower(arb(apart), f"{argument}, strata", survival)
-    return Lower(generations, argument, survival)
+def _by_ones(setting: Setting, tuning: Tuning) -> list[Proved]:
+    """If the caps' risk turns out not to be small beside the hazard, they are chosen again."""
+    view, risk = view_by_ones(setting, tuning, hazard=1)
+    found = proofs_under(setting, view, tuning)
+    if (survival := found[0].survival) and risk > 10 * tuning.cap_risk * survival.rate:
+        hazard = max(survival.rate - risk, tuning.cap_risk * risk)
+        found += proofs_under(setting, view_by_ones(setting, tuning, hazard)[0], tuning)
+    return found
 
 
-def _keeps_its_best(ea: EA, n: int) -> bool:
-    """Whether the EA is so far below its error threshold that other arguments add nothing."""
-    return math.sqrt(children_of_the_best(ea)) * float(ea.mutation.chance(n, 0)) > 0.7
+def proofs_under(setting: Setting, view: Witness, tuning: Tuning) -> list[Proved]:
+    """The hazards' bound under the ceilings of a ``view``, and then that of the strata."""
+    ceilings, optima = marginals.ceilings_of(setting, view)
+    found = marginals.from_hazards(follow(setting, ceilings, tuning), optima, view)
+    if found.survival is None or optima > 1:
+        return [found]
+    steps = tuning.strata_steps + tuning.strata_steps_per_set * len(ceilings.rates)
+    strata = Strata(setting, ceilings, tuning.strata | {"steps": steps})
+    while strata.rounds < tuning.strata_rounds:
+        strata.drain()
+        if strata.generations * tuning.strata_rounds / strata.rounds < found.generations / 2:
+            break  # it could not win
+    return [found, marginals.from_strata(strata, optima, view)]
+
+
+def follow(setting: Setting, ceilings: Ceilings, tuning: Tuning) -> Hazards:
+    """Step from the best population until its hazard rests, and from a uniform one up to that."""
+    sets, choices = len(ceilings.rates), tuning.hazards
+    if sets > tuning.many_sets:
+        choices = choices | {"digits": choices["digits"] - 1}
+    hazards = Hazards(Recursion(setting, ceilings, choices))
+    lasting, early = hazards.lasting, hazards.early
+
+    def last_work() -> float:
+        atoms, binomials, bred = hazards.recursion.handled
+        return 3 * atoms + 300 * binomials + sets * bred / 3 + 5e4
+
+    most_work = tuning.work + tuning.lower_work_per_set * sets
+    falling_work, rising_work, left = 0.0, last_work(), 1.0
+    while falling_work < most_work:
+        hazards.fall()
+        falling_work += last_work()
+        has_rested = lasting[len(lasting) * 3 // 4 - 1] < lasting[-1] * (1 + tuning.lower_loss / 3)
+        if len(lasting) > tuning.shortest_fall and has_rested:
+            break
+    while early[-1] < 1:
+        left *= 1 - early[-1]
+        # What it would cost to go on with the hazards of the best population instead.
+        hurry = sum(lasting[len(early) :]) + len(early) * (lasting[-1] - early[-1])
+        if left < tuning.lower_few or hurry < tuning.lower_loss or rising_work > most_work:
+            break
+        hazards.rise()
+        rising_work += last_work()
+    return hazards

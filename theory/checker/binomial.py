@@ -1,11 +1,12 @@
-"""Binomial laws from +, −, × and / alone, so that every rounding can be counted."""
+"""Binomial laws from +, −, × and / alone, so that every rounding can be counted (§4)."""
 
 from functools import partial
 
 import numpy as np
 
 from theory.checker.compiling import kernel
-from theory.model.transitions import Floats
+from theory.checker.margins import BINOMIAL_CUT, FEW_ROUNDINGS, ODDS_ROUNDING
+from theory.checker.setting import Floats
 
 
 @partial(kernel, boundscheck=True)
@@ -32,24 +33,20 @@ def window(lam: int, hit: float, miss: float, cut: float, weights: Floats) -> tu
     return count, first, last + 1
 
 
-def room_for(mean: float) -> Floats:
-    """Space for the `window` of any law up to this mean."""
+def buffer_for(mean: float) -> Floats:
+    """Space for the `window` of any law up to this mean: 13 standard deviations on each side."""
     return np.empty(2 * int(13 * np.sqrt(mean) + 60))
 
 
 @kernel
-def spread_tails(lam: int, chances: Floats, counts: Floats, weights: Floats) -> Floats:
-    """For each chance, lower bounds on the tails of Bin(λ, chance) spread onto ``counts``.
+def spread_tails(lam: int, chances: Floats, counts: Floats, weights: Floats, table: Floats) -> None:
+    """Write, for each chance, at most the tails of Bin(λ, chance) spread onto ``counts`` (F5).
 
-    The counts run from 0 to λ. Column k is the tail at ``counts[k + 1]``.
+    The counts run from 0 to λ. Column k of the ``table`` is the tail at ``counts[k + 1]``.
     """
-    table = np.zeros((len(chances), len(counts) - 1))
-    masses = np.empty(len(counts))
-    for row, chance in enumerate(chances):
-        cut = 2.0**-95
-        least, first, end = window(lam, chance, 1 - chance, cut, weights)
-        masses[:] = 0
-        cell = 0
+    for row in range(len(chances)):
+        least, first, end = window(lam, chances[row], 1 - chances[row], BINOMIAL_CUT, weights)
+        masses, cell = np.zeros(len(counts)), 0
         for place in range(first, end):
             count = least + place - first
             while counts[cell + 1] < count:
@@ -61,9 +58,8 @@ def spread_tails(lam: int, chances: Floats, counts: Floats, weights: Floats) -> 
         for cell in range(len(counts) - 2, -1, -1):
             hits += masses[cell + 1]
             table[row, cell] = hits
-        misses, inflation = 0.0, 1 + 16 * (end - first + len(counts)) * 2.0**-53
+        misses, inflation = 0.0, 1 + (end - first + len(counts)) * ODDS_ROUNDING
         for cell in range(len(counts) - 1):
             misses += masses[cell]
             hits = table[row, cell]
-            table[row, cell] = hits / (hits + misses * inflation) * (1 - 2.0**-50)
-    return table
+            table[row, cell] = hits / (hits + misses * inflation) * (1 - FEW_ROUNDINGS)

@@ -1,14 +1,10 @@
-"""The kernels of the upper side. A law is a row of tails on the grid of counts."""
-
-from typing import TypeAlias
+"""The kernels of the upper side (§2, "One generation"). A law is a row of tails on a grid."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from theory.checker.compiling import kernel
-from theory.model.transitions import Floats
-
-Indices: TypeAlias = NDArray[np.intp]
+from theory.checker.margins import FEW_ROUNDINGS
+from theory.checker.setting import Floats, Indices
 
 
 @kernel
@@ -19,8 +15,8 @@ def steps_of(tails: Floats, shares: Floats, sets: Indices, steps: Floats) -> int
     set's two ``shares`` by ``steps[1, i]`` and ``steps[2, i]``.
     """
     found, last = 0, tails.shape[1] - 1
-    for source, law in enumerate(tails):
-        before = 0
+    for source in range(len(tails)):
+        law, before = tails[source], 0
         for cell in range(last if law[last] == 1 else 0, last + 1):
             if law[cell] == 0:
                 break
@@ -38,17 +34,16 @@ def sum_and_spread(
     sets: Indices,
     steps: Floats,
     constant: Floats,
-    starts: Indices,
-    targets: Indices,
-    weights: Floats,
+    links: tuple[Indices, Indices, Floats],
     grid: Floats,
-) -> Floats:
-    """For each set, the area under the tail of its comonotone sum, in each cell of the ``grid``.
+    areas: Floats,
+) -> None:
+    """Add, for each set, the area under the tail of its comonotone sum in each cell (F3, F5).
 
     The steps come in ``order`` of falling chance, so that each raises the sums at a rarer
-    quantile. The grid runs from 0 to 1, and then has an infinite cell for what exceeds 1.
+    quantile. The ``grid`` runs from 0 to 1, and then has an infinite cell for what exceeds 1.
     """
-    areas = np.zeros((len(constant), len(grid) - 1))
+    starts, targets, weights = links
     sums, cells = np.zeros(len(constant)), np.zeros(len(constant), np.intp)
 
     def lift(target: int, chance: float, rise: float) -> None:
@@ -60,34 +55,33 @@ def sum_and_spread(
             old, cells[target] = grid[cell], cell
         areas[target, cell] += chance * (new - old)
 
-    for target, rise in enumerate(constant):
-        lift(target, 1.0, rise)
+    for target in range(len(constant)):
+        lift(target, 1.0, constant[target])
     for step in order:
         chance, ranked, even = steps[0, step], steps[1, step], steps[2, step]
         for link in range(starts[sets[step]], starts[sets[step] + 1]):
             lift(targets[link], chance, weights[link, 0] * ranked + weights[link, 1] * even)
-    return areas
 
 
 @kernel
-def breed(areas: Floats, grid: Floats, table: Floats, bands: Indices, shrink: float) -> Floats:
-    """From the laws of a child's chances to those of the counts.
+def breed(
+    areas: Floats, grid: Floats, table: Floats, bands: Indices, shrink: float, tails: Floats
+) -> None:
+    """Add to ``tails`` at most the tails of Bin(λ, Q), from the areas of each set's Q (F2).
 
     Row i of ``table`` is for the chance ``grid[i + 1]``. It has its first value before column
     ``bands[i, 0]``, and is 0 from column ``bands[i, 1]`` on.
     """
-    tails = np.zeros((len(areas), table.shape[1]))
-    flat = np.empty(table.shape[1] + 1)
-    for target, area in enumerate(areas):
-        law, tail = tails[target], min(area[0] / grid[1], 1.0)
-        flat[:] = 0
+    for target in range(len(areas)):
+        area, law, flat = areas[target], tails[target], np.zeros(table.shape[1] + 1)
+        tail = min(area[0] / grid[1], 1.0)
         for row in range(len(table)):
             if tail == 0:
                 break
             beyond = min(tail, area[row + 1] / (grid[row + 2] - grid[row + 1]))
             mass, tail = (tail - beyond) * shrink, beyond
             if mass > 0:
-                first, end = bands[row]
+                first, end = bands[row, 0], bands[row, 1]
                 flat[first] += mass * table[row, 0]
                 into, given = law[first:end], table[row, first:end]
                 for cell in range(len(into)):
@@ -96,15 +90,18 @@ def breed(areas: Floats, grid: Floats, table: Floats, bands: Indices, shrink: fl
         for cell in range(len(law) - 1, -1, -1):
             total += flat[cell + 1]
             law[cell] += total
-    return tails
 
 
 @kernel
-def renormalise(tails: Floats, top: float, bottom: float, floor: float) -> None:
-    """Remove the top and then the bottom of every law, and tails that are too small to matter."""
-    scale = (1 - 2.0**-49) / ((1 - top) * (1 - bottom))
-    for law in tails:
-        least, before = max(floor, 1e-12 * law[0]), 1.0
+def renormalise(tails: Floats, top: float, bottom: float, least: float, share: float) -> None:
+    """Lower every law to at most itself without its ``top``, and then without its ``bottom``.
+
+    A tail is dropped if it is under ``least``, or under that ``share`` of its law's first.
+    """
+    scale = (1 - FEW_ROUNDINGS) / ((1 - top) * (1 - bottom))
+    for source in range(len(tails)):
+        law, before = tails[source], 1.0
+        kept = max(least, share * law[0])
         for cell in range(len(law)):
             tail = min(before, (law[cell] - top) * scale)
-            law[cell] = before = tail if tail >= least else 0.0
+            law[cell] = before = tail if tail >= kept else 0.0

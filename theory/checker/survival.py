@@ -1,12 +1,14 @@
-"""One side's bound on P(T > tλ), the chance that a run outlasts generation t."""
+"""What the checker proves: a bound on the mean, and on P(T > tλ) from the same side."""
 
 from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from flint import arb
 
-from theory.support.numeric import floor_of
+from theory.checker.margins import SMALLEST
+from theory.checker.witness import Witness
 
 
 @dataclass(frozen=True)
@@ -41,12 +43,13 @@ class Survival:
         return sum((self._sum(knot, *span) for knot, span in enumerate(spans)), arb(0))
 
     def _generations_of_several(self) -> arb:
-        """Only a lower bound: the sum stops where the curve seems to reach 0."""
+        """At most the sum: it stops where the curve seems to reach 0, and any end is sound."""
         limit = -(-1 / arb(self.optima)).log1p()
         below = bisect_right(self.exposure, float(limit)) - 1
         if below < 0:
             return arb(0)
-        steps = floor_of((limit - self.exposure[below]) / self._slope(below).max(1e-300))
+        span = (limit - self.exposure[below]) / self._slope(below).max(SMALLEST)
+        steps = int(float(span.mid())) if span.is_finite() else 0
         end = self.times[below] + max(steps, 0) + 1
         ends = [*self.times[: below + 1], min([end, *self.times[below + 1 : below + 2]])]
         kept = sum(self._sum(knot, *span) for knot, span in enumerate(pairwise(ends)))
@@ -71,3 +74,14 @@ class Survival:
             return arb(self.rate)
         rise = arb(self.exposure[knot + 1]) - self.exposure[knot]
         return rise / (self.times[knot + 1] - self.times[knot])
+
+
+class Proved(NamedTuple):
+    """One side's bound on E[T]/λ, the witness that proves it, and its curve if it has one.
+
+    On the upper side the bound is the ball's upper end, and on the lower side its lower end.
+    """
+
+    generations: arb
+    witness: Witness
+    survival: Survival | None = None

@@ -1,0 +1,73 @@
+"""The constants that steer the searches. They make a bound tight or quick, and never true."""
+
+from typing import Any, NamedTuple
+
+Choices = dict[str, Any]
+
+
+class Tuning(NamedTuple):
+    """The defaults are those of the release that wrote certificates of format 1.
+
+    Such a certificate has no witness, so the searches find it one with `FORMAT_1`. Never edit a
+    default: to tune a search, change `TODAY`. Work is counted in about nanoseconds, so that it is
+    the same on every machine. A table goes into a witness as it is; the checker explains its keys.
+    """
+
+    #: Whether to try only the arguments that such a certificate can rest on.
+    format_1: bool = True
+    work: float = 1.5e9  # of a recursion, beside that for each set
+
+    # The upper side.
+    upper_work_per_set: float = 7e6
+    stride: float = 0.06  # of the grid, on the scale of a count's size and noise
+    restart_stride: float = 0.3
+    least_mean: float = 1e-4  # of a count: below it, the chance of a member is linear in the mean
+    negligible: float = 1e-12
+    thinning: Choices = dict(step=0.1, limit=30)
+    run: Choices = dict(least=1e-12, spacing=16)
+    upper_loss: float = 2e-3  # about the relative loss that stopping may cost
+    stalled: float = 0.05  # a relative gain in a generation that is too small for a climb
+    upper_few: float = 1e-6  # the share of runs that is left at the end
+    restart_few: float = 0.1
+    blocks: int = 12  # of LeadingOnes' levels, in each of which a record counts as the highest
+    most_records: int = 300
+    least_copies: float = 1.3  # of a lone record, below which it dies out too often
+
+    # The lower side.
+    lower_work_per_set: float = 5e6
+    hazards: Choices = dict(
+        near=9, digits=3, octaves=10, largest=150, certain=1 - 1e-7, rare=1e-7, kept=64
+    )
+    many_sets: int = 300  # beyond which the bins have one digit less
+    lower_loss: float = 3e-3
+    lower_few: float = 1e-5
+    shortest_fall: int = 8
+    strata: Choices = dict(
+        depth=24,
+        digits=2,
+        nudge=1,
+        behind=8,
+        ahead=48,
+        largest=60,
+        rare=1e-7,
+        lightest=1e-6,
+        batch=50,
+        discount=0.5,
+        few=1e-3,
+    )
+    strata_steps: int = 15_000  # of a round, beside those for each set
+    strata_steps_per_set: int = 100
+    strata_rounds: int = 10
+    keeps_its_best: float = 0.7  # √(children of the best)·p0, above which lineages suffice
+
+    # The gap.
+    cap_risk: float = 1e-3  # of all caps together, as a share of the hazard
+    capped_sets: int = 12
+    tilts: tuple[float, float, int] = 1e-4, 100, 40  # the exponents that are tried: ends, number
+    horizons: tuple[int, int, int] = 60, 400, 4000  # the least, the most, and their product with r
+
+
+FORMAT_1 = Tuning()
+_STEADY = FORMAT_1.strata | {"nudge": 1 + 1e-9}
+FORMAT_1_FINER = Tuning(stride=0.04, strata=_STEADY | {"digits": 3, "few": 1e-5}, strata_rounds=40)
+TODAY = Tuning(format_1=False, strata=_STEADY)
