@@ -30,7 +30,7 @@ class IOHProblem(Objective):
         super().__init__(about.n_variables, values, optimum, minimise=minimise, **options)
         settle(self, original=original)
 
-    def _on_rows(self, population: Population) -> Any:
+    def _returned(self, population: Population) -> Any:
         return self.function(population)
 
     def _advice(self) -> str:

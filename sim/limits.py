@@ -29,7 +29,7 @@ def require_setting(algorithm: Any, problem: Problem) -> None:
     integer("n", problem.n, least=1, most=MAX_N)
     integer("lam", algorithm.lam, least=1, most=MAX_LAM)
     algorithm.require_length(problem.n)
-    if isinstance(algorithm.mutation, Bitwise) and algorithm.chi < MIN_CHI:
+    if isinstance(algorithm.mutation, Bitwise) and float(algorithm.chi) < MIN_CHI:
         raise ValueError(f"chi must be at least {MIN_CHI} here, not {algorithm.chi.evalf(3)}")
 
 

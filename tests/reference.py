@@ -92,7 +92,7 @@ def run(rng, algorithm, problem, start=None, budget=math.inf):
     """The runtime and the best true fitness of one run."""
 
     def seen(values):
-        return values if problem.noise is None else problem.noise(values, rng)
+        return values if problem.noise is None else problem.noise.function(values, rng)
 
     members, state = algorithm.first_cost, copy.deepcopy(getattr(algorithm, "state", None))
     population = rng.integers(2, size=(members, problem.n)) if start is None else np.array(start)

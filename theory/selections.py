@@ -6,7 +6,7 @@ Ties break uniformly at every draw: members of equal fitness share their ranks' 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cached_property
-from typing import Any, ClassVar, TypeGuard
+from typing import Any, ClassVar, TypeAlias, TypeGuard, get_args
 
 import numpy as np
 import sympy
@@ -36,6 +36,12 @@ class Selection:
     name: ClassVar[str]
     #: Whether it goes by rank alone. If not, whatever asks for β gets a ValueError of one line.
     has_beta: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        # A user's β may rest on more than the fields, and no cache may take it for an earlier one.
+        if cls.__module__ != __name__:
+            cls.__eq__ = lambda self, other: _identity(self) == _identity(other)  # type: ignore[method-assign]
+            cls.__hash__ = lambda self: hash(_identity(self))  # type: ignore[method-assign]
 
     @property
     def formula(self) -> sympy.Expr:
@@ -164,6 +170,10 @@ class PowerLaw(Selection):
     def formula(self) -> sympy.Expr:
         return gamma**self.c
 
+    @property
+    def end_slopes(self) -> tuple[Any, Any]:
+        return sympy.oo, self.c
+
 
 @dataclass(frozen=True, repr=False)
 class Tournament(Selection):
@@ -179,6 +189,10 @@ class Tournament(Selection):
     def formula(self) -> sympy.Expr:
         return 1 - (1 - gamma) ** self.k
 
+    @property
+    def end_slopes(self) -> tuple[Any, Any]:
+        return self.k, int(self.k == 1)
+
 
 @dataclass(frozen=True, repr=False)
 class LinearRanking(Selection):
@@ -193,6 +207,10 @@ class LinearRanking(Selection):
     @cached_property
     def formula(self) -> sympy.Expr:
         return gamma * (self.eta * (1 - gamma) + gamma)
+
+    @property
+    def end_slopes(self) -> tuple[Any, Any]:
+        return self.eta, 2 - self.eta
 
 
 @dataclass(frozen=True, repr=False)
@@ -212,6 +230,10 @@ class ExponentialRanking(Selection):
     def formula(self) -> sympy.Expr:
         return (1 - sympy.exp(-self.eta * gamma)) / (1 - sympy.exp(-self.eta))
 
+    @property
+    def end_slopes(self) -> tuple[Any, Any]:
+        return self.eta / (1 - sympy.exp(-self.eta)), self.eta / (sympy.exp(self.eta) - 1)
+
 
 @dataclass(frozen=True, repr=False)
 class Truncation(Selection):
@@ -226,6 +248,10 @@ class Truncation(Selection):
     @cached_property
     def formula(self) -> sympy.Expr:
         return sympy.Min(1, self.ratio * gamma)
+
+    @property
+    def end_slopes(self) -> tuple[Any, Any]:
+        return self.ratio, int(self.ratio == 1)
 
 
 @dataclass(frozen=True, repr=False, init=False)
@@ -317,9 +343,13 @@ class Proportionate(Selection):
             )
 
 
-def is_family(selection: Selection) -> bool:
-    """Whether it is one of the five with a parameter, which rise and are concave at every value."""
-    return type(selection) in (PowerLaw, Tournament, LinearRanking, ExponentialRanking, Truncation)
+#: They rise and are concave at every value of their parameter. ``end_slopes`` is β′ at 0 and 1.
+Family: TypeAlias = PowerLaw | Tournament | LinearRanking | ExponentialRanking | Truncation
+
+
+def is_family(selection: Selection) -> TypeGuard[Family]:
+    """Whether it is one of the five built-in rankings. A subclass may have another β."""
+    return type(selection) in get_args(Family)
 
 
 def _require_rising(formula: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
@@ -332,6 +362,10 @@ def _require_rising(formula: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
             return low, high
         obstacle = f"has β(0) = {start:g} and β(1) = {finish:g}"
     raise ValueError(f"beta must rise from β(0) = 0 to β(1) = 1, but {formula} {obstacle}")
+
+
+def _identity(thing: Any) -> tuple[type, Any]:
+    return type(thing), thing.formula if getattr(thing, "has_beta", False) else id(thing)
 
 
 def _exact_values(values: Mapping[sympy.Symbol, Any]) -> dict[sympy.Symbol, sympy.Expr]:

@@ -217,7 +217,7 @@ class Stepwise(Engine):
                     rows += 1
                     if best >= self.target:
                         witnesses, given = map(np.concatenate, zip(*latest, strict=True))
-                        self.objective.require_one_value_a_string(witnesses, given, usual=first)
+                        self.objective.confirm(best_string, witnesses, given)
                     if best >= self.target or rows == len(log):
                         return done, rows
             return steps, rows

@@ -1,10 +1,12 @@
 """A value of `Objective.fitness` reaches the optimum just when the string is optimal."""
 
 import re
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 import pytest
+import sympy
 
 from theory import Objective
 
@@ -57,9 +59,60 @@ def test_rounding_neither_hides_the_optimum_nor_exceeds_it(kind, scale):
 
         for goal in ({"optimum": w.sum()}, {"target": w.sum()}):
             assert reaches(Objective(100, total, **goal), last_bit_wrong(100)) == [0, 1, 0]
-        if kind is np.float64:
-            cost = Objective(100, lambda x, w=w: w.sum() - total(x), optimum=0, minimise=True)
+        if kind is np.float64:  # 0 has no last place, so what cancels needs a tolerance
+            cost = Objective(
+                100, lambda x, w=w: w.sum() - total(x), 0, minimise=True, tolerance=1e-9 * scale
+            )
             assert reaches(cost, last_bit_wrong(100)) == [False, True, False]
+
+
+def wrong_bits(n, most):
+    return np.tri(most + 1, n, -1, dtype=int) ^ 1
+
+
+def test_a_float_near_the_optimum_is_not_it_where_a_neighbour_is_fitter():
+    problem = Objective(40, lambda x: (1e5 + x.sum(axis=1) / 64).astype(np.float32), 1e5 + 40 / 64)
+    assert reaches(problem, wrong_bits(40, 10)) == [True] + [False] * 10
+
+
+def test_a_large_penalty_does_not_widen_the_rule_for_floats():
+    worth, weight = np.float32([3000, 527.79, 527.59]), np.array([1, 1, 1])
+
+    def knapsack(x):
+        return np.where(x @ weight > 2, np.float32(-1e9), x.astype(np.float32) @ worth)
+
+    assert reaches(Objective(3, knapsack, 3527.79), np.array([[1, 0, 1], [1, 1, 0]])) == [0, 1]
+
+
+@pytest.mark.parametrize("kind", [Fraction, Decimal, sympy.Rational])
+def test_exact_types_compare_exactly(kind):
+    def fitness(x):
+        return [kind("0.3") + kind("1e-20") * int(ones) for ones in x.sum(axis=1)]
+
+    problem = Objective(20, fitness, optimum=kind("0.3") + 20 * kind("1e-20"))
+    assert reaches(problem, wrong_bits(20, 8)) == [True] + [False] * 8
+    tenths = Objective(3, lambda x: [kind("0.1") * int(k) for k in x.sum(axis=1)], optimum=0.3)
+    assert reaches(tenths, last_bit_wrong(3)) == [False, True, False]
+
+
+def test_a_float_is_not_guessed_to_mean_a_fraction():
+    def sixths(x):
+        return [Fraction(int(ones), 6) for ones in x.sum(axis=1)]
+
+    with pytest.raises(ValueError, match="give the optimum as a Fraction"):
+        Objective(5, sixths, optimum=5 / 6).fitness(last_bit_wrong(5))
+    assert reaches(Objective(5, sixths, Fraction(5, 6)), last_bit_wrong(5)) == [0, 1, 0]
+    floats = Objective(5, lambda x: x.sum(axis=1) / 6, Fraction(5, 6))
+    assert reaches(floats, last_bit_wrong(5)) == [0, 1, 0]
+
+
+def test_a_tolerance_is_the_whole_rule():
+    def fitness(x):
+        return x @ [0.1, 0.2, 1e-6]
+
+    assert reaches(Objective(3, fitness, 0.300001, tolerance=2e-6), last_bit_wrong(3)) == [1, 1, 0]
+    assert not any(reaches(Objective(2, lambda x: x @ [0.1, 0.7], 0.8, tolerance=0), [[1, 1]]))
+    assert all(reaches(Objective(2, lambda x: x @ [0.1, 0.7], 0.8), np.ones((1, 2), int)))
 
 
 def test_a_small_gap_that_is_real_stays():

@@ -62,6 +62,7 @@ class Algorithm(Parameterised):
         integer("n", n, least=1)
         if self.mutation is not None:
             self.mutation.require_length(n)
+            self.mutation.require_unchanged(n)
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import sympy
@@ -33,6 +33,16 @@ class Mutation(Parameterised):
     """Base of the mutations: a law for the number of flips in a string of n bits."""
 
     name: ClassVar[str]
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__ != __name__:
+            raise TypeError(
+                f"{cls.__base__ and cls.__base__.__name__} cannot be subclassed, since bounds and "
+                "engines work from its parameters alone; give your own law as a FlipLaw"
+            )
+
+    def require_unchanged(self, n: int) -> None:
+        """Raise a ValueError if a user's function no longer gives the law that was read from it."""
 
     def require_length(self, n: int) -> None:
         """Raise a ValueError if the mutation is not defined on n bits."""
@@ -92,12 +102,6 @@ class Bitwise(Mutation):
 
     chi: sympy.Rational = 1
     name = "bitwise"
-
-    def __init_subclass__(cls) -> None:
-        raise TypeError(
-            "Bitwise cannot be subclassed, since bounds and engines work from its χ alone; "
-            "give your own law as a FlipLaw"
-        )
 
     def __post_init__(self) -> None:
         set_fields(self, chi=rational_or_symbolic("chi", self.chi, above=0))
@@ -208,9 +212,14 @@ class Flips(WeightedFlips):
 class FlipLaw(WeightedFlips):
     """Your own law for the number of flips, from weights that are scaled to add up to 1.
 
-    ``weights`` is a dict by the number of flips, a list that starts at no flip, or a function of
-    the number of flips and n.
+    Parameters
+    ----------
+    weights
+        A dict by the number of flips, a list that starts at no flip, or a function of the number
+        of flips and n. Each `FlipLaw` reads its function anew, and keeps what it has read.
 
+    Examples
+    --------
     >>> FlipLaw({1: 0.9, 3: 0.1})
     FlipLaw({1: 0.9, 3: 0.1})
     >>> [float(chance) for chance in FlipLaw(lambda k, n: n - k).law(n=4)]
@@ -218,9 +227,12 @@ class FlipLaw(WeightedFlips):
     """
 
     weights: tuple[tuple[int, sympy.Rational], ...] | Callable[[int, int], Any]
+    #: What a function gave, by n. It compares by identity: the function's state may have changed.
+    _tables: "_Tables | None"
     name = "flip-law"
 
     def __init__(self, weights: Mapping[int, Any] | Iterable[Any] | Callable[[int, int], Any]):
+        set_fields(self, _tables=_Tables() if callable(weights) else None)
         if callable(weights):
             set_fields(self, weights=weights)
             return
@@ -235,7 +247,19 @@ class FlipLaw(WeightedFlips):
         set_fields(self, weights=tuple(sorted(_positive(given).items())))
 
     def weights_at(self, n: int) -> Mapping[int, Any]:
-        return _tabulated(self.weights, n) if callable(self.weights) else dict(self.weights)
+        if not callable(self.weights):
+            return dict(self.weights)
+        by_length = cast(_Tables, self._tables).by_length
+        if n not in by_length:
+            by_length[n] = _tabulated(self.weights, n)
+        return by_length[n]
+
+    def require_unchanged(self, n: int) -> None:
+        if callable(self.weights) and self.weights_at(n) != _tabulated(self.weights, n):
+            raise ValueError(
+                f"{self!r} was made for other weights than its function now gives at n = {n}; "
+                "make a new FlipLaw after each change"
+            )
 
     def __repr__(self) -> str:
         if callable(self.weights):
@@ -246,6 +270,11 @@ class FlipLaw(WeightedFlips):
         if callable(self.weights):
             return repr(self)
         return f"{self.name}:" + ",".join(f"{k}={plain(x)}" for k, x in self.weights)
+
+
+class _Tables:
+    def __init__(self) -> None:
+        self.by_length: dict[int, dict[int, Any]] = {}
 
 
 def as_mutation(value: Any) -> Mutation:
@@ -306,7 +335,6 @@ def _normalised(mutation: WeightedFlips, n: int) -> dict[int, arb]:
         return {flips: weight / total for flips, weight in weights.items()}
 
 
-@lru_cache(maxsize=8)
 def _tabulated(function: Callable[[int, int], Any], n: int) -> dict[int, Any]:
     weights: dict[int, Any] = {}
     for flips in range(n + 1):

@@ -1,15 +1,17 @@
 """What a user's function returns, as values that can be compared without losing a digit."""
 
 import numbers
+import sys
 from collections.abc import Callable, Iterable
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any, TypeAlias
 
 import numpy as np
 import sympy
 from numpy.typing import ArrayLike, NDArray
 
-from theory.support.arguments import rational
+from theory.support.arguments import exact, rational
 
 #: Strings as the rows of a matrix of zeros and ones.
 Population: TypeAlias = NDArray[np.integer[Any]]
@@ -36,14 +38,22 @@ def by_row(
     return values
 
 
-def as_fitness(name: str, value: Any) -> float | None:
-    """A float, or an int where floats skip whole numbers."""
+def as_fitness(name: str, value: Any) -> Any:
+    """A goal as a float if one prints as it, and else as an int or a Fraction. None stays."""
     if value is None:
         return None
     number = rational(name, value)
-    if abs(number) < WHOLE_IN_A_FLOAT:
-        return float(value if isinstance(value, np.floating) else number)
-    return int(value if isinstance(value, float) else number)
+    if abs(number) >= WHOLE_IN_A_FLOAT:
+        return int(value if isinstance(value, float) else number)
+    if isinstance(value, np.floating) or getattr(value, "is_Rational", None) is False:
+        return float(value)
+    return float(number) if exact(float(number)) == number else Fraction(number.p, number.q)
+
+
+def as_floats(values: Iterable[Any]) -> NDArray[np.float64]:
+    """The nearest floats, which are infinite for exact numbers beyond their range."""
+    most = sys.float_info.max
+    return np.array([x if abs(x) <= most else np.inf if x > 0 else -np.inf for x in values], float)
 
 
 def as_array(values: Any) -> NDArray[Any]:
@@ -56,7 +66,7 @@ def as_array(values: Any) -> NDArray[Any]:
 
 
 def comparable(name: str, values: NDArray[Any], population: Population) -> NDArray[Any]:
-    """The values as floats, or as Python's integers if floats would round them."""
+    """A copy of the values as floats, or as Python's exact numbers if floats would round them."""
     if values.dtype.kind in "iub" or (values.dtype == object and set(map(type, values)) == {int}):
         return values.astype(object if _is_large(values) else float)
     if values.dtype.kind == "f":
@@ -68,9 +78,19 @@ def comparable(name: str, values: NDArray[Any], population: Population) -> NDArr
         raise ValueError(
             f"{name} must be a number, but is {value} at {string_text(population[wrong.argmax()])}"
         )
-    if values.dtype == object and not _holds_large_integer(values):
-        return values.astype(float)
-    return values
+    if values.dtype == object and any(map(_is_exact, values)):
+        return np.array([_fraction(x) if _is_exact(x) else float(x) for x in values], object)
+    return values.astype(float)
+
+
+def _is_exact(value: Any) -> bool:
+    return value.is_finite() if isinstance(value, Decimal) else isinstance(value, numbers.Rational)
+
+
+def _fraction(value: Any) -> Fraction:
+    if isinstance(value, Decimal):
+        return Fraction(value)
+    return Fraction(int(value.numerator), int(value.denominator))
 
 
 def _is_large(values: NDArray[Any]) -> bool:

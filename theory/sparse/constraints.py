@@ -8,7 +8,7 @@ import sympy
 from flint import arb
 
 from theory import symbols
-from theory.model.shape import Shape, continuous_shape_of, floor
+from theory.model.slopes import Slopes, least_value, slopes_of
 from theory.selections import Selection, require_selection
 from theory.support.arguments import integer, plain, rational
 from theory.support.conditions import Condition, Conditions, Truth, decide
@@ -125,7 +125,7 @@ def check_witness(selection: Selection, alpha: Any, witness: Witness, n: Any = N
     >>> [str(x.status) for x in check_witness(Tournament(k=3), 0.5, witness)]
     ['fails', 'holds', 'holds', 'undecided']
     """
-    shape, density, n = continuous_shape_of(selection), require_alpha(alpha), require_length(n)
+    shape, density, n = slopes_of(selection), require_alpha(alpha), require_length(n)
     require_chi(witness.chi, n)
     *relations, (_, population) = _constraints(selection)
     proved = (_prove(*relation, shape, density, witness, n) for relation in relations)
@@ -134,7 +134,7 @@ def check_witness(selection: Selection, alpha: Any, witness: Witness, n: Any = N
 
 
 def _prove(
-    name: str, relation: sympy.Rel, shape: Shape, density: Any, witness: Witness, n: int | None
+    name: str, relation: sympy.Rel, shape: Slopes, density: Any, witness: Witness, n: int | None
 ) -> Condition:
     values = {alpha: density, epsilon: witness.epsilon, chi: witness.chi, delta: witness.delta}
     for bits in (256, 2048, 16384) if shape.is_concave else (256,):
@@ -156,14 +156,14 @@ def _prove(
     return Condition(name, relation, status, real(attained), real(right), RANGES[name])
 
 
-def _steepest_chord(shape: Shape, start: arb, target: arb) -> tuple[arb, arb]:
+def _steepest_chord(shape: Slopes, start: arb, target: arb) -> tuple[arb, arb]:
     """Bounds on the least −β(γ)/γ over [start, 1]."""
     if shape.is_concave:
         return (-shape.chord(arb(0), start),) * 2
 
     def below(low: arb, high: arb) -> arb:
         shares = low.union(high)
-        return min(floor(-piece / gamma, shares) for piece in shape.pieces(shares))
+        return min(least_value(-piece / gamma, shares) for piece in shape.pieces(shares))
 
     def at(share: arb) -> arb:
         return -shape.chord(arb(0), share.max(start))
@@ -172,7 +172,7 @@ def _steepest_chord(shape: Shape, start: arb, target: arb) -> tuple[arb, arb]:
     return least, found.min(at(start))
 
 
-def _flattest_chord(shape: Shape, start: arb, length: arb, target: arb) -> tuple[arb, arb]:
+def _flattest_chord(shape: Slopes, start: arb, length: arb, target: arb) -> tuple[arb, arb]:
     """Bounds on the least β(start, start + γ)/γ over γ ∈ (0, length]."""
     if shape.is_concave:
         chord = shape.chord(start, length)
@@ -195,7 +195,7 @@ def _flattest_chord(shape: Shape, start: arb, length: arb, target: arb) -> tuple
     return infimum(below, at, arb(0), length.upper(), target)
 
 
-def _flattest_window(shape: Shape, share: arb, length: arb, target: arb) -> tuple[arb, arb]:
+def _flattest_window(shape: Slopes, share: arb, length: arb, target: arb) -> tuple[arb, arb]:
     """The same over every start up to ``share``: windows short of it tend to β′."""
     least, found = _flattest_chord(shape, share, length, target)
     if shape.is_concave:

@@ -14,7 +14,7 @@ from typing import Any
 import sympy
 from flint import arb, ctx
 
-from theory.model.shape import continuous_shape_of
+from theory.model.slopes import slopes_of
 from theory.selections import Selection
 from theory.sparse import constraints
 from theory.sparse.constraints import (
@@ -68,7 +68,7 @@ class Frontier:
 
     def __init__(self, selection: Selection, density: sympy.Rational, n: int | None) -> None:
         self.selection, self.alpha, self.n = selection, density, n
-        self.shape = continuous_shape_of(selection)
+        self.shape = slopes_of(selection)
         # E can be as small, beside p0, as the last digit of any of these.
         numbers = {density, *self.shape.formula.atoms(sympy.Rational)}
         sizes = sorted(max(abs(x.p), x.q).bit_length() for x in numbers)

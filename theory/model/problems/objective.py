@@ -1,8 +1,10 @@
 """A user's own problem, as a Python function."""
 
 import copy
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from theory.model.values import (
     Population,
     as_array,
     as_fitness,
+    as_floats,
     by_row,
     comparable,
     string_text,
@@ -23,27 +26,45 @@ from theory.model.values import (
 )
 from theory.support.arguments import integer, rational, set_fields
 
-SURELY_ROUNDING = 4  # units in the last place
-CLEAR_STEP = 16  # times a gap to the optimum that counts as rounding
-MOST_NEIGHBOURS = 256
-SURELY_RANDOM = 1e-4  # a change, relative to the function's values, beyond even float32's rounding
+LAST_PLACES = 8  # units in the last place by which a float may miss the optimum
+NEIGHBOURS_AT_A_TIME = 256
+REPEATS = 32  # evaluations of a run's last string, where its fitness may be random
 ONE_STRING_HINT = "for a function of one string, give vectorized=False"
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class Objective(Problem):
-    """A function from a (λ, n) matrix of zeros and ones to λ fitness values.
+    """Your own problem, as a Python function.
 
-    A run ends at ``optimum``, the best value there is, or at ``target``, a value that may be
-    passed. With neither, it uses its whole budget. A value beyond ``optimum`` is an error. Whole
-    numbers are compared exactly at any size, and other values up to their rounding.
+    Integers, Fractions and Decimals are compared with the optimum exactly, at any size. A float
+    counts as the optimum if it is within 8 units in its last place, unless it is below and a
+    neighbouring string is fitter. That look at the neighbours is not counted as evaluations.
 
-    With ``minimise``, the function is a cost, and `fitness` and `optimum` have their signs turned.
-    With ``vectorized=False``, it takes one string. Selection sees ``noise(values, rng)`` in place
-    of the true values, which alone decide success. An elitist parent keeps its noisy value, unless
-    ``reevaluate`` has it evaluated again, and counted, in each generation. ``optima`` is the number
-    of strings that end a run, which a lower bound on the runtime needs.
+    Parameters
+    ----------
+    n
+        The number of bits.
+    fitness
+        A function from a matrix of zeros and ones, with a row for each string, to their values.
+    optimum
+        The best value there is. A run ends at it, and a value beyond it is an error.
+    target
+        In place of ``optimum``, a value that ends a run and may be passed. With neither, a run
+        uses its whole budget.
+    minimise
+        Whether the function is a cost. `fitness` and `optimum` then have their signs turned.
+    noise, reevaluate
+        As for `Noisy`. A function ``noise(values, rng)`` stands for its `PosteriorNoise`.
+    vectorized
+        False for a function of one string.
+    optima
+        The number of strings that end a run, which a lower bound on the runtime needs.
+    tolerance
+        How far from the optimum or target a value may be and still end a run. It takes the place
+        of the rule for floats.
 
+    Examples
+    --------
     >>> Objective(n=3, fitness=lambda x: x.sum(axis=1), optimum=3).fitness(np.eye(3, dtype=int))
     array([1., 1., 1.])
     >>> Objective(3, sum, optimum=0, minimise=True, vectorized=False).fitness(np.tri(2, 3))
@@ -115,19 +136,19 @@ class Objective(Problem):
         return self._optima is not None
 
     def fitness(self, population: Population) -> NDArray[Any]:
-        """The true values, to be maximised. One that is the optimum but for rounding is made so."""
-        given, goal = self._values(population), self._optimum
-        values = given if given.dtype == object else given.astype(float)
+        """The true values, to be maximised. One that counts as the optimum is made equal to it."""
+        given, goal = self._returned(population), self._optimum
+        values = self._turned(comparable("fitness", given, population))
         if goal is None:
             return values
-        if abs(goal) >= WHOLE_IN_A_FLOAT:
+        if not isinstance(goal, float):
             values = values.astype(object)
-            if given.dtype != object and not self.is_target:
-                _require_far_below(values.max(), goal)
         if self.tolerance is not None:
             values[abs(values - goal) <= self.tolerance] = goal
-        elif values.dtype != object:
-            self._round_to(goal, values, float(np.finfo(given.dtype).eps), population)
+        elif given.dtype.kind == "f":
+            self._forgive_rounding(values, goal, float(np.finfo(given.dtype).eps), population)
+        elif given.dtype == object and isinstance(goal, float):
+            self._read_as_written(values, goal)
         leader = values.argmax()
         if not self.is_target and values.item(leader) > goal:
             raise self._beyond_optimum(values[leader], population[leader])
@@ -150,38 +171,31 @@ class Objective(Problem):
         set_fields(other, **fields)
         return other
 
-    def require_one_value_a_string(
-        self, strings: Population, values: NDArray[Any], usual: NDArray[Any]
-    ) -> None:
+    def confirm(self, string: Population, latest: Population, values: NDArray[Any]) -> None:
         """Refuse a random fitness, which can equal the optimum at a string that is not optimal.
 
-        ``usual`` are some more of its values, which show how large its rounding may be.
+        ``string`` ended a run, and ``latest`` are the run's last strings, with their ``values``.
+        If one of those had two values, ``string`` is evaluated again. Only a value other than the
+        optimum raises a ValueError, so rounding that differs between calls does no harm.
         """
-        if self.is_target:
+        seen = set(zip(map(bytes, np.packbits(latest, axis=1)), values.tolist(), strict=True))
+        if self.is_target or len(dict(seen)) == len(seen):
             return
-        packed = np.packbits(strings, axis=1)
-        names = packed.view(f"V{packed.shape[1]}").ravel()
-        _, earliest, kinds = np.unique(names, return_index=True, return_inverse=True)
-        before = values[earliest[kinds]]
-        sizes = np.abs(np.concatenate([values, usual]))
-        scale = 0 if values.dtype == object else sizes[sizes < np.inf].max()
-        for i in np.flatnonzero(values != before):
-            if not scale or abs(values[i] - before[i]) > SURELY_RANDOM * scale:
-                one, other = (value_text(self._turned(value)) for value in (before[i], values[i]))
-                raise ValueError(
-                    f"fitness gave both {one} and {other} at {string_text(strings[i])}, so a "
-                    "value that equals the optimum does not show an optimal string; give its true "
-                    "value and noise=, or give target= to end a run at the first such value"
-                )
+        least = self.fitness(np.tile(string, (REPEATS, 1))).min()
+        if least < self._optimum:
+            one, other = (value_text(self._turned(value)) for value in (self._optimum, least))
+            raise ValueError(
+                f"fitness gave both {one} and {other} at {string_text(string)}, so a value that "
+                "equals the optimum does not show an optimal string; give its true value and "
+                "noise=, or target= to end a run at the first such value, or tolerance= if the "
+                "two differ only by rounding"
+            )
 
     def _turned(self, values: Any) -> Any:
         return turned(values, self.minimise)
 
-    def _values(self, population: Population) -> NDArray[Any]:
-        """The function's own values, with the sign turned if they are costs."""
-        return self._turned(comparable("fitness", self._on_rows(population), population))
-
-    def _on_rows(self, population: Population) -> NDArray[Any]:
+    def _returned(self, population: Population) -> NDArray[Any]:
+        """The function's own values, in its own type."""
         if not self.vectorized:
             return as_array([self._on_string(row) for row in np.array(population, np.int64)])
         try:
@@ -201,30 +215,48 @@ class Objective(Problem):
         value = self.function(string)
         if np.size(value) != 1:
             raise ValueError(f"fitness must return one number for a string, not {value!r:.60}")
-        return np.asarray(value).item()
+        value = np.ravel(value)
+        return value[0] if value.dtype.kind == "f" else value.item()
 
-    def _round_to(
-        self, goal: float, values: NDArray[Any], epsilon: float, population: Population
+    def _forgive_rounding(
+        self, values: NDArray[Any], goal: Any, epsilon: float, population: Population
     ) -> None:
-        """Replace by the goal each value that differs from it only by rounding.
-
-        How much a sum was rounded depends on its terms. What flipping each bit changes shows their
-        size, and also whether the function has real steps as small as the gap.
-        """
-        small, last_places = epsilon**0.6 * max(abs(goal), 1), SURELY_ROUNDING * epsilon * abs(goal)
-        if values.item(values.argmax()) < goal - small:  # the usual case, decided quickly
+        """Replace by the goal each float in its last places, unless a neighbour is fitter."""
+        if abs(goal) >= WHOLE_IN_A_FLOAT:
+            if not self.is_target and values.max() >= goal - abs(goal) // 2**40:
+                raise ValueError(
+                    "fitness returns floats, which from 2^53 on cannot tell the optimum from the "
+                    "values beside it; return Python integers, or give target= in place of optimum="
+                )
             return
-        gaps = np.abs(values - goal)
-        for member in np.flatnonzero((gaps > 0) & (gaps <= small)):
-            if goal % 1 == 0 == values[member] % 1:
+        width = math.ldexp(LAST_PLACES * epsilon, math.frexp(goal)[1] - 1) if goal else 0
+        if values.item(values.argmax()) < goal - width:  # the usual case, decided quickly
+            return
+        for member in np.flatnonzero((values != goal) & (abs(values - goal) <= width)):
+            value = values[member]
+            are_whole = goal % 1 == 0 == value % 1
+            if not are_whole and (value > goal or self._is_peak(population[member], value)):
+                values[member] = goal
+
+    def _is_peak(self, string: Population, value: float) -> bool:
+        """Whether no string that differs in one bit is fitter."""
+        bits = np.arange(self.n)
+        for first in range(0, self.n, NEIGHBOURS_AT_A_TIME):
+            flipped = bits == bits[first : first + NEIGHBOURS_AT_A_TIME, None]
+            if np.any(self._turned(self._returned((string != flipped).astype(np.int8))) > value):
+                return False
+        return True
+
+    def _read_as_written(self, values: NDArray[Any], goal: float) -> None:
+        """Beside exact values, a goal of 0.3 is 3/10. No other value may round to it."""
+        for member in np.flatnonzero((values != goal) & (as_floats(values) == goal)):
+            if Fraction(values[member]) != Fraction(repr(goal)):
+                if goal != Fraction(repr(goal)):
+                    raise ValueError(
+                        f"fitness gave {self._turned(values[member])}, which the float "
+                        f"{self._turned(goal)} may or may not mean; give the optimum as a Fraction"
+                    )
                 continue
-            if gaps[member] > last_places:
-                steps = np.abs(self._values(_neighbours(population[member])) - values[member])
-                terms = abs(goal) + self.n * steps.mean()
-                if gaps[member] > (SURELY_ROUNDING + self.n**0.5) * epsilon * terms:
-                    continue
-                if np.any((steps > last_places) & (steps < CLEAR_STEP * gaps[member])):
-                    continue
             values[member] = goal
 
     def _beyond_optimum(self, value: Any, string: Population) -> ValueError:
@@ -236,7 +268,7 @@ class Objective(Problem):
         )
 
     def _advice(self) -> str:
-        causes = ["for a value that may be passed, give target="]
+        causes = ["for a value that may be passed, give target=", "for rounding, tolerance="]
         if not self.minimise:
             causes.append("for a cost, give minimise=True")
         causes.append("for a random fitness, give its true value and noise=")
@@ -246,6 +278,7 @@ class Objective(Problem):
 
     def __repr__(self) -> str:
         goal = None if self._optimum is None else self._turned(self._optimum)
+        goal = float(goal) if isinstance(goal, Fraction) else goal  # as the seeds of stored runs
         arguments = [
             f"n={self.n}",
             f"{'target' if self.is_target else 'optimum'}={value_text(goal)}",
@@ -259,18 +292,3 @@ class Objective(Problem):
         if self.tolerance is not None:
             arguments.append(f"tolerance={self.tolerance}")
         return f"Objective({', '.join(arguments)})"
-
-
-def _require_far_below(value: float, optimum: float) -> None:
-    if value >= optimum - abs(optimum) // 2**40:
-        raise ValueError(
-            "fitness returns floats, which from 2^53 on cannot tell the optimum from the values "
-            "beside it; return Python integers, or give target= in place of optimum="
-        )
-
-
-def _neighbours(string: Population) -> Population:
-    """The strings that differ in one bit; of a long string, an evenly spread choice of them."""
-    n = len(string)
-    positions = np.linspace(0, n - 1, min(n, MOST_NEIGHBOURS)).round()
-    return (string != (np.arange(n) == positions[:, None])).astype(np.int8)

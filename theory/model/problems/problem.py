@@ -1,6 +1,7 @@
 """What every problem has."""
 
-from typing import Any, ClassVar
+from inspect import isfunction
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,7 +19,7 @@ _DEFINITION = ("fitness", "optimum")
 #: latter does not inherit the former.
 RESTS_ON = {
     "by_ones": _DEFINITION,
-    "kernel": _DEFINITION,
+    "kernel": (*_DEFINITION, "entries", "from_total"),
     "optima": _DEFINITION,
     "levels": _DEFINITION,
     "prefix_reaching": (*_DEFINITION, "levels"),
@@ -33,8 +34,10 @@ class Problem(HasLevels, Parameterised):
     """A function on bit strings of length ``n``, to be maximised.
 
     A subclass needs ``n``, `fitness` and `optimum`, which suffice to simulate it. All else is an
-    offer that gives it bounds or speed. One that overrides `fitness` or `optimum` inherits no
-    offer, and one that overrides `levels` inherits none that speaks of levels.
+    *offer*: an optional statement about the function, which gives it bounds or speed. Offers are
+    true only of the function that they were made for. So a subclass or an object that replaces
+    `fitness` or `optimum` inherits no offer, and one that replaces `levels` inherits none that
+    speaks of levels.
     """
 
     name: ClassVar[str] = "problem"
@@ -50,11 +53,13 @@ class Problem(HasLevels, Parameterised):
     reevaluate: bool = False
     n: int
 
-    def __init_subclass__(cls, **options: Any) -> None:
-        super().__init_subclass__(**options)
-        for offer, grounds in RESTS_ON.items():
-            if any(_has_changed(cls, ground, since=_author(cls, offer)) for ground in grounds):
-                setattr(cls, offer, getattr(Problem, offer))
+    if not TYPE_CHECKING:  # a type checker would take every name for an attribute
+
+        def __getattribute__(self, name: str) -> Any:
+            if name in RESTS_ON and not _offers(self, name):
+                default = getattr(Problem, name)
+                return default.__get__(self) if hasattr(default, "__get__") else default
+            return object.__getattribute__(self, name)
 
     @property
     def string_length(self) -> int:
@@ -150,7 +155,7 @@ class Problem(HasLevels, Parameterised):
     @property
     def has_levels(self) -> bool:
         """Whether the problem offers `levels`."""
-        return type(self).levels is not Problem.levels
+        return _offers(self, "levels")
 
     def levels_under(self, mutation: Mutation) -> Levels:
         if isinstance(mutation, Bitwise):
@@ -173,8 +178,8 @@ class Problem(HasLevels, Parameterised):
         return self._is_the_users("optima")
 
     def _is_the_users(self, offer: str) -> bool:
-        is_offered = getattr(type(self), offer) is not getattr(Problem, offer)
-        return is_offered and not _author(type(self), offer).__module__.startswith("theory.")
+        is_built_in = _author(type(self), offer).__module__.startswith("theory.")
+        return _offers(self, offer) and (offer in vars(self) or not is_built_in)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}(n={self.n})"
@@ -188,11 +193,24 @@ def _author(kind: type, name: str) -> type:
     return next(base for base in kind.__mro__ if name in vars(base))
 
 
-def _has_changed(kind: type, name: str, since: type) -> bool:
-    """Whether ``kind`` overrides an attribute that its ancestor ``since`` had defined."""
+def _offers(problem: Problem, offer: str) -> bool:
+    """Whether the problem makes an offer, with nothing replaced that the offer rests on."""
+    if offer in vars(problem):
+        return True
+    author = _author(type(problem), offer)
+    if getattr(author, offer) is getattr(Problem, offer):
+        return False
+    return not any(_has_replaced(problem, ground, author) for ground in RESTS_ON[offer])
+
+
+def _has_replaced(problem: Problem, name: str, author: type) -> bool:
+    """Whether the problem or its class replaces what the class ``author`` had defined."""
     undefined = getattr(Problem, name, None)
-    before = getattr(since, name, undefined)
-    return before is not undefined and before is not getattr(kind, name)
+    before = getattr(author, name, undefined)
+    if before is undefined:
+        return False
+    is_hidden = isfunction(before) and name in vars(problem)
+    return is_hidden or before is not getattr(type(problem), name)
 
 
 def ranks(values: ArrayLike) -> NDArray[np.intp]:

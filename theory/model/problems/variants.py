@@ -1,7 +1,7 @@
 """A problem with noise, or with a target below its optimum. Noise is always the outer one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -120,14 +120,20 @@ class Until(_Variant):
 
     problem: Problem
     target: sympy.Rational
+    _goal: float = field(init=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        set_fields(self, free_riders=self.problem.free_riders and self._prefix is not None)
+        goal = turned(as_fitness("target", self.target), self.minimise)
+        set_fields(self, _goal=goal if isinstance(goal, int) else float(goal))
 
-    @cached_property
-    def optimum(self) -> float:  # type: ignore[override]
-        return turned(as_fitness("target", self.target), self.minimise)
+    @property
+    def free_riders(self) -> bool:  # type: ignore[override]
+        return self.problem.free_riders and self._prefix is not None
+
+    @property
+    def optimum(self) -> float:
+        return self._goal
 
     def fitness(self, population: Population) -> NDArray[Any]:
         values = np.asarray(self.problem.fitness(population))
