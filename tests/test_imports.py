@@ -35,7 +35,8 @@ def test_the_layers_hold():
 
 
 def test_theory_draws_no_random_number():
-    assert not files_that_use(RANDOM, "theory")
+    """A noise is defined by what it draws, but only from the generator that a run hands it."""
+    assert [Path(file).name for file in files_that_use(RANDOM, "theory")] == ["noise.py"]
 
 
 @pytest.mark.parametrize(

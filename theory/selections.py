@@ -232,7 +232,8 @@ class ExponentialRanking(Selection):
 
     @property
     def end_slopes(self) -> tuple[Any, Any]:
-        return self.eta / (1 - sympy.exp(-self.eta)), self.eta / (sympy.exp(self.eta) - 1)
+        first = self.eta / (1 - sympy.exp(-self.eta))
+        return first, first * sympy.exp(-self.eta)
 
 
 @dataclass(frozen=True, repr=False)

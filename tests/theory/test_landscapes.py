@@ -1,10 +1,11 @@
 import itertools
+import math
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from theory import NK, BinVal, Cliff, Funnel, Needle, Plateau, Trap, TwoMax
+from theory import NK, BinVal, Cliff, Funnel, Hurdle, Needle, OffsetJump, Plateau, Trap, TwoMax
 from theory.model.spec import problem_named
 
 
@@ -67,6 +68,8 @@ def test_nk_by_name():
     [
         (Cliff(7, 3), lambda x: sum(x) if sum(x) <= 4 else sum(x) - 2.5),
         (Plateau(7, 3), lambda x: 4 if 4 < sum(x) < 7 else sum(x)),
+        (Hurdle(7, 3), lambda x: -math.ceil(x.count(0) / 3) - x.count(0) % 3 / 3),
+        (OffsetJump(7, 3, 2), lambda x: 5 - sum(x) if 2 < sum(x) < 5 else 3 + sum(x)),
         (Trap(7), lambda x: sum(x) + 8 * (not any(x))),
         (TwoMax(7), lambda x: max(x.count(0), x.count(1))),
         (Needle(7), lambda x: int(all(x))),

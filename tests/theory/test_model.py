@@ -100,6 +100,51 @@ def test_a_subclass_with_its_own_fitness_inherits_no_bound(parent):
         theory.leading_term(SMALL, Needle(6))
 
 
+def test_an_object_that_replaces_its_fitness_inherits_no_offer():
+    class Reversed(OneMax):
+        def __init__(self, n, fitness=None):
+            super().__init__(n)
+            if fitness:
+                self.fitness = fitness
+
+    assert Reversed(8).has_levels
+    needle = Reversed(8, lambda x: 8 * x.all(axis=1))
+    assert (needle.by_ones, needle.kernel, needle.optima, needle.has_levels) == (None,) * 3 + (0,)
+    with pytest.raises(ValueError, match="known levels"):
+        runtime_bound(EA(Tournament(4), 50), needle)
+    Reversed.fitness = needle.fitness
+    assert not Reversed(8).has_levels
+
+
+def test_no_cache_takes_a_changed_function_for_the_earlier_one():
+    def weights(k, n):
+        return k and k**-beta
+
+    def runtime(law):
+        return float(theory.one_plus_one_runtime(Jump(20, 5), law))
+
+    beta, first = 1, FlipLaw(weights)
+    assert runtime(first) == pytest.approx(278_920, rel=1e-4)
+    beta = 6
+    assert runtime(FlipLaw(weights)) == pytest.approx(246_450_884, rel=1e-4)
+    with pytest.raises(ValueError, match="make a new FlipLaw"):
+        runtime(first)
+
+    @dataclass(frozen=True)
+    class Global(Selection):
+        formula = property(lambda self: 1 - (1 - gamma) ** beta)
+
+    steep = theory.sparse_constraints(Global())
+    beta = 2
+    assert theory.sparse_constraints(Global()) == theory.sparse_constraints(Tournament(2)) != steep
+
+
+@pytest.mark.parametrize("c", ["1e-400", 1 - sympy.Rational(1, 10**400)])
+def test_an_extreme_power_law_gets_its_enclosure(c):
+    least, most = theory.runtime_enclosure(EA(PowerLaw(c), 20, 0.5), OneMax(4)).mean
+    assert 0 < least <= most < 1e5
+
+
 def test_a_subclass_of_the_power_law_with_another_beta_loses_its_theorem():
     class Weak(PowerLaw):
         formula = gamma * (2 - gamma)

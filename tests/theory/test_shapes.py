@@ -15,7 +15,7 @@ from sympy import Max, Min, Rational, exp, log, pi, sin, sqrt, tanh
 
 import theory
 from theory import ExponentialRanking, LinearRanking, PowerLaw, Ranking, Tournament, Truncation
-from theory.model.shape import shape_of
+from theory.model.shape import Shape, shape_of
 from theory.support.curves import end_slope, is_concave, obstacle_to_rising, taylor_enclosure
 from theory.support.curves.germs import germ
 from theory.support.numeric import ball, interval, precision
@@ -184,8 +184,12 @@ def test_a_slope_that_is_undefined_at_zero_still_gets_a_witness():
     ids=str,
 )
 def test_the_families_are_concave_with_their_final_slopes(selection, slope):
-    assert shape_of(selection).is_concave
+    stated, proved = shape_of(selection), Shape(selection.formula)
+    assert stated.is_concave == proved.is_concave == stated.is_continuous == proved.is_continuous
+    assert float(stated.initial_slope) == pytest.approx(float(proved.initial_slope), rel=1e-14)
     with precision():
+        assert stated.final_slope.overlaps(proved.final_slope)
+        assert stated.beta(arb(0.1)).overlaps(proved.beta(arb(0.1)))
         assert float(shape_of(selection).final_slope) == pytest.approx(slope, rel=1e-14, abs=0)
 
 

@@ -1,5 +1,6 @@
 """Problems on bit strings, as frozen data."""
 
+# ruff: noqa: F401 - NoLevels, Population and Until are for the other packages, and not for users
 from theory.model.problems.funnel import Funnel
 from theory.model.problems.landscapes import (
     Cliff,
@@ -35,17 +36,14 @@ __all__ = [
     "LeadingOnes",
     "Levels",
     "Needle",
-    "NoLevels",
     "Noisy",
     "Objective",
     "OffsetJump",
     "OneMax",
     "Plateau",
-    "Population",
     "Problem",
     "Reach",
     "Trap",
     "TwoMax",
     "Unitation",
-    "Until",
 ]

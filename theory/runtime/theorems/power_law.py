@@ -142,7 +142,8 @@ class PowerLawApplication(Application):
         self._growth = cache(partial(drift.growth, stay, self.c))
 
     def span(self, members: int) -> tuple[float, float]:
-        centre = float((1 / self.c - 1).log())  # (G3) is easiest near δ = (1−c)/c
+        centre = float((1 / self.c - 1).upper().log())  # (G3) is easiest near δ = (1−c)/c
+        centre = min(max(centre, -200), 18)  # where δ stays within its limits
         return min(centre, 0) - 3, max(centre + 2, 4)
 
     def trial(self, members: int, point: float) -> Trial:
