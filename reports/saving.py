@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from reports import figures
-from reports.chart import Chart, literal, styled
-from reports.chart.fitting import fit, legend_below, remove_legend_below
+from reports.chart import Chart, Sheet, at_width, inches, literal, resize, styled
+from reports.chart.fitting import fit, legend_below, panels, remove_legend_below
 from reports.chart.fonts import find_fonts, say_missing, without_glyph_warnings
 from reports.chart.pgf import to_pgf
-from reports.chart.sheets import Sheet, at_width, inches, panels, resize
 from reports.files import NAMED_FIGURE, FileKind, FileName, expanded, figure_format, replacing
 
 #: With no date, the same figure gives the same bytes.

@@ -51,8 +51,8 @@ class Section:
 
 
 def _chart(chart: Chart, folder: Path) -> dict[str, str]:
-    columns = list({column: None for row in chart.data for column in row})
-    write_csv(folder / f"{chart.name}.csv", columns, chart.data)
+    columns = list({column: None for row in chart.rows for column in row})
+    write_csv(folder / f"{chart.name}.csv", columns, chart.rows)
     figure: Any = draw(chart)
     with styled(), without_glyph_warnings():  # lay it out once, for both formats
         figure.get_layout_engine().execute(figure)

@@ -81,6 +81,11 @@ class Lab:
     store: Path | None = None
     progress: Progress = field(default=silent, repr=False)
 
+    @property
+    def options(self) -> dict[str, Any]:
+        """The keyword arguments that whatever makes runs takes from a lab."""
+        return {"seed": self.seed, "workers": self.workers, "progress": self.progress}
+
 
 def consistent_if(holds: Any) -> Status:
     """The status of a claim that a check decides outright."""

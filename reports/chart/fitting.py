@@ -12,7 +12,6 @@ from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
 from reports.chart.fonts import find_fonts, without_glyph_warnings
-from reports.chart.sheets import Sheet, panels
 
 MOST_COLUMNS = 6
 _GAP = 0.05  # inches between two labels, and between a label and the edge
@@ -20,8 +19,13 @@ _GAP = 0.05  # inches between two labels, and between a label and the edge
 _WORD = re.compile(r"(?:\\\$|\$.*?\$|[^\s\u2e80-\u9fff]){1,40}\s*|\S\s*")
 
 
+def panels(figure: Figure) -> list[Axes]:
+    """A figure's axes without its colour bars."""
+    return [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
+
+
 def legend_below(
-    figure: Sheet, handles: Sequence[Any] | None = None, labels: Sequence[str] | None = None
+    figure: Any, handles: Sequence[Any] | None = None, labels: Sequence[str] | None = None
 ) -> None:
     """A legend under the panels, in as many columns as fit. The figure grows by its height.
 
@@ -47,14 +51,14 @@ def legend_below(
                 legend.remove()
                 continue
             if excess > 0:
-                room = max(map(_length, legend.get_texts())) - excess
+                width = max(map(_length, legend.get_texts())) - excess
                 for text in legend.get_texts():
-                    _wrap(text, room)
+                    _wrap(text, width)
             _grow(figure, legend.get_window_extent().height)
             return
 
 
-def remove_legend_below(figure: Sheet) -> None:
+def remove_legend_below(figure: Any) -> None:
     """Undo `legend_below`."""
     with without_glyph_warnings():
         for legend in list(figure.legends):
@@ -71,8 +75,8 @@ def fit(figure: Figure) -> None:
             figure.draw_without_rendering()
         added_to_row: dict[float, float] = {}
         for axes in panels(figure):
-            room, row = _room_across(axes), round(axes.bbox.y0)
-            added = _wrap(axes.title, room) + _wrap(axes.xaxis.label, room)
+            width, row = _width_for_text(axes), round(axes.bbox.y0)
+            added = _wrap(axes.title, width) + _wrap(axes.xaxis.label, width)
             added += _separate_ticks(axes.xaxis)
             for text in axes.texts:
                 _wrap(text, axes.bbox.width)
@@ -90,7 +94,7 @@ def _full_width(figure: Figure) -> float:
     return figure.bbox.width - 2 * _GAP * figure.dpi
 
 
-def _room_across(axes: Axes) -> float:
+def _width_for_text(axes: Axes) -> float:
     """The width of a text that is centred on the axes, and meets no edge and no neighbour's."""
     figure: Any = axes.figure
     centre = axes.bbox.intervalx.mean()
@@ -104,16 +108,16 @@ def _length(text: Text) -> float:
     return box.height if text.get_rotation() == 90 else box.width
 
 
-def _wrap(text: Text, room: float) -> float:
-    """Break the text into lines no longer than ``room``, and return the height that it gains."""
-    if not text.get_visible() or _length(text) <= room:
+def _wrap(text: Text, width: float) -> float:
+    """Break the text into lines no longer than ``width``, and return the height that it gains."""
+    if not text.get_visible() or _length(text) <= width:
         return 0
     before, lines = text.get_window_extent().height, []
     for paragraph in text.get_text().split("\n"):
         lines.append("")
         for word in _WORD.findall(paragraph):
             text.set_text((lines[-1] + word).rstrip())
-            if lines[-1] and _length(text) > room:
+            if lines[-1] and _length(text) > width:
                 lines.append("")
             lines[-1] += word
     text.set_text("\n".join(line.rstrip() for line in lines))

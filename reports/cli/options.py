@@ -1,5 +1,6 @@
 """Options that commands share. Numbers arrive as text, and `theory` reads them."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -19,6 +20,7 @@ Workers = Annotated[str | None, option("Cores to use; all by default.")]
 Bounds = Annotated[
     str | None, option("Prove bounds for so many of a study's settings; 48 by default.")
 ]
+Figure = Annotated[Path | None, option("Draw it: .pdf, .png, .svg or .pgf.", metavar="FILE")]
 Width = Annotated[str | None, option("column, page, or a number of inches.", metavar="WIDTH")]
 Latex = Annotated[bool, typer.Option("--latex", help="Print LaTeX.")]
 Booktabs = Annotated[bool, typer.Option("--booktabs", help="Print LaTeX with booktabs' rules.")]

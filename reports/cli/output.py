@@ -3,6 +3,7 @@
 import codecs
 import io
 import unicodedata
+from pathlib import Path
 from typing import Any, TextIO
 
 
@@ -15,6 +16,26 @@ def show(result: Any, as_json: bool, as_latex: bool = False, **latex_options: An
     elif as_latex or any(latex_options.values()):
         result = result.latex(**latex_options)
     print(result, flush=True)
+
+
+def require_drawable(out: Path | None, width: str | None) -> None:
+    """Refuse a figure's file or width at once, and not after the work."""
+    if out:
+        from reports.chart import inches
+        from reports.files import figure_format
+
+        figure_format(out)
+        inches(width or "page")
+    elif width:
+        raise ValueError("--width is that of a figure, so it needs a file to draw")
+
+
+def draw_to(result: Any, out: Path | None, width: str | None) -> None:
+    """Save the result's figure, if a file was named."""
+    if out:
+        from reports.saving import save
+
+        save(result, out, width=width)
 
 
 def progress_bar() -> Any:

@@ -2,13 +2,22 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from reports.cli.model import MUTATION_HELP, algorithm_from, with_model
-from reports.cli.options import SELECTION_HELP, Booktabs, Caption, Json, Latex, Width, option
-from reports.cli.output import progress_bar, show
+from reports.cli.options import (
+    SELECTION_HELP,
+    Booktabs,
+    Caption,
+    Figure,
+    Json,
+    Latex,
+    Width,
+    option,
+)
+from reports.cli.output import draw_to, progress_bar, require_drawable, show
 
 if TYPE_CHECKING:
     from theory.model.algorithms import Algorithm
@@ -19,9 +28,6 @@ METHOD_HELP = (
     "marginals, chain, exact, power-law, classic, or all side by side; by default the tightest."
 )
 SIDE_HELP = "upper, lower or both; both by default, and upper with --method, --delta or --d."
-Figure = Annotated[
-    Path | None, option("Draw the result: .pdf, .png, .svg or .pgf.", metavar="FILE")
-]
 
 
 @with_model
@@ -58,7 +64,7 @@ def bound(
         raise ValueError("side must be upper or lower with --method, --delta or --d, not both")
     if out and side != "both":
         raise ValueError("--out draws both sides, so it takes no --side, --method, --delta or --d")
-    _require_drawable(out, width)
+    require_drawable(out, width)
     certificate = certificate and target(certificate, CERTIFICATE)
     if certificate and out and certificate.resolve() == expanded(out).resolve():
         raise ValueError(f"--certificate and --out must be different files, not both {out}")
@@ -73,7 +79,7 @@ def bound(
             result = runtime.runtime_bound(
                 algorithm, problem, method, delta=delta, d=d, start=start, side=side
             )
-    _draw(result, out, width)  # first, since a figure would replace the certificate
+    draw_to(result, out, width)  # first, since a figure would replace the certificate
     if certificate:
         with replacing(certificate, CERTIFICATE) as draft:
             write_json(draft, runtime.certificate(result))
@@ -106,30 +112,12 @@ def compare(
     from theory import runtime
 
     other = algorithm_from(against, like=algorithm)
-    _require_drawable(out, width)
+    require_drawable(out, width)
     with progress_bar() as bar:
         bar("certifying", 0, 1)
         result = runtime.compare(algorithm, other, problem)
-    _draw(result, out, width)
+    draw_to(result, out, width)
     show(result, as_json, as_latex, booktabs=booktabs, caption=caption)
-
-
-def _require_drawable(out: Path | None, width: str | None) -> None:
-    if out:
-        from reports.chart.sheets import inches
-        from reports.files import figure_format
-
-        figure_format(out)
-        inches(width or "page")
-    elif width:
-        raise ValueError("--width is that of a figure, so it needs --out")
-
-
-def _draw(result: Any, out: Path | None, width: str | None) -> None:
-    if out:
-        from reports.saving import save
-
-        save(result, out, width=width)
 
 
 def check(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json = False) -> None:

@@ -110,7 +110,7 @@ def plot(
     as_json: Json = False,
 ) -> None:
     """Draw a store's runtimes against what was swept, with their bounds, and the ECDF."""
-    from reports.chart.sheets import at_width
+    from reports.chart import at_width
     from reports.figures.study import study_charts
     from reports.files import FIGURE, NAMED_FIGURE, figure_format
     from reports.saving import draw, write_figure

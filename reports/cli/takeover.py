@@ -1,61 +1,37 @@
 """``evobound takeover``."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
-from reports.cli.options import SELECTION_HELP, Json, Seed, Width, option
-from reports.cli.output import progress_bar, show
+from reports.cli.options import SELECTION_HELP, Figure, Json, Seed, Width, option
+from reports.cli.output import draw_to, progress_bar, require_drawable, show
 
-Ratios = Annotated[
-    list[str] | None,
-    option("Proportionate selection: the allele's fitness over its rival's.", "--ratio"),
-]
-Selections = Annotated[
-    list[str] | None,
-    option(
-        f"{SELECTION_HELP} Repeat it, or add --ratio, to compare.",
-        "--selection",
-        metavar="NAME:VALUE",
-    ),
-]
-Start = Annotated[
-    str | None,
-    option(
-        "The first share; by default one copy, or all but one if r < 1 without events.",
-        metavar="SHARE",
-    ),
-]
-Events = Annotated[
-    list[str] | None,
-    option(
-        "An event, such as 10:inject=50. NAME is inject, withdraw, inject-others, "
-        "withdraw-others, ratio or selection. Repeat it for more.",
-        "--at",
-        metavar="T:NAME=VALUE",
-    ),
-]
+RATIO_HELP = "Proportionate selection: the allele's fitness over its rival's."
+SELECTIONS_HELP = f"{SELECTION_HELP} Repeat it, or add --ratio, to compare."
+START_HELP = "The first share; by default one copy, or all but one if r < 1 without events."
+EVENT_HELP = (
+    "An event, such as 10:inject=50. NAME is inject, withdraw, inject-others, withdraw-others, "
+    "ratio or selection. Repeat it for more."
+)
+Texts = list[str] | None
 
 
 def takeover(
     size: Annotated[str, option("Population size n.")],
-    ratios: Ratios = None,
-    selections: Selections = None,
-    start: Start = None,
-    events: Events = None,
+    ratios: Annotated[Texts, option(RATIO_HELP, "--ratio")] = None,
+    selections: Annotated[Texts, option(SELECTIONS_HELP, "--selection", metavar="NAME")] = None,
+    start: Annotated[str | None, option(START_HELP, metavar="SHARE")] = None,
+    events: Annotated[Texts, option(EVENT_HELP, "--at", metavar="T:NAME=VALUE")] = None,
     share_at: Annotated[list[str] | None, option("Also give the share at this time.")] = None,
     inject_at: Annotated[str | None, option("Ask how many strings to inject then…")] = None,
     by: Annotated[str | None, option("…to have taken over by this generation.")] = None,
     runs: Annotated[str, option("Finite populations to simulate.")] = "2000",
     generations: Annotated[str, option("Stop a run this long after the last event.")] = "100000",
     seed: Seed = "1",
-    figure: Annotated[
-        Path | None, option("Draw the law and the runs: PDF, PNG, SVG or PGF.", metavar="FILE")
-    ] = None,
+    figure: Figure = None,
     width: Width = None,
     as_json: Json = False,
 ) -> None:
     """How fast the better allele wins, by the laws and in a finite population."""
-    from reports.files import figure_format
     from theory import At, Schedule, TakeoverTable, takeover_regimes
     from theory.model.spec import selection_named
     from theory.support.display import Table
@@ -70,8 +46,7 @@ def takeover(
         raise ValueError("--inject-at and --by must be given together")
     if figure and len(laws) > 1:
         raise ValueError(f"--figure needs one selection, not {len(laws)}")
-    if figure:
-        figure_format(figure)
+    require_drawable(figure, width)
     listed = [At.parse(event) for event in events or ()]
     asked = [elapsed("share-at", t) for t in share_at or ()]
     schedules, times = [], []
@@ -85,14 +60,8 @@ def takeover(
             times += regimes
     answers: list[dict[str, Any]] = []
     for schedule in schedules:
-        shares = [
-            {
-                "t": t,
-                "share": schedule.proportion(t),
-                "others": schedule.proportion(t, complement=True),
-            }
-            for t in asked
-        ]
+        at = schedule.proportion
+        shares = [{"t": t, "share": at(t), "others": at(t, complement=True)} for t in asked]
         injection = None if by is None else schedule.injection_needed(inject_at, by)
         answers.append({"shares": shares, "injection": injection})
     parts: list[Any] = [TakeoverTable(schedules[0].pieces[0].size, tuple(times))]
@@ -107,9 +76,6 @@ def takeover(
                 parts.append(shares_table)
             if answer["injection"] is not None:
                 parts.append(answer["injection"])
-    if figure:
-        from reports import save
-
-        save(finite, figure, width=width)
+    draw_to(finite, figure, width)
     text = "\n\n".join(map(repr, parts))
     show({"laws": times, "populations": answers} if as_json else text, as_json)

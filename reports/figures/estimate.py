@@ -21,17 +21,13 @@ def estimate_chart(estimate: RuntimeEstimate) -> Chart:
         why = estimate.reason or "It is exact, and so has no rounds to draw."
         raise ValueError(f"the estimate for {setting} has no picture. {why}")
     figure, (rounds, visits) = canvas(columns=2, width=2 * COLUMN, height=2.7)
-    rows = _draw_rounds(rounds, estimate)
+    _draw_rounds(rounds, estimate)
     _draw_visits(visits, estimate)
     figure.suptitle(literal(f"{setting}\n{estimate.text}"))
-    caption = (
-        f"The estimate for {setting}. First, each round's answer over the last one's, with its 95% "
-        "interval. Then the generations that a run is expected to spend at each stage."
-    )
-    return Chart("estimate", figure, caption, rows)
+    return Chart("estimate", figure)
 
 
-def _draw_rounds(axes: Axes, estimate: RuntimeEstimate) -> list[dict[str, float]]:
+def _draw_rounds(axes: Axes, estimate: RuntimeEstimate) -> None:
     shown = [found for found in estimate.rounds if math.isfinite(found.time)]
     lengths = [found.generations for found in shown]
     # As ratios, since the runtime itself may lie beyond a float's range.
@@ -45,8 +41,6 @@ def _draw_rounds(axes: Axes, estimate: RuntimeEstimate) -> list[dict[str, float]
     axes.set_xticks([], minor=True)
     if high.max() > 10 * low.min():
         axes.set_yscale("log")
-    columns = {"generations": lengths, "ratio": ratio, "low": low, "high": high}
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def _draw_visits(axes: Axes, estimate: RuntimeEstimate) -> None:

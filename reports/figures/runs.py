@@ -34,15 +34,6 @@ def scale_runtimes(axes: Axes, least: float, most: float) -> None:
         axes.ticklabel_format(axis="x", scilimits=(-3, 4), useMathText=True)
 
 
-def rows_of(runs: Runs) -> list[dict[str, Any]]:
-    """One row of data for each run."""
-    setting = {"algorithm": str(runs.algorithm), "problem": str(runs.problem)}
-    return [
-        setting | {"run": index, "runtime": runtime, "best_fitness": best}
-        for index, (runtime, best) in enumerate(zip(runs.runtime, runs.best_fitness, strict=True))
-    ]
-
-
 @chart.register
 def _one_sample(runs: Runs) -> Chart:
     return runs_chart([runs])
@@ -80,8 +71,7 @@ def runs_chart(samples: list[Runs]) -> Chart:
     if len(problems) == 1:
         axes.set_title(literal(problems[0]))
     legend_below(figure)
-    caption = f"The empirical distribution of the {'runtime' if is_timed else 'best fitness'}."
-    return Chart("runs", figure, caption, [row for runs in samples for row in rows_of(runs)])
+    return Chart("runs", figure)
 
 
 FARTHEST = 1e12  # times the mean or the longest run; a bound beyond it would squash the rest
@@ -117,9 +107,7 @@ def bound_verdict(verdict: BoundVerdict) -> Chart:
     setting = verdict.statement.partition(": ")[2]
     axes.set_title(literal(f"{setting}\nverdict: {verdict.status}"))
     legend_below(figure)
-    times: list[float] = [] if runs is None else runs.runtime.tolist()
-    rows = [{"run": index, "runtime": runtime} for index, runtime in enumerate(times)]
-    return Chart("verdict", figure, f"The runs of {setting}, and the bounds on their mean.", rows)
+    return Chart("verdict", figure)
 
 
 def _mark(axes: Axes, value: Any, limit: float, label: str, look: dict[str, Any]) -> list[float]:

@@ -11,7 +11,6 @@ from theory import PowerLaw, Sparsity, Tournament, max_sparsity
 from theory.selections import Selection
 from theory.support.arguments import plain
 from theory.support.display import digits
-from verify.claims.sparsity.comparison import Crossing
 
 
 def _label(selection: Selection) -> str:
@@ -24,7 +23,7 @@ def _label(selection: Selection) -> str:
 
 @styled()
 def sparsity_chart(
-    curves: Mapping[Selection, Sequence[Sparsity]], crossings: Sequence[Crossing] = ()
+    curves: Mapping[Selection, Sequence[Sparsity]], crossings: Sequence[Any] = ()
 ) -> Chart:
     """Figure 1 of Dang et al. 2022, with the crossings marked, beside the best χ."""
     figure, (left, right) = canvas(columns=2, height=2.8)
@@ -45,7 +44,12 @@ def sparsity_chart(
     for axes in (left, right):
         axes.set(xlabel=r"density $\alpha$", xlim=(0, 1))
     legend_below(figure)
-    rows = [_row(point) for points in curves.values() for point in points]
+    rows = [
+        {"selection": str(x.selection), "alpha": x.alpha, "epsilon": x.value}
+        | {"lower": x.lower, "upper": x.upper, "chi": x.chi}
+        for points in curves.values()
+        for x in points
+    ]
     caption = (
         "Left: the supremum of the ε that Theorem 9 admits, as in Figure 1 of Dang et al. 2022; "
         "circles mark where c = 0.9 overtakes the tournaments. Right: the rate χ at which it is "
@@ -82,21 +86,4 @@ def supremum_chart(found: Sparsity) -> Chart:
     right.set(title=rf"at $\alpha={alpha:g}$", xlabel=r"mutation rate $\chi$", xlim=(0, None))
     figure.suptitle(literal(selection if n is None else f"{selection}, n={n}"), fontsize="medium")
     legend_below(figure)
-    rows = [_row(point) for point in by_alpha]
-    rows += [_row(point) | {"chi": chi} for chi, point in by_chi.items()]
-    caption = (
-        f"The supremum of the ε for which Theorem 9 of Dang et al. 2022 covers {selection}, "
-        "against the density α and against the mutation rate χ."
-    )
-    return Chart("supremum", figure, caption, rows)
-
-
-def _row(point: Sparsity) -> dict[str, Any]:
-    return {
-        "selection": str(point.selection),
-        "alpha": point.alpha,
-        "epsilon": point.value,
-        "lower": point.lower,
-        "upper": point.upper,
-        "chi": point.chi,
-    }
+    return Chart("supremum", figure)

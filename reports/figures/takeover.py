@@ -1,7 +1,7 @@
 """Takeover: Noever and Baskaran's six figures from the corrected formulas, and two of ours."""
 
-import math
 from itertools import product
+from typing import Any
 
 import numpy as np
 from matplotlib.colors import BoundaryNorm
@@ -18,29 +18,19 @@ from verify.claims.takeover import populations
 RATIO, START, DOUBLINGS = 1.1, 0.01, 7
 
 
-def series_rows() -> list[dict[str, float]]:
-    """The share and both sums, up to the last doubling."""
-    return [
-        {
-            "t": t,
-            "share": float(theory.proportion(RATIO, START, t)),
-            "series_through": float(theory.series_through(RATIO, t)),
-            "series_before": float(theory.series_before(RATIO, t)),
-        }
-        for t in range(2**DOUBLINGS)
-    ]
+def _curve(law: Any, *arguments: float) -> Any:
+    return np.array([float(law(RATIO, *arguments, t)) for t in range(2**DOUBLINGS)])
 
 
 @styled()
 def series_chart() -> Chart:
     """The curves, marked where the product form gives them."""
-    rows = series_rows()
     marks = [2**q - 1 for q in range(1, DOUBLINGS + 1)]
     marked = {"marker": "o", "markevery": marks, "markerfacecolor": COLOURS[1], **series(0)}
     figure, (left, right) = canvas(1, 2, height=2.5)
-    left.plot([row["share"] for row in rows], **marked)
-    right.plot([row["series_through"] for row in rows], label="$G_t$, $t+1$ terms", **marked)
-    right.plot([row["series_before"] for row in rows], label="$H_t$, $t$ terms", **series(2))
+    left.plot(_curve(theory.proportion, START), label="$P_t$", **marked)
+    right.plot(_curve(theory.series_through), label="$G_t$, $t+1$ terms", **marked)
+    right.plot(_curve(theory.series_before), label="$H_t$, $t$ terms", **series(2))
     left.set(xlabel="generation $t$", ylabel="share $P_t$")
     right.set(xlabel="generation $t$", ylabel="sum of $r^{-i}$")
     right.legend(loc="lower right")
@@ -48,36 +38,26 @@ def series_chart() -> Chart:
         f"Noever and Baskaran's Figure 1, at r = {RATIO} and P_0 = {START}. Dots mark t = 2^q − "
         "1, where G_t is a product of q factors."
     )
-    return Chart("takeover-series", figure, caption, rows)
+    return Chart("takeover-series", figure, caption)
 
 
 @styled()
 def intervals_chart() -> Chart:
     """Each interval with what it adds to the share and to the series."""
-    curves = series_rows()
+    shares, sums = _curve(theory.proportion, START), _curve(theory.series_through)
+    starts = 2 ** np.arange(DOUBLINGS)  # counted from 1, as the axis is logarithmic
+    share_gains = shares[2 * starts - 1] - shares[starts - 1]
+    series_gains = [float(theory.interval_sum(RATIO, p)) for p in starts.tolist()]
     rows = [
-        {"from": p - 1, "to": 2 * p - 1, "series_gain": float(theory.interval_sum(RATIO, p))}
-        | {"share_gain": curves[2 * p - 1]["share"] - curves[p - 1]["share"]}
-        for p in (2**q for q in range(DOUBLINGS))
+        {"from": p - 1, "to": 2 * p - 1, "series_gain": series_gain, "share_gain": share_gain}
+        for p, series_gain, share_gain in zip(starts, series_gains, share_gains, strict=True)
     ]
     figure, axes = canvas(1, 2, height=2.5)
-    panels = (
-        ("share", "share_gain", "share $P_t$"),
-        ("series_through", "series_gain", "series $G_t$"),
-    )
-    for axis, (curve, gain, label) in zip(axes, panels, strict=True):
-        values = [row[curve] for row in curves]
+    panels = ((shares, share_gains, "share $P_t$"), (sums, series_gains, "series $G_t$"))
+    look = {"align": "edge", "color": COLOURS[4], "alpha": 0.5, "label": "gain in one doubling"}
+    for axis, (values, gains, label) in zip(axes, panels, strict=True):
         axis.plot(range(1, len(values) + 1), values, label="curve", **series(0))
-        axis.bar(
-            [row["from"] + 1 for row in rows],
-            [row[gain] for row in rows],
-            [row["to"] - row["from"] for row in rows],
-            [values[int(row["from"])] for row in rows],
-            align="edge",
-            color=COLOURS[4],
-            alpha=0.5,
-            label="gain in one doubling",
-        )
+        axis.bar(starts, gains, starts, values[starts - 1], **look)
         axis.set_xscale("log", base=2)
         axis.set_xticks([2**q for q in range(DOUBLINGS + 1)])
         axis.xaxis.set_major_formatter(lambda x, _: f"{x - 1:.0f}")
@@ -125,38 +105,31 @@ def plane_chart() -> Chart:
 def approximations_chart() -> Chart:
     """A rising and a falling share."""
     figure, axes = canvas(1, 2, height=2.5, sharey=True)
-    start, panels, rows = 0.4, ((1.1, "growth, Eq. 8"), (0.9, "decay, Eq. 19")), []
+    start, panels = 0.4, ((1.1, "growth, Eq. 8"), (0.9, "decay, Eq. 19"))
     for axis, (ratio, name) in zip(axes, panels, strict=True):
         for i, (regime, label) in enumerate((("exact", "exact, Eq. 14"), ("long-time", name))):
             shares = [theory.proportion(ratio, start, t, regime=regime) for t in range(51)]
             axis.plot(shares, label=label, **series(i))
-            rows += [
-                {"ratio": ratio, "regime": regime, "t": t, "share": x} for t, x in enumerate(shares)
-            ]
         axis.set(title=f"$r={ratio}$", xlabel="generation $t$", ylim=(0, 1))
         axis.legend(loc="center right")
     axes[0].set_ylabel("share $P_t$")
     caption = (
         f"Noever and Baskaran's Figure 4, at P_0 = {start}. Neither long-time form starts at P_0."
     )
-    return Chart("takeover-approximations", figure, caption, rows)
+    return Chart("takeover-approximations", figure, caption)
 
 
 @styled()
 def times_chart() -> Chart:
     """Takeover for r > 1 and loss for r < 1, in the worst and the average case."""
     figure, axes = canvas(1, 2, sharey=True)
-    sizes, rows = (3, 4, 6, 10, 20, 50, 100, 300, 1000, 10_000), []
+    sizes = (3, 4, 6, 10, 20, 50, 100, 300, 1000, 10_000)
     for axis, (ratio, outcome) in zip(axes, ((1.1, "takeover"), (0.9, "loss")), strict=True):
         for (i, case), (j, regime) in product(
             enumerate(("worst", "average")), enumerate(("exact", "long-time"))
         ):
             times = [float(theory.takeover_time(ratio, n, case=case, regime=regime)) for n in sizes]
             axis.plot(sizes, times, label=f"{case} case, {regime}", **series(2 * i + j))
-            rows += [
-                {"ratio": ratio, "case": case, "regime": regime, "size": n, "generations": time}
-                for n, time in zip(sizes, times, strict=True)
-            ]
         axis.set(title=f"$r={ratio}$: {outcome}", xlabel="population size $n$", xscale="log")
     axes[0].set(ylabel="generations", ylim=(0, None))
     axes[0].legend(loc="upper left")
@@ -164,29 +137,19 @@ def times_chart() -> Chart:
         "Noever and Baskaran's Figure 5. Every time grows as ln n. From one half, the long-time "
         "takeover stays ln 2/ln r generations late at any size."
     )
-    return Chart("takeover-times", figure, caption, rows)
-
-
-_COSTS = {
-    "generations": "takeover, in generations",
-    "evaluations": "takeover, in evaluations",
-    "n_ln_n": r"$n\,\ln n$",
-    "n_squared": "$n^2$",
-}
+    return Chart("takeover-times", figure, caption)
 
 
 @styled()
 def cost_chart() -> Chart:
     """The worst case in both of its units."""
-    sizes = (3, 5, 10, 30, 100, 1000, 10**4, 10**5, 10**6)
-    rows = [
-        {"size": n, "generations": (time := float(theory.takeover_time(RATIO, n)))}
-        | {"evaluations": n * time, "n_ln_n": n * math.log(n), "n_squared": n * n}
-        for n in sizes
-    ]
+    n = np.array([3, 5, 10, 30, 100, 1000, 10**4, 10**5, 10**6])
+    time = np.array([float(theory.takeover_time(RATIO, size)) for size in n])
+    costs = {"takeover, in generations": time, "takeover, in evaluations": n * time}
+    costs |= {r"$n\,\ln n$": n * np.log(n), "$n^2$": n**2}
     figure, axis = canvas(width=4.2)
-    for i, (key, label) in enumerate(_COSTS.items()):
-        axis.loglog(sizes, [row[key] for row in rows], label=label, **series(i))
+    for i, (label, cost) in enumerate(costs.items()):
+        axis.loglog(n, cost, label=label, **series(i))
     axis.set(xlabel="population size $n$", ylabel="number of steps")
     axis.legend(loc="upper left")
     caption = (
@@ -194,7 +157,7 @@ def cost_chart() -> Chart:
         "takeover costs of the order of n ln n, like a good sort. It says nothing of the time to "
         "find a good string."
     )
-    return Chart("takeover-cost", figure, caption, rows)
+    return Chart("takeover-cost", figure, caption)
 
 
 @styled()
@@ -203,21 +166,13 @@ def selections_chart() -> Chart:
     size, last, sizes = 1000, 28, [10**k for k in range(1, 10)]
     tables = [theory.takeover_table(n) for n in sizes]
     figure, (left, right) = canvas(1, 2, height=2.6)
-    rows = []
     for i, each in enumerate(USUAL_SELECTIONS):
         law = {"selection": each} if isinstance(each, Selection) else {"ratio": each}
         schedule, name = theory.Schedule(size=size, **law), tables[0].times[i].selection
         shares = [schedule.proportion(t) for t in range(last + 1)]
         times = [table.times[i].generation for table in tables]
         left.plot(shares, label=name, markersize=3, **series(i, markers=True))
-        right.semilogx(sizes, times, markersize=3, **series(i, markers=True))
-        rows += [
-            {"selection": name, "size": size, "t": t, "share": x} for t, x in enumerate(shares)
-        ]
-        rows += [
-            {"selection": name, "size": n, "t": t, "share": 1 - 1 / n}
-            for n, t in zip(sizes, times, strict=True)
-        ]
+        right.semilogx(sizes, times, label=name, markersize=3, **series(i, markers=True))
     left.set(xlabel="generation $t$", ylabel=f"share, from one copy in {size}")
     right.set(xlabel="population size $n$", ylabel="generation of takeover", ylim=(0, None))
     legend_below(figure)
@@ -225,7 +180,7 @@ def selections_chart() -> Chart:
         "Takeover from one copy in an infinite population. The power law lifts a rare allele "
         "fastest and then displaces the last rivals slowly; a tournament does the opposite."
     )
-    return Chart("takeover-selections", figure, caption, rows)
+    return Chart("takeover-selections", figure, caption)
 
 
 @styled()

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch, Rectangle
@@ -17,33 +16,29 @@ from verify.claims.threshold.simulated import BUDGET, HeatMap, N
 from verify.threshold import SimulatedThreshold
 
 
+def draw_cells(axes: Any, grid: Any, runtimes: Any, scale: LogNorm) -> Any:
+    """Runtimes over the ``lams`` and ``chis`` of a grid, under its threshold's ``line``."""
+    mesh = axes.pcolormesh(grid.lams, grid.chis, runtimes, cmap=COLOUR_MAP, norm=scale)
+    mesh.set(edgecolor="face", linewidth=0.1)  # or viewers show seams between the cells
+    axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim(), title=f"$c={plain(grid.selection.c)}$")
+    axes.set(xlabel=r"population size $\lambda$", ylabel=r"mutation rate $\chi$")
+    outline, label = [withStroke(linewidth=2.8, foreground="white")], r"$\chi=(1-c)\,\ln\lambda$"
+    axes.plot(grid.lams, grid.line, "k--", path_effects=outline, label=label)
+    return mesh
+
+
 @styled()
 def heat_map_chart(maps: Sequence[HeatMap]) -> Chart:
     """Figure 2 of Dang et al. 2022. A cell whose median run was capped is hatched."""
     figure, panels = canvas(columns=len(maps), height=3.2)
     scale = LogNorm(min(x.median.min() for x in maps), BUDGET)
-    capped: dict[str, Any] = {
-        "facecolor": "white",
-        "edgecolor": "0.6",
-        "hatch": "////",
-        "linewidth": 0,
-    }
+    capped: Any = {"facecolor": "white", "edgecolor": "0.6", "hatch": "////", "linewidth": 0}
     for axes, found in zip(panels, maps, strict=True):
         axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **capped))
-        medians, colours = np.ma.masked_invalid(found.median), matplotlib.colormaps[COLOUR_MAP]
-        mesh = axes.pcolormesh(found.lams, found.chis, medians, cmap=colours, norm=scale)
-        mesh.set_edgecolor("face")  # or viewers show seams between the cells
-        mesh.set_linewidth(0.1)
-        axes.set(
-            xlim=axes.get_xlim(), ylim=axes.get_ylim(), title=f"$c={plain(found.selection.c)}$"
-        )
-        axes.set(xlabel=r"population size $\lambda$", ylabel=r"mutation rate $\chi$")
-        outline = [withStroke(linewidth=2.8, foreground="white")]
-        (line,) = axes.plot(found.lams, found.line, "--", color="black", path_effects=outline)
+        mesh = draw_cells(axes, found, np.ma.masked_invalid(found.median), scale)
     figure.colorbar(mesh, ax=panels, label="median runtime")
-    line.set_label(r"$\chi=(1-c)\,\ln\lambda$")
     key = Patch(label=f"capped at $10^{{{np.log10(BUDGET):g}}}$ evaluations", **capped)
-    figure.legend(handles=[line, key], loc="outside upper center", ncols=2)
+    figure.legend(handles=[*axes.lines, key], loc="outside upper center", ncols=2)
     runs = maps[0].runtime.shape[-1]
     rows = [
         {"c": float(x.selection.c), "lam": int(x.lams[j]), "chi": float(x.chis[i])}
@@ -77,6 +72,4 @@ def bisection_chart(found: SimulatedThreshold) -> Chart:
     axes.set(xlabel=r"mutation rate $\chi$", ylabel="share of runs that finish")
     axes.set_title(literal(f"{found.selection}, λ={found.lam}, n={found.n}"))
     figure.legend(loc="outside lower center", ncols=2)
-    rows = [{"chi": x, "finished": done, "runs": found.runs} for x, done in found.probes.items()]
-    caption = f"Runs on OneMax that finish within {found.budget} evaluations, with 95% intervals."
-    return Chart("simulated-threshold", figure, caption, rows)
+    return Chart("simulated-threshold", figure)

@@ -6,24 +6,23 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
-from matplotlib.patheffects import withStroke
 
-from reports.chart import COLOUR_MAP, COLOURS, COLUMN, Chart, canvas, legend_below, series, styled
+from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, series, styled
+from reports.figures.threshold import draw_cells
 from reports.section import Section
 from sim import RuntimeEstimate
 from theory.runtime.theorems.asymptotics import CLIMB_RATE, JUMP_RATE
-from theory.support.arguments import plain
 from theory.support.display import Table, digits
 from verify import Lab
 from verify.bounds import BoundVerdict
-from verify.claims.rare import above_threshold, jump
+from verify.claims import rare
 from verify.claims.threshold.simulated import N
 from verify.statistics import ESTIMATE_ALPHA
 
 
 def section(lab: Lab) -> Section:
-    gaps, growth = jump.gaps(lab), above_threshold.growth(lab)
-    maps, widest, multiple = above_threshold.filled_maps(lab), gaps[-1], max(growth)
+    gaps, growth = rare.gaps(lab), rare.growth(lab)
+    maps, widest, multiple = rare.filled_maps(lab), gaps[-1], max(growth)
     advised = widest.advised.mean
     on_jump = (
         f"On Jump with a gap of {widest.r}, the mutation rate that Theorem 4 of Dang et al. 2022 "
@@ -33,7 +32,7 @@ def section(lab: Lab) -> Section:
     )
     above = (
         f"At {multiple} times the error threshold, each further bit multiplies the estimated "
-        f"runtime on OneMax by {above_threshold.factor_per_bit(growth[multiple]):.2f}."
+        f"runtime on OneMax by {rare.factor_per_bit(growth[multiple]):.2f}."
     )
     paragraphs = [
         "No run can wait for the runtimes of this section. They are estimated from weighted "
@@ -46,7 +45,7 @@ def section(lab: Lab) -> Section:
         f"{above} Below the threshold, the runtime grows about linearly.",
     ]
     best = Table(
-        f"The best mutation rate on Jump(n={jump.N}), at c = {jump.C}",
+        f"The best mutation rate on Jump(n={rare.JUMP_N}), at c = {rare.C}",
         [
             (gap.r, gap.advised_chi, f"{gap.best_chi:.1f}", gap.advised.text.partition(" (")[0])
             for gap in gaps
@@ -59,7 +58,7 @@ def section(lab: Lab) -> Section:
         paragraphs,
         {"Theorem 4's rate": JUMP_RATE + CLIMB_RATE},
         [best],
-        [jump_chart(gaps, jump.verdicts(lab)), growth_chart(growth), filled_map_chart(maps)],
+        [jump_chart(gaps, rare.gap_verdicts(lab)), growth_chart(growth), filled_map_chart(maps)],
         findings=[f"{on_jump} {above}"],
     )
 
@@ -96,7 +95,7 @@ def _row(estimate: RuntimeEstimate) -> dict[str, Any]:
 
 
 @styled()
-def jump_chart(gaps: Sequence[jump.Gap], verdicts: Sequence[BoundVerdict]) -> Chart:
+def jump_chart(gaps: Sequence[rare.Gap], verdicts: Sequence[BoundVerdict]) -> Chart:
     """The runtime against r at Theorem 4's χ, and against χ for each r."""
     figure, (by_gap, by_rate) = canvas(columns=2, height=2.7)
     widths = [gap.r for gap in gaps]
@@ -109,7 +108,7 @@ def jump_chart(gaps: Sequence[jump.Gap], verdicts: Sequence[BoundVerdict]) -> Ch
     for index, gap in enumerate(gaps):
         ratios = [float(estimate.mean / gap.advised.mean) for estimate in gap.estimates]
         by_rate.plot(
-            jump.MULTIPLES, ratios, label=f"$r={gap.r}$", **series(index + 4, markers=True)
+            rare.OF_ADVISED, ratios, label=f"$r={gap.r}$", **series(index + 4, markers=True)
         )
     by_rate.set(yscale="log", ylabel=r"runtime / that at Theorem 4's $\chi$")
     by_rate.set(xlabel=r"$\chi$ / Theorem 4's $\chi$", title=r"at other $\chi$")
@@ -122,9 +121,9 @@ def jump_chart(gaps: Sequence[jump.Gap], verdicts: Sequence[BoundVerdict]) -> Ch
         for chi, estimate in zip(gap.chis, gap.estimates, strict=True)
     ]
     caption = (
-        f"Estimates for the power law with c = {jump.C} and λ = {jump.LAM:,} on Jump(n={jump.N}). "
-        "The 95% intervals are smaller than the markers, and the certified band is as narrow as a "
-        "line. The rate has an unknown constant."
+        f"Estimates for the power law with c = {rare.C} and λ = {rare.JUMP_LAM:,} on "
+        f"Jump(n={rare.JUMP_N}). The 95% intervals are smaller than the markers, and the certified "
+        "band is as narrow as a line. The rate has an unknown constant."
     )
     return Chart("rare-jump", figure, caption, rows)
 
@@ -136,35 +135,25 @@ def growth_chart(growth: Mapping[float, Sequence[RuntimeEstimate]]) -> Chart:
     for index, (multiple, estimates) in enumerate(growth.items()):
         label = rf"$\chi$ at {multiple} times the threshold"
         look = series(index, markers=True)
-        _draw_estimates(axes, above_threshold.LENGTHS, estimates, label=label, **look)
-    axes.set(xlabel="length $n$", xticks=above_threshold.LENGTHS)
+        _draw_estimates(axes, rare.LENGTHS, estimates, label=label, **look)
+    axes.set(xlabel="length $n$", xticks=rare.LENGTHS)
     legend_below(figure)
     caption = (
-        f"Estimates for {above_threshold.SELECTION} with λ = {above_threshold.LAM} on OneMax, "
+        f"Estimates for {rare.SELECTION} with λ = {rare.LAM} on OneMax, "
         "with 95% intervals. A straight line means exponential growth."
     )
     return Chart("rare-growth", figure, caption, [_row(x) for row in growth.values() for x in row])
 
 
 @styled()
-def filled_map_chart(maps: Sequence[above_threshold.FilledMap]) -> Chart:
+def filled_map_chart(maps: Sequence[rare.FilledMap]) -> Chart:
     """Figure 2 of Dang et al. 2022 without a cap, above the bounds in its first column."""
     figure, (cells, cuts) = canvas(rows=2, columns=len(maps), height=4.8)
     means = np.concatenate([panel.mean.ravel() for panel in maps])
     scale, rows = LogNorm(np.nanmin(means), np.nanmax(means)), []
-    outline = [withStroke(linewidth=2.8, foreground="white")]
     for panel, axes, cut in zip(maps, cells, cuts, strict=True):
-        name = f"$c={plain(panel.selection.c)}$"
-        mesh = axes.pcolormesh(panel.lams, panel.chis, panel.mean, cmap=COLOUR_MAP, norm=scale)
-        mesh.set(edgecolor="face", linewidth=0.1)  # or viewers show seams between the cells
-        axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim(), title=name)
-        axes.set(
-            xlabel=r"population size $\lambda$",
-            xticks=panel.lams[:: 1 + len(panel.lams) // 5],
-            ylabel=RATE,
-        )
-        threshold = r"$\chi=(1-c)\,\ln\lambda$"
-        axes.plot(panel.lams, panel.line, "k--", path_effects=outline, label=threshold)
+        mesh = draw_cells(axes, panel, panel.mean, scale)
+        axes.set_xticks(panel.lams[:: 1 + len(panel.lams) // 5])
         at_chi, at_lam = np.nonzero(panel.is_estimated)
         dots: dict[str, Any] = {"marker": "o", "color": "black", "linestyle": "none"}
         axes.plot(panel.lams[at_lam], panel.chis[at_chi], markeredgecolor="white", **dots)
@@ -175,7 +164,7 @@ def filled_map_chart(maps: Sequence[above_threshold.FilledMap]) -> Chart:
         ran = ~panel.is_estimated[:, 0]
         cut.plot(panel.chis[ran], panel.mean[ran, 0], "s", color=COLOURS[1], label="mean of runs")
         cut.axvline(panel.line[0], color="black", linestyle="--")
-        title = rf"{name}, $\lambda={panel.lams[0]}$"
+        title = rf"{axes.get_title()}, $\lambda={panel.lams[0]}$"
         cut.set(yscale="log", xlabel=RATE, ylabel=MEAN, title=title)
         rows += _cells(panel)
     figure.colorbar(mesh, ax=cells, label=MEAN)
@@ -188,7 +177,7 @@ def filled_map_chart(maps: Sequence[above_threshold.FilledMap]) -> Chart:
     return Chart("rare-threshold", figure, caption, rows)
 
 
-def _cells(panel: above_threshold.FilledMap) -> list[dict[str, Any]]:
+def _cells(panel: rare.FilledMap) -> list[dict[str, Any]]:
     rows = []
     for (row, column), mean in np.ndenumerate(panel.mean):
         chi = float(panel.chis[row])

@@ -21,7 +21,7 @@ def test_every_claim_is_consistent(lab):
 def test_the_section_has_its_figures_and_formulas_that_typeset(lab):
     part = section(lab)
     assert len({chart.name for chart in part.charts}) == 9
-    assert all(chart.data and chart.caption for chart in part.charts)
+    assert all(chart.rows and chart.caption for chart in part.charts)
     assert "28.1 before the law" in part.paragraphs[1]
     for formula in part.formulas.values():
         assert MathTextParser("path").parse(f"${theory.latex(formula)}$").width < 400

@@ -10,47 +10,46 @@ import theory
 from theory import EA, Jump, OneCommaLambda, OneMax, PowerLaw
 from verify import Lab
 from verify.bounds import judge
-from verify.claims import summary_of
-from verify.claims.rare import above_threshold, estimates, jump
+from verify.claims import rare, summary_of
 
 
 def known(ea, problem, runtime):
     return sim.RuntimeEstimate(ea, problem, 1, "made up", _log_mean=math.log(runtime), _error=0.01)
 
 
-def pretend(monkeypatch, module, runtime):
-    monkeypatch.setattr(module, "estimated", lambda _, ea, f: known(ea, f, runtime(ea, f)))
+def pretend(monkeypatch, runtime):
+    monkeypatch.setattr(rare, "estimated", lambda _, ea, f: known(ea, f, runtime(ea, f)))
 
 
 @pytest.mark.parametrize(
     ("above", "status"), [(lambda n: 1.2**n, "consistent"), (lambda n: n**20, "inconclusive")]
 )
 def test_a_high_power_is_not_taken_for_exponential_growth(monkeypatch, above, status):
-    pretend(monkeypatch, above_threshold, lambda ea, f: above(f.n) if ea.chi > 2.3 else f.n**2)
-    assert above_threshold.runtime_grows_exponentially(Lab()).status == status
+    pretend(monkeypatch, lambda ea, f: above(f.n) if ea.chi > 2.3 else f.n**2)
+    assert rare.runtime_grows_exponentially(Lab()).status == status
 
 
 @pytest.mark.parametrize(("excess", "status"), [(0.9, "consistent"), (1.1, "inconclusive")])
 def test_a_runtime_that_outgrows_theorem_4s_rate_is_noticed(monkeypatch, excess, status):
     def runtime(ea, f):
-        return float(theory.jump_rate(jump.C, ea.chi, f.n, f.r, ea.lam)) * excess**f.r
+        return float(theory.jump_rate(rare.C, ea.chi, f.n, f.r, ea.lam)) * excess**f.r
 
-    pretend(monkeypatch, jump, runtime)
-    assert jump.runtime_keeps_below_theorem_4s_rate(Lab()).status == status
+    pretend(monkeypatch, runtime)
+    assert rare.runtime_keeps_below_theorem_4s_rate(Lab()).status == status
 
 
 @pytest.mark.parametrize(
     ("best", "status"), [(lambda r: r / 2, "consistent"), (lambda r: 6, "inconclusive")]
 )
 def test_a_best_chi_that_ignores_the_gap_is_noticed(monkeypatch, best, status):
-    pretend(monkeypatch, jump, lambda ea, f: math.exp((float(ea.chi) - best(f.r)) ** 2))
-    assert jump.best_chi_grows_with_the_gap(Lab()).status == status
+    pretend(monkeypatch, lambda ea, f: math.exp((float(ea.chi) - best(f.r)) ** 2))
+    assert rare.best_chi_grows_with_the_gap(Lab()).status == status
 
 
 def test_a_biased_estimator_is_refuted(monkeypatch):
-    monkeypatch.setattr(estimates, "SETTINGS", [(EA(PowerLaw(0.5), 2), Jump(8, 3))])
-    pretend(monkeypatch, estimates, lambda ea, f: 1.2 * sim.exact_runtime(ea, f))
-    assert estimates.estimates_match_the_exact_chain(Lab()).status == "refuted"
+    monkeypatch.setattr(rare, "SOLVABLE", [(EA(PowerLaw(0.5), 2), Jump(8, 3))])
+    pretend(monkeypatch, lambda ea, f: 1.2 * sim.exact_runtime(ea, f))
+    assert rare.estimates_match_the_exact_chain(Lab()).status == "refuted"
 
 
 @pytest.mark.parametrize("factor", [0.5, 2])

@@ -14,8 +14,7 @@ from theory import EA, Comparison, Enclosure, Jump, OnePlusOne, PowerLaw, Tourna
 from theory.model.algorithms import Algorithm
 from theory.support.display import digits
 from verify import statistics
-from verify.claims import DANG, OURS, Outcome, claim
-from verify.verdicts import Evidence, Kind, Lab, Status
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim
 
 LAM = 10_000
 #: Tournaments of three, just below their error threshold, as in the paper's experiments.
@@ -78,15 +77,9 @@ def comparisons_agree_with_runs(lab: Lab) -> Outcome:
         proved = theory.compare(first, second, problem)
         if proved.faster is None or proved.slower is None or proved.factor is None:
             continue
-        fast, slow = (
-            statistics.mean(
-                sim.run(
-                    x, problem, 2000 if lab.full else 400, lab.seed, workers=lab.workers
-                ).evaluations,
-                1 - statistics.ALPHA,
-            )
-            for x in (proved.faster, proved.slower)
-        )
+        runs, pair = 2000 if lab.full else 400, (proved.faster, proved.slower)
+        samples = (sim.run(x, problem, runs, **lab.options).evaluations for x in pair)
+        fast, slow = (statistics.mean(sample, 1 - statistics.ALPHA) for sample in samples)
         is_kept.append(slow.high >= proved.factor * fast.low)
         found.append(f"{digits(proved.factor, 3, 'down')} and {digits(slow.value / fast.value, 3)}")
     return Outcome(

@@ -1,8 +1,7 @@
 """The claim that the errata are errata."""
 
-from verify.claims import Outcome, claim
+from verify.claims import Evidence, Kind, Lab, Outcome, claim
 from verify.errata import catalogue
-from verify.verdicts import Evidence, Kind, Lab
 
 
 @claim("both papers", Kind.IDENTITY, Evidence.COMPUTATION)

@@ -14,8 +14,7 @@ from theory.support import conditions
 from theory.support.display import digits
 from theory.support.numeric import evaluate
 from theory.symbols import c, chi, delta, n
-from verify.claims import DANG, Outcome, claim
-from verify.verdicts import Evidence, Kind, Lab, Status
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim
 
 SAMPLES = 300
 DRIFT = {"c": 0.5, "delta": 0.1, "gamma0": 0.1}

@@ -7,10 +7,9 @@ from scipy.linalg import hadamard
 import sim
 from theory import NK
 from theory.model.problems.problem import all_strings
-from verify.claims import DANG, OURS, Outcome, claim
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim
 from verify.nk import CLIMBER, COMMA, ESTIMATOR, POWER_LAW, TOURNAMENT, contest, contestants
 from verify.orderings import judge_orderings
-from verify.verdicts import Evidence, Kind, Lab
 
 
 def _all_values(problem: NK) -> NDArray[np.float64]:

@@ -5,7 +5,7 @@ Dang et al. 2022 ask on which landscapes it beats the other selections, and leav
 
 from functools import cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +13,7 @@ import theory
 from theory import EA, Comparison, OnePlusOne, PowerLaw, Tournament, Truncation, Unitation
 from theory.selections import Selection
 from verify.bounds import check_bound
-from verify.claims import OURS, Outcome, claim, summary_of
-from verify.verdicts import Evidence, Kind, Lab, Status
+from verify.claims import OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
 
 LAM = 1000
 #: Every population mutates at this share of its error threshold, so that none is favoured.
@@ -79,8 +78,7 @@ def enclosures_hold_on_valleys(lab: Lab) -> Outcome:
     """On valleys that runs can cross, both sides enclose the runs."""
     pairs = (pair.enclosures for rival in contests(lab).values() for pair in rival.values())
     enclosures = {id(x): x for pair in pairs for x in pair if x.mean.most < WITHIN_REACH}
-    options: Any = {"seed": lab.seed, "workers": lab.workers, "progress": lab.progress}
-    return summary_of([check_bound(x.ea, x.problem, x, **options) for x in enclosures.values()])
+    return summary_of([check_bound(x.ea, x.problem, x, **lab.options) for x in enclosures.values()])
 
 
 @claim(OURS, Kind.FINITE_BOUND, Evidence.ENCLOSURE)

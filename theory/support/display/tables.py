@@ -12,8 +12,14 @@ from typing import Any
 import sympy
 
 from theory.support.display.digits import digits
-from theory.support.display.formulas import formula_text
-from theory.support.display.latex import latex, latex_math, latex_prose, latex_symbol, latex_text
+from theory.support.display.latex import (
+    formula_text,
+    latex,
+    latex_math,
+    latex_prose,
+    latex_symbol,
+    latex_text,
+)
 
 #: A cell that starts with a number: its whole part, the rest of the number, and what follows.
 _NUMBER = re.compile(r"(-?\d+)((?:\.\d+)?(?:e[-+]?\d+)?)((?:[ /%].*)?)")

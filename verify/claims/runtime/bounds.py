@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -11,30 +11,15 @@ from scipy import stats
 import sim
 import theory
 from sim.exact import exact_distribution
-from theory import (
-    EA,
-    Bounds,
-    Enclosure,
-    HeavyTailed,
-    Jump,
-    LeadingOnes,
-    OneMax,
-    Plateau,
-    PowerLaw,
-    Tournament,
-    Truncation,
-    Unitation,
-    runtime_bounds,
-)
+from theory import EA, Enclosure, HeavyTailed, Jump, LeadingOnes, OneMax, PowerLaw, Tournament
 from theory.model.problems import Problem
 from theory.runtime.enclosure import enclosure_with
 from theory.support.display import digits
 from verify.bounds import BoundVerdict, check_bound, judge
-from verify.claims import DANG, OURS, Outcome, claim, summary_of
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
 from verify.claims.runtime.tiny import tiny_case
 from verify.statistics import ALPHA
 from verify.sweeps import Checked, Sweep, sweep
-from verify.verdicts import Evidence, Kind, Lab, Status
 
 #: λ is large enough here for both theorems to apply.
 SWEPT = EA(PowerLaw(c=0.3), lam=2000, chi=1)
@@ -49,12 +34,12 @@ CASES: tuple[tuple[EA, Problem], ...] = (
     (EA(PowerLaw(0.8), 10_000, 1.47), OneMax(100)),
     (EA(PowerLaw(0.5), 1000, 3.28), OneMax(100)),
     (EA(Tournament(2), 100, 0.65), OneMax(100)),
-    (EA(Truncation(8), 200, mutation=HeavyTailed(1.5)), OneMax(50)),
+    (EA(theory.Truncation(8), 200, mutation=HeavyTailed(1.5)), OneMax(50)),
     (EA(PowerLaw(0.5), 8000), Jump(40, 3)),
     (EA(PowerLaw(0.3), 200), Jump(40, 3)),
     (EA(Tournament(3), 50, 0.86), Jump(30, 2)),
     (EA(PowerLaw(0.5), 500, mutation=HeavyTailed(1.5)), Jump(30, 3)),
-    (EA(PowerLaw(0.5), 500), Plateau(30, 3)),
+    (EA(PowerLaw(0.5), 500), theory.Plateau(30, 3)),
     (EA(PowerLaw(0.3), 200), LeadingOnes(100)),
     (EA(PowerLaw(0.5), 8000), LeadingOnes(100)),
     (EA(PowerLaw(0.5), 1000, 2.76), LeadingOnes(60)),
@@ -65,7 +50,7 @@ CASES: tuple[tuple[EA, Problem], ...] = (
 class Measured(NamedTuple):
     """A case's upper bounds by method, its enclosure, and the verdict of runs on that."""
 
-    bounds: Bounds
+    bounds: theory.Bounds
     enclosure: Enclosure
     verdict: BoundVerdict
 
@@ -80,9 +65,8 @@ def sweeps(lab: Lab) -> tuple[Sweep, ...]:
         (SWEPT, [Jump(n, r=3) for n in (20, 30, 45, 70, 100)], 300),
         (SMALL, [LeadingOnes(n) for n in lengths], 200),
     ]
-    shared: dict[str, Any] = {"seed": lab.seed, "workers": lab.workers, "progress": lab.progress}
     return tuple(
-        sweep(ea, problems, runs=runs * (5 if lab.full else 1), **shared)
+        sweep(ea, problems, runs=runs * (5 if lab.full else 1), **lab.options)
         for ea, problems, runs in series
     )
 
@@ -92,18 +76,10 @@ def tightness(lab: Lab) -> list[Measured]:
     """Each of the cases, bounded and run."""
     measured = []
     for ea, problem in CASES:
-        bounds = runtime_bounds(ea, problem)
+        bounds = theory.runtime_bounds(ea, problem)
         enclosure = enclosure_with(bounds)
         runs = (200 if problem.by_ones is None else 2000) * (5 if lab.full else 1)
-        verdict = check_bound(
-            ea,
-            problem,
-            enclosure,
-            runs=runs,
-            seed=lab.seed,
-            workers=lab.workers,
-            progress=lab.progress,
-        )
+        verdict = check_bound(ea, problem, enclosure, runs=runs, **lab.options)
         measured.append(Measured(bounds, enclosure, verdict))
     return measured
 
@@ -163,7 +139,7 @@ def enclosures_hold_the_runs(lab: Lab) -> Outcome:
 def bounds_above_random_search(lab: Lab) -> Outcome:
     """On a needle, no bound is below random search."""
     n, lam = 30, 1000
-    needle = Unitation([0] * n + [1])
+    needle = theory.Unitation([0] * n + [1])
     missed = math.expm1(lam * math.log1p(-(2.0**-n)))
     # At χ = n/2 the runtime is geometric. At any χ each evaluation is of a uniform string, so t
     # generations succeed with a chance of at most tλ/2^n.
@@ -215,10 +191,7 @@ def advice_keeps_its_promise(lab: Lab) -> Outcome:
     problem = Jump(n=20, r=3)
     advice = theory.advise(problem, PowerLaw(c=0.3), progress=lab.progress)
     papers = theory.advise(problem, PowerLaw(c=0.3), chi=1, progress=lab.progress)
-    runs, papers_runs = (
-        sim.run(x.ea, problem, runs=2000, seed=lab.seed, workers=lab.workers)
-        for x in (advice, papers)
-    )
+    runs, papers_runs = (sim.run(x.ea, problem, 2000, **lab.options) for x in (advice, papers))
     advised, usual = judge(advice.bound, runs), judge(papers.bound, papers_runs)
     late = int(np.sum(runs.runtime + advice.ea.lam > advice.budget_each))
     each = advice.failure ** (1 / advice.restarts)

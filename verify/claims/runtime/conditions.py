@@ -16,10 +16,9 @@ from theory import EA, Bound, Jump, LeadingOnes, OneMax, PowerLaw, Tournament, U
 from theory.model.problems import Population, Problem
 from theory.support.display import digits
 from verify import statistics
-from verify.claims import DANG, Outcome, claim
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim
 from verify.levels import check_levels
 from verify.statistics import ALPHA
-from verify.verdicts import Evidence, Kind, Lab, Status
 
 PROBLEM = LeadingOnes(n=10)
 C = 0.3

@@ -10,9 +10,8 @@ import theory
 from theory import EA, Jump, LeadingOnes, Objective, OneMax, PowerLaw, Tournament, Unitation
 from theory.support.display import digits
 from verify import statistics
-from verify.claims import DANG, OURS, Outcome, claim
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim
 from verify.statistics import ALPHA
-from verify.verdicts import Evidence, Kind, Lab
 
 
 @claim(DANG, Kind.IDENTITY, Evidence.COMPUTATION)

@@ -16,9 +16,8 @@ from theory.runtime.theorems import asymptotics, power_law
 from theory.runtime.theorems.theorem import k
 from theory.support.display import digits
 from theory.symbols import c, chi, delta, j, lam, n, p0, r
-from verify.claims import DANG, Outcome, claim
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim
 from verify.claims.runtime.bounds import SWEPT, sweeps
-from verify.verdicts import Evidence, Kind, Lab
 
 
 def _agreement(pairs: list[tuple[Any, Any]]) -> Outcome:

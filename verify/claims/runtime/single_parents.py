@@ -11,9 +11,8 @@ from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
 from theory.runtime import runtime_enclosure
 from theory.support.display import digits
-from verify.claims import OURS, Outcome, claim
+from verify.claims import OURS, Evidence, Kind, Lab, Outcome, claim
 from verify.claims.runtime.tiny import tiny_mutation
-from verify.verdicts import Evidence, Kind, Lab
 
 SIMS_ROUNDING = 1e-9
 #: 1/ln(e/(e−1)): the children that the (1,λ) EA needs for each unit of ln n.

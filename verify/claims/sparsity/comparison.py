@@ -10,8 +10,7 @@ import theory
 from theory import PowerLaw, Sparsity, Tournament
 from theory.selections import Selection
 from theory.support.display import digits
-from verify.claims import DANG, Outcome, claim
-from verify.verdicts import Evidence, Kind, Lab
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim
 
 POWER_LAWS = (PowerLaw(0.3), PowerLaw(0.5), PowerLaw(0.9))
 TOURNAMENTS = (Tournament(2), Tournament(4))

@@ -18,9 +18,8 @@ from theory import EA, Objective, PowerLaw, Tournament
 from theory.model.problems import Population
 from theory.support.display import digits
 from verify import statistics
-from verify.claims import DANG, Outcome, claim
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim, worst_of
 from verify.statistics import ALPHA, Estimate
-from verify.verdicts import Evidence, Kind, Lab, Status, worst_of
 
 PERIOD = 41  # a prime: the positions of r < 41 flips sum to each of its residues equally often
 N, EPSILON = 2 * PERIOD, f"1/{PERIOD}"

@@ -1,11 +1,12 @@
-"""The solver against Theorem 9 as printed, against brute force, and against closed forms.
+"""The definitions and the solver against Theorem 9 as printed, brute force and closed forms.
 
 The formulas are written out again here, on purpose: a fault in `theory` must not agree with itself.
 """
 
 import math
+from fractions import Fraction
 from functools import cache
-from itertools import count, product
+from itertools import combinations, count, product
 from typing import Any
 
 import mpmath
@@ -13,20 +14,61 @@ import numpy as np
 import sympy
 
 import theory
-from theory import (
-    ExponentialRanking,
-    LinearRanking,
-    PowerLaw,
-    Ranking,
-    Sparsity,
-    Tournament,
-    Truncation,
-)
+from theory import PowerLaw, Ranking, Sparsity, Tournament, Truncation
 from theory.sparse import constraints, power_law
 from theory.support.display import digits
 from theory.symbols import c, chi, gamma
-from verify.claims import DANG, Outcome, claim
-from verify.verdicts import Evidence, Kind, Lab
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim
+
+N, TRIALS = 6, 30
+PLACES = 1 << np.arange(N)
+
+
+def _literally(fitness: Any, level: Any) -> tuple[Any, ...]:
+    strings = range(2**N)
+    levels = {i: [x for x in strings if level[x] == i] for i in sorted(set(level))}
+    pairs = tuple(
+        (i, j)
+        for i, j in combinations(levels, 2)
+        if any(fitness[x] >= fitness[y] for x, y in product(levels[i], levels[j]))
+    )
+
+    def share(x: int, r: int, members: Any) -> Fraction:
+        return Fraction(sum((x ^ y).bit_count() == r for y in members), math.comb(N, r))
+
+    dense = [[x for x in strings if level[x] >= j] for j in {j for _, j in pairs}]
+    sparse = {x for i, _ in pairs for x in levels[i]}
+    fullest = {x: max(share(x, r, sparse) for r in range(1, N)) for x in strings}
+    higher = [[(x ^ y).bit_count() for y in strings if level[y] > level[x]] for x in strings]
+    return (
+        pairs,
+        min((share(x, 1, members) for members in dense for x in members), default=1),
+        max((fullest[x] for x in sparse), default=0),
+        N * max(fullest[x] for x in strings if x not in sparse),
+        max(min(distances, default=0) for distances in higher),
+    )
+
+
+def _agrees(rng: np.random.Generator) -> bool:
+    level = np.bitwise_count(np.arange(2**N)) + rng.choice([0, 1], 2**N, p=[0.9, 0.1])
+    fitness = level + rng.choice([0, 1, 2], 2**N, p=[0.96, 0.02, 0.02])
+    problem = theory.Objective(N, lambda x: fitness[x @ PLACES])
+    found = theory.deception(problem, lambda x: level[x @ PLACES])
+    measured = (found.pairs, found.alpha, found.epsilon, found.inflow, found.distance)
+    return measured == _literally(fitness.tolist(), level.tolist())
+
+
+@claim(f"{DANG}, Definitions 5–8", Kind.IDENTITY, Evidence.SAMPLING)
+def definitions_by_enumeration(lab: Lab) -> Outcome:
+    """Density, sparsity and deceptive pairs follow their definitions."""
+    rng = np.random.default_rng(lab.seed)
+    agreed = sum(_agrees(rng) for _ in range(TRIALS))
+    return Outcome(
+        agreed == TRIALS,
+        f"{agreed} of {TRIALS} equal",
+        f"Random functions and partitions at n = {N}, against loops over all pairs of strings.",
+    )
+
 
 EXPONENTS, DENSITIES = (0.3, 0.5, 0.9), (0.025, 0.1, 0.5, 1)
 SOLVED = ("SM0", "SM2a", "SM2b")
@@ -40,8 +82,8 @@ def solutions(lab: Lab) -> list[Sparsity]:
         PowerLaw(0.9),
         Tournament(2),
         Tournament(4),
-        LinearRanking(1.5),
-        ExponentialRanking(3),
+        theory.LinearRanking(1.5),
+        theory.ExponentialRanking(3),
         Truncation(8),
         Ranking(lambda g: (g + g**0.5) / 2),
         Ranking(lambda g: g + sympy.sin(4 * sympy.pi * g) / 14),

@@ -11,8 +11,7 @@ from theory.support.display import digits
 from theory.symbols import n
 from theory.takeover import formulas
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, NEUTRAL, P0, P, Pf, X, r, t
-from verify.claims import NOEVER, Outcome, claim
-from verify.verdicts import Evidence, Kind, Lab
+from verify.claims import NOEVER, Evidence, Kind, Lab, Outcome, claim
 
 
 def _all_zero(differences: Sequence[sympy.Expr]) -> Outcome:

@@ -9,8 +9,7 @@ import numpy as np
 import theory
 from theory import At, LinearRanking, PowerLaw, Schedule, Tournament, Truncation
 from theory.support.display import digits
-from verify.claims import NOEVER, OURS, Outcome, claim
-from verify.verdicts import Evidence, Kind, Lab
+from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, claim
 
 TOLERANCE = 1e-9
 

@@ -11,10 +11,9 @@ import theory
 from sim.wright_fisher import ExactTakeover, exact_takeover, takeover_runs
 from theory import At, LinearRanking, PowerLaw, Schedule, Tournament
 from verify import statistics
-from verify.claims import NOEVER, Outcome, claim
+from verify.claims import NOEVER, Evidence, Kind, Lab, Outcome, Status, claim
 from verify.statistics import ALPHA, Estimate
 from verify.takeover import FiniteTakeover, check_takeover
-from verify.verdicts import Evidence, Kind, Lab, Status
 
 #: The fixed ratio, start and time at which the error is measured, and the sizes.
 RATIO, START, TIME = 1.1, 0.1, 20

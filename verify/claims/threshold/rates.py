@@ -8,26 +8,12 @@ import sympy
 
 import sim
 import theory
-from theory import (
-    EA,
-    ExponentialRanking,
-    FlipLaw,
-    Flips,
-    HeavyTailed,
-    LinearRanking,
-    Objective,
-    OneMax,
-    PowerLaw,
-    Ranking,
-    Tournament,
-    Truncation,
-)
+from theory import EA, HeavyTailed, LinearRanking, OneMax, PowerLaw, Ranking, Tournament, Truncation
 from theory.selections import Selection
 from theory.support.display import digits
 from verify import statistics
-from verify.claims import DANG, Outcome, claim
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim
 from verify.statistics import ALPHA
-from verify.verdicts import Evidence, Kind, Lab
 
 
 @claim(f"{DANG}, Eq. (4)", Kind.IDENTITY, Evidence.COMPUTATION)
@@ -41,7 +27,7 @@ def equation_4_is_the_threshold(lab: Lab) -> Outcome:
             above = theory.threshold_conditions(EA(PowerLaw(c), lam, factor * line), 0.1)["above"]
             decided.append(above.holds == (factor > 1.1))
     constant: dict[Selection, float] = {Tournament(3): 3, LinearRanking(1.5): 1.5, Truncation(8): 8}
-    constant[ExponentialRanking(2)] = 2 / (1 - math.exp(-2))
+    constant[theory.ExponentialRanking(2)] = 2 / (1 - math.exp(-2))
     # Both sides of this kink start at 0, and the flatter one comes first.
     constant[Ranking(lambda g: sympy.Min(sympy.log(1 + 9 * g, 10), 3 * g / (1 + 2 * g)))] = 3
     errors += [abs(theory.error_threshold(x) / math.log(rate) - 1) for x, rate in constant.items()]
@@ -59,7 +45,7 @@ def best_replaces_itself(lab: Lab) -> Outcome:
     # No two members tie, and the best, 1^n, is too far from the others for their children.
     parents = np.arange(lam)[:, None] >> np.arange(n) & 1
     parents[-1] = 1
-    problem = Objective(n, lambda x: x @ (1 << np.arange(n)))
+    problem = theory.Objective(n, lambda x: x @ (1 << np.arange(n)))
     mixed = Ranking(lambda g: (g + g**0.5) / 2)
     shares = []
     for selection in (PowerLaw(0.5), Tournament(3), LinearRanking(2), Truncation(4), mixed):
@@ -81,7 +67,7 @@ def prediction_fits_other_mutations(lab: Lab) -> Outcome:
     parents = np.tri(lam, n, -1, dtype=int)  # no two tie, and all are far from the best, 1^n
     parents[-1] = 1
     agreed = []
-    for mutation in (HeavyTailed(1.5), FlipLaw({0: 1, 1: 2, 3: 1}), Flips(1)):
+    for mutation in (HeavyTailed(1.5), theory.FlipLaw({0: 1, 1: 2, 3: 1}), theory.Flips(1)):
         ea = EA(Tournament(3), lam, mutation=mutation)
         children = sim.generation(ea, OneMax(n), parents, lab.seed, repeats=generations)
         share = statistics.share(children.all(axis=-1).sum(), generations * lam, 1 - ALPHA)

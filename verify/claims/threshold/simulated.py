@@ -11,10 +11,9 @@ import theory
 from sim.studies import collect
 from theory import EA, OneMax, PowerLaw, Tournament
 from verify import statistics
-from verify.claims import DANG, Outcome, claim
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim
 from verify.statistics import ALPHA
 from verify.threshold import SimulatedThreshold, simulated_threshold
-from verify.verdicts import Evidence, Kind, Lab, Status
 
 N, BUDGET = 100, 10**6
 TENTHS = {0.5: range(25, 48), 0.75: range(13, 26)}  # of χ, for each c
