@@ -10,7 +10,6 @@ from typing import Any
 
 import matplotlib
 import matplotlib.style
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from reports.chart.fitting import legend_below as legend_below
