@@ -1,4 +1,6 @@
+import functools
 import math
+import random
 import shutil
 import subprocess
 
@@ -26,8 +28,7 @@ from theory import (
     runtime_bound,
     symbols,
 )
-from theory.runtime.proofs.limits import Limits
-from theory.runtime.proofs.statements import Facts
+from theory.runtime.proofs.limits import Limits, is_implied
 from theory.runtime.proofs.sums import NoRule
 
 n, lam, r, a, c, k, chi = sympy.symbols("n lambda r a c k chi")
@@ -214,7 +215,7 @@ formulas = st.recursive(
 @settings(max_examples=30)
 @given(formulas, formulas, st.sampled_from([sympy.Lt, sympy.Ge, sympy.Ne]))
 def test_a_side_condition_is_dropped_only_if_it_is_true(left, right, kind):
-    if Facts((SHARE,)).prove(kind(left, right, evaluate=False)):
+    if is_implied(kind(left, right, evaluate=False), [SHARE]):
         for x in ("1/9", "1", "9"):
             for share in ("1/50", "49/50"):
                 assert kind((left - right).subs({X: x, SHARE: share}), 0)
@@ -258,6 +259,170 @@ def test_a_function_with_an_if_is_called_at_each_level_or_refused():
     ):
         with pytest.raises(ValueError, match="Piecewise"):
             classic(z)
+
+
+def special(j, level=500):
+    return {level: 1e-15}.get(j, 0.01)
+
+
+def only_for_numbers(j):
+    return 1e-15 if isinstance(j, int) and j == 500 else 0.01
+
+
+SPECIAL = [
+    special,
+    lambda j: special(j),
+    functools.partial(special, level=500),
+    lambda j: special(2 * j + 1, 1001),
+    lambda j: 1e-15 if j in {500} else 0.01,
+    only_for_numbers,
+]
+
+
+@pytest.mark.parametrize("z", SPECIAL)
+def test_a_z_that_is_special_at_one_level_counts_there(z):
+    proof = LevelProof("classic", 1001, z, 0.5, 0.1, 10000)
+    assert proof.at().value == pytest.approx(3.2e16, rel=1e-6)
+    if z is not only_for_numbers:
+        with pytest.raises(ValueError, match="singles out a level"):
+            classic(z)
+
+
+def test_a_special_level_that_no_symbol_shows_counts_in_numbers_and_is_assumed_away_in_formulas():
+    proof, size = classic(only_for_numbers), sympy.Symbol("size")
+    later = proof.subs(n=2 * size).subs(size=500)
+    for bound in (proof.at(n=1000, lam=10000), later.at(lam=10000)):
+        assert bound.value == pytest.approx(3.2e16, rel=1e-6)
+        assert "z_j =" not in " ".join(bound.assumptions)
+    assert later.subs(lam=10000).rates()[500] == 1e-15
+    for result in (proof, later.closed_form, proof.leading_term(), proof.least_lam.leading_term()):
+        assert "Assumes z_j = 1/100" in " ".join(repr(result).split())
+
+
+def test_a_function_that_reads_a_loops_variable_keeps_the_value_that_it_had():
+    proofs = [classic(lambda j: 1 / (size * n)) for size in (1000, 10)]  # noqa: B023
+    for proof, size in zip(proofs, (1000, 10), strict=True):
+        assert proof.at(n=9, lam=9000).value == classic(1 / (size * n)).at(n=9, lam=9000).value
+    assert "Assumes z_j = 1/(1000*n)" in proofs[0].at(n=9, lam=9000).assumptions[-1]
+
+
+def test_a_level_that_is_compared_with_a_symbol_is_refused_even_where_m_is_a_number():
+    with pytest.raises(ValueError, match="singles out a level"):
+        LevelProof("classic", 11, lambda j: n**-3 if j == n - 1 else 1 / n, 0.5, 0.1, lam)
+
+
+def test_a_constant_factor_of_a_product_is_kept():
+    proof = classic(lambda j: (2 * n - j) / 2**j / 1000)
+    least = int(proof.least_lam.formula.subs(n, 5))
+    assert [proof.at(n=5, lam=x).applies for x in (least - 1, least)] == [False, True]
+
+
+def test_a_rate_of_zero_has_no_closed_form():
+    assert "positive" in classic(lambda j: j / n).closed_form.note
+
+
+def test_an_empty_piece_moves_no_later_one():
+    j, third = symbols.j, sympy.Rational(1, 30)
+    z = Piecewise((third * 3 / 2, j < r), (third, j < 1), (1 / (n**9 * (j - r + 1)), True))
+    proof, values = classic(z), {"n": 20, "r": 15, "lambda": 10**4}
+    assert all(put(x, values) for x in proof.closed_form.provided)
+    assert 2.45e14 < proof.at(values).value <= put(proof.closed_form.formula, values) < 5e14
+
+
+def random_rate(rng, may_vanish=True):
+    """A z_j in up to four pieces, which may be empty, out of order, or past the last level."""
+    j = symbols.j
+
+    def piece():
+        base = rng.choice([n - j, j + 1, j + r, 2 * n - j, n + r - j, 2 * j + a, j - r + 1][: 6 + may_vanish])
+        shapes = [1, base, base**2, 1 / base, sqrt(base), (1 - 1 / n) ** j, base / 2**j]
+        scale = rng.choice([n**-2, n**-4, n**-r / n, 1 / (n**2 + (a - 1) ** 2 * n**3), 1e-5])
+        return rng.choice([*shapes, Min(base, r)]) * scale / 40
+
+    def condition():
+        edge = rng.choice([0, 1, 3, r, r + 2, n - r, n - 1, n / 2, n, n + r, n / a])
+        return rng.choice([j < edge, j <= edge, j > edge, j >= edge, Eq(j, edge)])
+
+    return Piecewise(*((piece(), condition()) for _ in range(rng.randrange(4))), (piece(), True))
+
+
+SEEDS = [1, *(pytest.param(x, marks=pytest.mark.full) for x in range(2, 20))]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_closed_form_is_never_below_the_literal_sum(seed):
+    rng, compared = random.Random(seed), 0
+    for _ in range(25):
+        z = random_rate(rng)
+        is_classic = rng.random() < 0.7
+        proof = classic(z) if is_classic else power_law(z, d=0.5)
+        for _ in range(4 if proof.closed_form else 0):
+            values = {"n": rng.randint(2, 12), "r": rng.randint(1, 9), "a": rng.randint(1, 3)}
+            values |= {"lambda": 10**4, "phi": sympy.Rational(2, 5)}
+            rates = [put(z, values | {"j": j}) for j in range(values["n"])]
+            if not all(x.is_positive and x <= 1 for x in rates):
+                continue
+            if not all(put(x, values) for x in proof.closed_form.provided):
+                continue
+            x, members = np.array(rates, float), 10**4
+            if is_classic:
+                plain = 32 * np.sum(members * np.log(3 * members / (4 + x * members / 2)) + 1 / x)
+                least = 160 * math.log(512 * (len(x) + 1) / x.min())
+                assert put(proof.least_lam.formula, values) >= least, (z, values)
+            else:
+                climb = np.log((1 + members) / (1 + members * x**2 / 0.225)) / 0.4
+                waits = -1 / np.expm1(members * np.log1p(-x))
+                plain = 2 * members / -math.expm1(-0.5) * np.sum(climb + waits)
+            assert put(proof.closed_form.formula, values) >= plain * (1 - 1e-12), (z, values)
+            compared += 1
+    assert compared >= 10
+
+
+def ratio_at_a_vast_n(closed, term, values):
+    ratio = closed.formula / term.formula
+    names = sorted(ratio.free_symbols, key=str)
+    with mpmath.workdps(1500):
+        values = values | {"n": mpmath.mpf(10) ** 600}
+        return sympy.lambdify(names, ratio, "mpmath")(*(values[x.name] for x in names))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_leading_term_is_that_of_the_closed_form(seed):
+    rng, compared = random.Random(seed), 0
+    for _ in range(15):
+        members = rng.choice([lam, n, n**5, sqrt(n), n**a, (a - 1) ** 2 * n**3 + n])
+        z = random_rate(rng, may_vanish=False)
+        proof = classic(z, members)
+        term = proof.leading_term()
+        for size in (1, 2) if term else ():
+            values = {"a": size, "r": rng.randint(1, 4), "n": 10**6}
+            if all(put(x, values) for x in term.provided):
+                values["lambda"] = mpmath.mpf(10) ** rng.choice([200, 9000])
+                ratio = ratio_at_a_vast_n(proof.closed_form, term, values)
+                assert abs(ratio - 1) < 0.02, (proof.z, members)  # the rest is about 1/ln n
+                compared += 1
+    assert compared >= 3
+
+
+def test_a_leading_term_says_which_coefficient_must_not_vanish():
+    term = classic(1 / (n**2 + (a - 1) ** 2 * n**3)).leading_term()
+    assert [all(x.subs(a, value) for x in term.provided) for value in (1, 2)] == [False, True]
+
+
+def test_a_leading_term_keeps_the_lesser_climb():
+    z = RATES["falling"][0]
+    proof = classic(lambda j: z(j) / n, n**5)
+    assert proof.leading_term().formula == 32 * n**6 * log(n)
+    assert proof.closed_form.leading_term().formula == 32 * n**6 * log(n)
+
+
+@pytest.mark.parametrize("make", [classic, power_law])
+def test_the_least_lam_has_a_leading_term(make):
+    proof = make(lambda j: (n - j) / (10 * n))
+    term = proof.subs(lam=proof.least_lam.formula).leading_term()
+    assert (term.status, term.provided) == ("asymptotic", ())
+    assert not (term.formula / (n * log(n))).simplify().has(n)
+    assert term.formula.has(symbols.d) == (make is power_law)  # d cannot tend to 0 there
 
 
 @pytest.mark.parametrize(
@@ -342,17 +507,20 @@ def test_listed_levels_print_short_and_with_ln():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_theorems_compile(tmp_path):
+def test_the_theorems_compile_and_fit_the_page(tmp_path):
     proofs = [
         classic(RATES["jump"][0], sympy.Symbol("λ")),
         classic(lambda j: 1 / (n * log(j + 3) * sympy.Symbol("50%_of#x"))),
         power_law(RATES["geometric"][0]),
         level_proof(EA(PowerLaw(c), lam, chi), Jump(n, r)),
+        level_proof(EA(PowerLaw(0.5), lam), Jump(n, 3)),
+        level_proof(EA(Tournament(k), lam, chi), Jump(n, r), "classic"),
         level_proof(EA(Tournament(k), lam), LeadingOnes(n), "classic"),
     ]
-    body = "\n\n".join(x.latex() for proof in proofs for x in (proof, proof.least_lam))
+    body = "\n\n".join(x.latex() for x in [*proofs, proofs[0].least_lam])
     page = rf"\documentclass{{article}}\usepackage{{amsmath}}\begin{{document}}{body}"
     (tmp_path / "paper.tex").write_text(page + "\n\\end{document}", "utf-8")
     command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "paper.tex"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout[-1500:]
+    assert "Overfull" not in done.stdout

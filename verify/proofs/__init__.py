@@ -12,7 +12,7 @@ from theory import EA, UMDA, Bitwise, Bound, LevelProof, Sampler
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Population, Problem
 from theory.model.problems.problem import all_strings
-from theory.runtime.proofs.proof import short_name
+from theory.runtime.proofs.typesetting import short_name
 from theory.support.arguments import integer, is_symbolic, rational
 from theory.support.display import Table, digits
 from theory.support.display.bar import watched

@@ -15,9 +15,10 @@ from theory.model.problems.levels import RateFormulas, require_problem
 from theory.model.spec import choose
 from theory.runtime.bound import Bound
 from theory.runtime.method import Question, needs_plain_ea
-from theory.runtime.proofs.proof import LevelProof, short_name
+from theory.runtime.proofs.proof import LevelProof, require_numbers
 from theory.runtime.proofs.rates import expression, rate_balls, read_rates
 from theory.runtime.proofs.sums import least_of
+from theory.runtime.proofs.typesetting import short_name
 from theory.runtime.theorems import THEOREMS, classic, power_law
 from theory.runtime.theorems.theorem import k, s
 from theory.selections import is_power_law
@@ -37,10 +38,24 @@ def level_proof(
 ) -> "DerivedProof":
     """The proof that `runtime_bound` gives by a level-based theorem, in your own symbols.
 
-    λ, χ, the selection's parameter, and the n and r of OneMax, LeadingOnes and Jump may be symbols.
-    ``delta`` and ``gamma0`` (classic), or ``delta`` and ``d`` (power-law), stay symbols unless you
-    give them, and the proof's `at` chooses those that are left.
+    Parameters
+    ----------
+    ea : EA
+        Its λ, its χ and its selection's parameter may be symbols.
+    problem : Problem or Levels
+        The n and r of OneMax, LeadingOnes and Jump may be symbols.
+    method : {"power-law", "classic"}
+    **constants
+        ``delta`` and ``d`` (power-law), or ``delta`` and ``gamma0`` (classic). Those that you leave
+        out stay symbols, and the proof's `at` chooses them.
 
+    Returns
+    -------
+    LevelProof
+        One whose (G1) and (G2) follow from the problem's rates, and are not taken on trust.
+
+    Examples
+    --------
     >>> from theory import LeadingOnes, PowerLaw
     >>> n, lam = sympy.symbols("n lambda")
     >>> proof = level_proof(EA(PowerLaw(c=0.5), lam), LeadingOnes(n))
@@ -49,8 +64,7 @@ def level_proof(
     """
     method = choose("method", method, THEOREMS)
     require_problem(problem)
-    reason = needs_plain_ea(Question(ea, problem)) or selection_obstacle(ea, method)
-    if reason := reason or derivation_obstacle(ea, problem):
+    if reason := needs_plain_ea(Question(ea, problem)) or selection_obstacle(ea, method):
         raise ValueError(reason)
     if unknown := constants.keys() - OPEN[method].keys():
         raise ValueError(f"{min(unknown)} is not a parameter of the method {method}")
@@ -112,9 +126,7 @@ class DerivedProof(LevelProof):
         levels, upgrade, stay = _rates(ea, problem)
         own = {short_name(x) for x in ea.free_symbols | upgrade.free_symbols | stay.free_symbols}
         if clashes := own & (OPEN[method].keys() - fixed.keys()):
-            raise ValueError(
-                f"the levels must not use {min(clashes)}, which is the theorem's symbol"
-            )
+            raise ValueError(f"the levels must not use {min(clashes)}, the theorem's own symbol")
         settle(self, ea=ea, problem=problem, fixed=tuple(fixed.items()), stay=stay)
         chosen: dict[str, Any] = OPEN[method] | fixed
         if method == "classic":
@@ -164,8 +176,7 @@ class DerivedProof(LevelProof):
         ea, problem, constants = self._with(self._by_symbol(values, named))
         levels, upgrade, stay = _rates(ea, problem)
         missing = ea.free_symbols | sympy.Tuple(upgrade, stay, *constants.values()).free_symbols
-        if missing := missing - {symbols.j}:
-            raise ValueError(f"give a number for {', '.join(sorted(map(short_name, missing)))}")
+        require_numbers(missing - {symbols.j})
         integer("lam", ea.lam, least=1, most=MAX_LAM)
         kind = THEOREMS[self.theorem]
         ranges = {"gamma0": {"above": 0, "below": 1}} | kind.free
@@ -183,20 +194,12 @@ class DerivedProof(LevelProof):
             "positive parameters that meet .conditions for all 0 < γ ≤ γ0 and 1 ≤ i ≤ γ0λ. "
             "theory.level_proof gives its closed form and leading term."
         )
-        assumptions = (THEOREMS[self.theorem].assumption,)
         formula = self.formula
         if isinstance(self.problem, Levels) and not self.z.has(symbols.j):
             term = self._instantiated(self.written.term)
             formula = self._instantiated(self.written.factor) * ((self.m - 1) * term)
-        return Bound(
-            self.ea,
-            self.problem,
-            self.theorem,
-            conditions=self.conditions,
-            formula=formula,
-            assumptions=assumptions,
-            reason=reason,
-        )
+        unproved = Bound(self.ea, self.problem, self.theorem, None, self.conditions, reason=reason)
+        return replace(unproved, formula=formula, assumptions=(THEOREMS[self.theorem].assumption,))
 
     def _symbols(self) -> set[sympy.Symbol]:
         left_open = {x for name, x in OPEN[self.theorem].items() if name not in dict(self.fixed)}
@@ -204,10 +207,8 @@ class DerivedProof(LevelProof):
 
     def _with(self, given: Mapping[sympy.Symbol, Any]) -> tuple[EA, Any, dict[str, sympy.Expr]]:
         """The EA, the problem and the fixed constants, with values for some symbols."""
-        constants = {name: value.xreplace(given) for name, value in self.fixed}
-        constants = {
-            name: given[x] for name, x in OPEN[self.theorem].items() if x in given
-        } | constants
+        constants = {name: given[x] for name, x in OPEN[self.theorem].items() if x in given}
+        constants |= {name: value.xreplace(given) for name, value in self.fixed}
         lam = self.lam.xreplace(given)
         ea = replace(self.ea, lam=lam if is_symbolic(lam) else sympy.floor(lam)).at(given)
         if isinstance(self.problem, Levels):
@@ -220,9 +221,8 @@ class DerivedProof(LevelProof):
             values = {classic.beta(symbols.gamma): self.ea.selection.formula, k: self.stay}
             sides = (side.xreplace(values | {symbols.delta: self.delta}) for side in relation.args)
             return Condition(name, relation.func(*sides, evaluate=False), Truth.UNDECIDED)
-        return replace(
-            super()._premise(name), status=Truth.HOLDS, note="by the choice of constants"
-        )
+        note = "by the choice of constants"
+        return replace(super()._premise(name), status=Truth.HOLDS, note=note)
 
 
 def _times(factor: sympy.Expr, rate: sympy.Expr) -> sympy.Expr:

@@ -1,4 +1,4 @@
-"""Leading terms as n grows and the other symbols stay fixed.
+"""Leading terms as n grows and the other symbols stay fixed, and the signs that they need.
 
 sympy's own limits can take minutes or fail on such formulas. These rules walk a formula once, and
 raise `NoRule` where they cannot tell.
@@ -12,7 +12,8 @@ from sympy import Max, Min, Ne, exp, log
 
 from theory.runtime.proofs.sums import NoRule
 
-ZERO = sympy.S.Zero
+#: The signs of left − right at which a relation holds.
+SIGNS = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "!=": {-1, 1}}
 
 
 @dataclass
@@ -34,7 +35,7 @@ class Limits:
         if formula.is_Mul:
             return sympy.Mul(*map(self.leading, formula.args))
         if formula.is_Add:
-            return self._of_sum([self.leading(x) for x in formula.args], formula)
+            return self._of_sum(formula)
         if isinstance(formula, Min | Max):
             return reduce(lambda a, b: self._extreme(formula.func, a, b), self._each(formula))
         if isinstance(formula, log):
@@ -58,12 +59,28 @@ class Limits:
                 return 1 if power.is_positive else -1 if power.is_negative else None
         return 0
 
+    def holds_in_the_end(self, relation: sympy.Basic, fractions: list[sympy.Expr]) -> bool:
+        """Whether the relation is seen to hold for all large n. False proves nothing."""
+        if not isinstance(relation, sympy.Rel) or not relation.has(self.n):
+            return False
+        try:
+            gap = self.leading(relation.lhs - relation.rhs)
+        except NoRule:
+            return False
+        constant, growth = self._split(gap)
+        needed = [relation.func(constant, 0), Ne(constant, 0), *self.provided]
+        return self.trend(growth) is not None and all(is_implied(x, fractions) for x in needed)
+
+    def _split(self, term: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+        """The factor without n, and the rest."""
+        return term.as_independent(self.n, as_Add=False)
+
     def _each(self, formula: sympy.Expr) -> list[sympy.Expr]:
         return [self.leading(x) for x in formula.args]
 
     def _order(self, term: sympy.Expr) -> list[sympy.Expr] | None:
         """a, b and c, if the term is a constant times n^a (ln n)^b (ln ln n)^c."""
-        powers = dict.fromkeys((self.n, log(self.n), log(log(self.n))), ZERO)
+        powers = dict.fromkeys((self.n, log(self.n), log(log(self.n))), sympy.S.Zero)
         for factor in sympy.Mul.make_args(term):
             base, power = factor.as_base_exp()
             if base in powers and not power.has(self.n):
@@ -72,11 +89,11 @@ class Limits:
                 return None
         return list(powers.values())
 
-    def _of_sum(self, terms: list[sympy.Expr], formula: sympy.Expr) -> sympy.Expr:
+    def _of_sum(self, formula: sympy.Expr) -> sympy.Expr:
         by_scale: dict[sympy.Expr, list[sympy.Expr]] = {}
-        for term in terms:
-            constant, scale = term.as_independent(self.n, as_Add=False)
-            by_scale.setdefault(scale, []).append(constant)
+        for part in self._each(formula):
+            for constant, scale in map(self._split, sympy.Add.make_args(part)):
+                by_scale.setdefault(scale, []).append(constant)
         kept = {
             scale: sympy.Add(*constants)
             for scale, constants in by_scale.items()
@@ -84,30 +101,29 @@ class Limits:
         }
         if any(constant.is_zero for constant in kept.values()):
             raise NoRule(f"The leading terms of {formula} cancel.")
-        for scale, constant in kept.items():
-            if len(kept) > 1:  # which is greater depends on a symbol, so none may cancel another
-                self.provided.append(constant > 0)
-            elif len(by_scale[scale]) > 1:
-                self.provided.append(Ne(constant, 0))
+        # The others are dropped only if this one is not 0. Where a symbol decides which of several
+        # is the greatest, none may cancel another.
+        self.provided += [x > 0 if len(kept) > 1 else Ne(x, 0) for x in kept.values()]
         return sympy.Add(*(constant * scale for scale, constant in kept.items()))
 
     def _extreme(self, kind: type, a: sympy.Expr, b: sympy.Expr) -> sympy.Expr:
         """The Min or Max of two leading terms."""
         trend = self.trend(a / b)
-        if trend in (None, 0):
-            constants, scales = zip(
-                *(x.as_independent(self.n, as_Add=False) for x in (a, b)), strict=True
-            )
-            return kind(a, b, evaluate=False) if trend is None else kind(*constants) * scales[0]
+        (first, scale), (second, _) = self._split(a), self._split(b)
+        if trend == 0:
+            return kind(first, second) * scale
+        if trend is None:
+            self.provided += [first > 0, second > 0]
+            return kind(a, b, evaluate=False)
         small, large = (b, a) if trend == 1 else (a, b)
-        self.provided.append(large.as_independent(self.n, as_Add=False)[0] > 0)
+        self.provided.append(self._split(large)[0] > 0)
         return small if kind is Min else large
 
     def _of_log(self, argument: sympy.Expr) -> sympy.Expr:
         inner = self.leading(argument)
-        if inner == 1:
-            return self._near_one(argument)
-        if not inner.has(self.n):
+        if inner == 1 and sympy.S.One in sympy.Add.make_args(argument):
+            return self.leading(argument - 1)  # ln(1 + x) is about x
+        if not inner.has(self.n) and inner != 1:
             self.provided.append(Ne(inner, 1))
             return log(inner)
         scale = self.n
@@ -121,7 +137,7 @@ class Limits:
     def _degree(self, term: sympy.Expr) -> sympy.Expr:
         """The a at which a leading term with positive parts is n^(a + o(1))."""
         if order := self._order(term):
-            self.provided.append(term.as_independent(self.n, as_Add=False)[0] > 0)
+            self.provided.append(self._split(term)[0] > 0)
             return order[0]
         if term.is_Pow and not term.exp.has(self.n):
             return term.exp * self._degree(term.base)
@@ -133,16 +149,10 @@ class Limits:
             return -Max(*(-self._degree(x) for x in term.args))
         raise NoRule(f"No rule gives the leading term of {log(term)}.")
 
-    def _near_one(self, argument: sympy.Expr) -> sympy.Expr:
-        """ln(1 + x) is about x."""
-        if argument.is_Add and sympy.S.One in argument.args:
-            return self.leading(argument - 1)
-        raise NoRule(f"No rule gives the leading term of {log(argument)}.")
-
     def _of_power(self, base: sympy.Expr, power: sympy.Expr) -> sympy.Expr:
         if not power.has(self.n):
             inner = self.leading(base)
-            constant, scale = inner.as_independent(self.n, as_Add=False)
+            constant, scale = self._split(inner)
             if self._order(scale) is None:
                 return inner**power
             return constant**power * sympy.Mul(*(x**power for x in sympy.Mul.make_args(scale)))
@@ -151,3 +161,42 @@ class Limits:
         if trend not in (0, -1):
             raise NoRule(f"No rule gives the leading term of {base**power}.")
         return exp(exponent) if trend == 0 else sympy.S.One
+
+
+def is_implied(relation: sympy.Basic, fractions: list[sympy.Expr]) -> bool:
+    """Whether a relation is seen to hold where each of ``fractions`` lies strictly between 0 and 1.
+
+    False proves nothing.
+
+    >>> c, x = sympy.symbols("c x", positive=True)
+    >>> relation = (1 + x) ** (c / (c - 1)) < 1
+    >>> is_implied(relation, [c]), is_implied(relation, [])
+    (True, False)
+    """
+    if not isinstance(relation, sympy.Rel):
+        return relation is sympy.true
+    gap = relation.lhs - relation.rhs
+    # With each fraction as 1/(1 + u), sympy can tell signs.
+    capped = (x for x in gap.atoms(Min) if 1 in x.args and x.is_positive)
+    fractions = [*fractions, *(x for x in gap.atoms(exp) if x.exp.is_negative)]
+    swaps = {x: 1 / (1 + sympy.Dummy(nonnegative=True)) for x in capped}
+    swaps |= {x: 1 / (1 + sympy.Dummy(positive=True)) for x in fractions}
+    gap = gap.xreplace(swaps).replace(
+        lambda x: x.is_Pow and not x.exp.is_Atom, lambda x: x.base ** sympy.together(x.exp)
+    )
+    return _possible_signs(gap) <= SIGNS.get(relation.rel_op, set())
+
+
+def _possible_signs(gap: sympy.Expr) -> set[int]:
+    """Those that the formula may have. A difference a − b has the sign of ln a − ln b."""
+    forms = [gap, sympy.together(gap), sympy.expand_log(gap)]
+    terms = sympy.Add.make_args(gap)
+    added = sympy.Add(*(x for x in terms if x.is_positive))
+    if added not in (0, gap) and all(x.is_positive or x.is_negative for x in terms):
+        forms.append(sympy.expand_log(log(added / (added - gap))))
+    answers = {1: "is_positive", 0: "is_zero", -1: "is_negative"}
+    return {
+        sign
+        for sign, question in answers.items()
+        if not any(getattr(form, question) is False and form.is_real for form in forms)
+    }

@@ -1,7 +1,7 @@
 """A user's own level-based proof."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -11,41 +11,54 @@ from sympy import Ge
 from theory import symbols
 from theory.model.spec import choose
 from theory.runtime.bound import Bound
-from theory.runtime.proofs.rates import expression, rate_balls, read_rates
+from theory.runtime.proofs import rates
+from theory.runtime.proofs.rates import RateFunction, expression
 from theory.runtime.proofs.statements import Forms, Statement
-from theory.runtime.proofs.typesetting import theorem_in_latex
+from theory.runtime.proofs.typesetting import short_name, theorem_in_latex
 from theory.runtime.theorems import THEOREMS, classic, power_law
 from theory.runtime.theorems.power_law import scale
 from theory.runtime.theorems.theorem import Premises, Sum, Theorem, z_least
 from theory.runtime.theorems.theorem import z as z_j
 from theory.support.arguments import MAX_LAM, MAX_N, integer, is_symbolic, settle
 from theory.support.conditions import Condition, Conditions, Truth, certify
-from theory.support.display import Result, Table
+from theory.support.display import Result, Table, formula_text
 from theory.support.numeric import Real, ball, enclose, precision, real
 from theory.symbols import gamma, j
 
 #: The chance that a child is on level j + 1 or above.
 CHANCE = sympy.Symbol("p_j", positive=True)
 ASSUMED = "Assumes (G1) and (G2), and children that are drawn independently."
-#: The names under which `LevelProof.at` finds a symbol too.
-ALIASES = {"lambda": "lam", "lamda": "lam", "λ": "lam", "χ": "chi", "δ": "delta"} | dict.fromkeys(
-    ("gamma_0", "γ0", "γ_0"), "gamma0"
-)
+FIELDS = ("m", "z", "delta", "gamma0", "lam", "c", "d")
 
 
 @dataclass(frozen=True, init=False, repr=False)
 class LevelProof(Result):
     """A proof by a level-based theorem, for any algorithm that draws its children independently.
 
-    ``theorem`` is "classic" or "power-law". The levels are 0 … m − 1, and the last holds the
-    optima. The proof asserts, for each population with at least γ0λ members on level j or above:
+    The levels are 0 … m − 1, and the last holds the optima. The proof asserts, for each population
+    with at least γ0λ members on level j or above:
 
     - (G1) a child is above level j with probability at least ``z(j)``;
     - (G2) if also γλ members are above level j < m − 2, with γ ≤ γ0, that is at least `growth`.
 
-    All may be numbers or sympy expressions. ``z`` is a function of j, an expression in a symbol
-    named j, or a list. The power-law theorem needs ``c``, and chooses ``d`` unless it is given.
+    Both are taken on trust: `verify.check_proof` tests them. All the rest is proved.
 
+    Parameters
+    ----------
+    theorem : {"classic", "power-law"}
+    m, delta, gamma0, lam : number or sympy expression
+        The number of levels, δ, γ0 and λ.
+    z : function of j, expression in a symbol named j, number, or list
+        Numbers use a function's own value at every level. Formulas use what it gives for a symbol.
+    c, d : number or sympy expression, optional
+        The power-law theorem needs ``c``, and chooses ``d`` unless it is given.
+
+    References
+    ----------
+    Theorem 1 of Corus et al. 2018 is the classic one, and Theorem 1 of Dang et al. 2022 the other.
+
+    Examples
+    --------
     >>> n, lam = sympy.symbols("n lambda")
     >>> proof = LevelProof("classic", n + 1, lambda j: 1 / (40 * n), 0.5, 0.1, lam)
     >>> proof.least_lam.formula
@@ -62,6 +75,7 @@ class LevelProof(Result):
     lam: sympy.Expr
     c: sympy.Expr | None
     d: sympy.Expr | None
+    _function: RateFunction | None = field(compare=False)
 
     def __init__(
         self,
@@ -84,7 +98,10 @@ class LevelProof(Result):
             integer("m", m, least=2, most=MAX_N + 1)
         if not is_symbolic(lam):
             lam = sympy.Integer(_whole_lam(lam))
-        settle(self, theorem=theorem, m=m, z=read_rates(z, m), lam=lam)
+        if callable(z) and not isinstance(z, sympy.Expr):
+            z = rates.read_function(z, m)
+        function, z = (z, z.formula) if isinstance(z, RateFunction) else (None, z)
+        settle(self, theorem=theorem, m=m, z=rates.read_rates(z, m), lam=lam, _function=function)
         settle(self, delta=expression("delta", delta), gamma0=expression("gamma0", gamma0))
         settle(self, c=c if c is None else expression("c", c))
         settle(self, d=d if d is None else expression("d", d))
@@ -109,8 +126,7 @@ class LevelProof(Result):
     @property
     def free_symbols(self) -> set[sympy.Symbol]:
         """The symbols that `at` needs."""
-        given = (self.m, self.z, self.delta, self.gamma0, self.lam, self.c, self.d)
-        return {x for value in given for x in getattr(value, "free_symbols", ())} - {j}
+        return sympy.Tuple(*self._given.values()).free_symbols - {j}
 
     def growth(self, share: Any = gamma) -> sympy.Expr:
         """What (G2) asks at a share γ: (1+δ)γ, or (1+δ)γ0^(1−c)·γ^c in the power-law theorem."""
@@ -152,84 +168,100 @@ class LevelProof(Result):
         return self._forms.closed_form()
 
     def leading_term(self, n: Any = None) -> Statement:
-        """The leading term of `closed_form` as ``n`` grows: by default, the symbol named n."""
+        """`closed_form` up to a factor 1 + o(1), with the other symbols fixed. It is no bound.
+
+        Parameters
+        ----------
+        n : symbol or str, optional
+            The symbol that grows. By default it is the one named n.
+        """
         return self._forms.leading_term(n)
 
     def subs(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> "LevelProof":
         """The proof with values for some symbols, by name. λ is rounded down."""
         given = self._by_symbol(values, named)
-        fields = {
-            name: getattr(self, name) for name in ("m", "z", "delta", "gamma0", "lam", "c", "d")
-        }
-        changed = {name: x.xreplace(given) for name, x in fields.items() if x is not None}
-        return LevelProof(self.theorem, **changed)
+        changed = {name: x.xreplace(given) for name, x in self._given.items()}
+        proof = LevelProof(self.theorem, **changed)
+        settle(proof, _function=self._function and self._function.subs(given))
+        return proof
 
     def rates(self) -> list[Real]:
         """z_0 … z_{m−2} as numbers, for a proof with no symbols."""
-        self._require_values({})
+        require_numbers(self.free_symbols)
+        z, values = self._own_rates({})
         with precision():
-            return [real(rate) for rate in rate_balls(self.z, int(self.m), {})]
+            return [real(rate) for rate in rates.rate_balls(z, int(self.m), values)]
 
     def at(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> Bound:
-        """The certified bound at a value for each symbol: ``proof.at(n=100, lam=4000)``."""
+        """The bound at a number for each symbol. It is certified, given (G1) and (G2).
+
+        Parameters
+        ----------
+        values, **named
+            The numbers, by symbol or by name: ``proof.at(n=100, lam=4000)``. λ is rounded down.
+        """
         given = self._by_symbol(values, named)
-        self._require_values(given)
+        require_numbers({x for x in self.free_symbols if is_symbolic(given.get(x, x))})
         self._require_ranges(given)
         m = integer("m", self.m.xreplace(given), least=2, most=MAX_N + 1)
         lam = _whole_lam(self.lam.xreplace(given))
+        kind, (z, values) = THEOREMS[self.theorem], self._own_rates(given)
+        assumed = (
+            ASSUMED,
+            kind.assumption,
+            *([] if isinstance(z, RateFunction) else self._assumed),
+        )
         with precision():
-            delta, gamma0, base = (
-                enclose(x, given) for x in (self.delta, self.gamma0, self.gamma0 * lam)
-            )
-            premises = Premises(lam, delta, gamma0, base, rate_balls(self.z, m, given))
+            constants = (enclose(x, given) for x in (self.delta, self.gamma0, self.gamma0 * lam))
+            premises = Premises(lam, *constants, rates.rate_balls(z, m, values))  # type: ignore[call-arg]
             if self.c is None:
                 conclusion = classic.conclude(premises)
             else:
                 d = None if self.d is None else enclose(self.d, given)
                 conclusion = power_law.conclude(premises._replace(c=enclose(self.c, given)), d)
-            kind = THEOREMS[self.theorem]
             levels: Any = f"{m} levels"
             unproved = Bound(f"An algorithm with λ={lam}", levels, self.theorem)
-            return kind.theorem.proves(conclusion, unproved, lam, (ASSUMED, kind.assumption))
+            return kind.theorem.proves(conclusion, unproved, lam, assumed)
 
     def table(self) -> Table:
         rows = [(str(x), value) for x, value in self._definitions.items()]
-        rows += [(f"({x.name})", x.relation) for x in self.conditions]
-        return Table(f"A proof by {self.written.source}", [*rows, ("E[T] ≤", self.formula)])
+        rows += [*((f"({x.name})", x.relation) for x in self.conditions), ("E[T] ≤", self.formula)]
+        return Table(f"A proof by {self.written.source}", rows, notes=self._assumed)
 
     def latex(self) -> str:  # type: ignore[override]
         """The proof as a theorem with its conditions, for a document that loads amsmath."""
         taken = set(map(short_name, self._definitions)) & set(map(short_name, self.free_symbols))
         if taken:
-            raise ValueError(
-                f"the theorem's {min(taken)} is not your symbol {min(taken)}; rename yours"
-            )
-        definitions, closed = self._definitions, self.closed_form
-        definitions[z_j] = self._abbreviated(self.z)
-        if closed:
-            ranges = [sympy.Gt(x, 0, evaluate=False) for x in self._fractions if not x.is_Symbol]
-            ranges += [x < 1 for x in self._fractions if x.is_Symbol and x != self.gamma0]
-            provided = tuple(map(self._abbreviated, [*ranges, *closed.provided]))
-            closed = replace(closed, formula=self._abbreviated(closed.formula), provided=provided)
-        return theorem_in_latex(self.written, definitions, self.growth(), closed)
+            raise ValueError(f"the theorem's {min(taken)} is not your symbol; rename yours")
+        ranges = [sympy.Gt(x, 0, evaluate=False) for x in self._fractions if not x.is_Symbol]
+        ranges += [x < 1 for x in self._fractions if x.is_Symbol and x != self.gamma0]
+        growth, closed = self.growth(), self.closed_form
+        return theorem_in_latex(self.written, self._definitions, growth, closed, ranges)
 
-    def _abbreviated(self, formula: Any) -> Any:
-        """A formula in which each power of a long γ0 is written as one."""
-        base, power = self.gamma0.as_base_exp()
-        if base.is_Atom or power.is_Number:
-            return formula
-        return formula.replace(
-            lambda x: x.is_Pow and x.base == base,
-            lambda x: symbols.gamma0 ** sympy.cancel(x.exp / power),
-        )
+    def _own_rates(self, given: dict[sympy.Symbol, Any]) -> tuple[Any, dict[sympy.Symbol, Any]]:
+        """The function z with the values of its symbols; or the formula, where it must do."""
+        if self._function is None or self._function.has_changed:
+            return self.z, given
+        return self._function, self._function.subs(given).values
+
+    @property
+    def _assumed(self) -> list[str]:
+        """What the formulas assume of a function z."""
+        if self._function is None:
+            return []
+        return [f"Assumes z_j = {formula_text(self.z)} at every level, as z gave it for a symbol."]
+
+    @property
+    def _given(self) -> dict[str, sympy.Expr]:
+        return {name: getattr(self, name) for name in FIELDS if getattr(self, name) is not None}
 
     @property
     def _definitions(self) -> dict[sympy.Symbol, sympy.Expr]:
         """The constants that are not simply called by the theorem's name."""
         return {
-            x: value
-            for x, value in self.constants.items()
-            if not (value.is_Symbol and short_name(value) == short_name(x))
+            x: y
+            for x, y in self.constants.items()
+            if not (y.is_Symbol and short_name(y) == short_name(x))
         }
 
     @property
@@ -240,7 +272,8 @@ class LevelProof(Result):
     @cached_property
     def _forms(self) -> Forms:
         chooses_d = self.c is not None and self.d is None
-        return Forms(self.theorem, self.constants, self._fractions, chooses_d)
+        assumed = "".join(self._assumed)
+        return Forms(self.theorem, self.constants, self._fractions, chooses_d, assumed)
 
     def _premise(self, name: str) -> Condition:
         asked = self.z if name == "G1" else self.growth()
@@ -257,38 +290,26 @@ class LevelProof(Result):
 
     def _by_symbol(self, values: Any, named: Mapping[str, Any]) -> dict[sympy.Symbol, sympy.Expr]:
         given = {short_name(x): value for x, value in {**(values or {}), **named}.items()}
-        names = self._names()
+        names = set(map(short_name, self._symbols()))
         if given.keys() - names:
             raise ValueError(
                 f"the proof's symbols are {', '.join(sorted(names)) or 'none'}, "
                 f"not {', '.join(sorted(given.keys() - names))}"
             )
-        found = {name: expression(name, value) for name, value in given.items()}
-        symbols = {x for x in self._symbols() if short_name(x) in found}
-        return {x: found[short_name(x)] for x in symbols}
+        named = {x: short_name(x) for x in self._symbols() if short_name(x) in given}
+        return {x: expression(name, given[name]) for x, name in named.items()}
 
     def _symbols(self) -> set[sympy.Symbol]:
         return self.free_symbols
-
-    def _names(self) -> set[str]:
-        return set(map(short_name, self._symbols()))
-
-    def _require_values(self, given: Mapping[sympy.Symbol, Any]) -> None:
-        missing = {x for x in self.free_symbols if x not in given or is_symbolic(given[x])}
-        if missing:
-            raise ValueError(f"give a number for {', '.join(sorted(map(short_name, missing)))}")
 
     def _require_own_names(self) -> None:
         taken = {"gamma", "p_j", "z_min"}
         if self.c is not None:
             taken |= {"phi", "i", "x"} | ({"d"} if self.d is None else set())
-        clashes = taken & set(map(str, self.free_symbols))
-        if clashes:
-            raise ValueError(
-                f"the proof must not use {min(clashes)}, which is the theorem's symbol"
-            )
-        for name in ("m", "delta", "gamma0", "lam", "c", "d"):
-            if "j" in map(str, getattr(getattr(self, name), "free_symbols", ())):
+        if clashes := taken & set(map(str, self.free_symbols)):
+            raise ValueError(f"the proof must not use {min(clashes)}, the theorem's own symbol")
+        for name, value in self._given.items():
+            if name != "z" and "j" in map(str, value.free_symbols):
                 raise ValueError(f"{name} must not depend on the level j; only z may")
 
     def _require_ranges(self, given: Mapping[sympy.Symbol, Any]) -> None:
@@ -310,9 +331,10 @@ class LevelProof(Result):
                 raise ValueError(f"{name} must be a number with {allowed}, not {shown}")
 
 
-def short_name(symbol: Any) -> str:
-    """A symbol's name as a keyword."""
-    return ALIASES.get(str(symbol), str(symbol))
+def require_numbers(missing: set[sympy.Symbol]) -> None:
+    """Refuse to go on while some symbols have no value."""
+    if missing:
+        raise ValueError(f"give a number for {', '.join(sorted(map(short_name, missing)))}")
 
 
 def _whole_lam(value: sympy.Expr) -> int:

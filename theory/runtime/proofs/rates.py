@@ -1,7 +1,9 @@
 """A proof's z_j as one expression in j: reading it, cutting it into stretches, and its numbers."""
 
-import dis
+import sys
+import traceback
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -13,7 +15,6 @@ from theory.support.numeric import ball, enclosure
 from theory.symbols import j
 
 MAX_PIECES = 2000  # different rates in a list
-FEW_LEVELS = 200
 MAX_UNCUT_LEVELS = 10**4  # that sympy must evaluate one by one
 
 
@@ -45,13 +46,75 @@ def _decimal(number: sympy.Float) -> sympy.Rational:
     return exact(float(number)) if 1e-300 < abs(number) < 1e300 else exact(number)
 
 
+class RateFunction(NamedTuple):
+    """A user's function of j, the ``formula`` that it gave for a symbol, and values for others."""
+
+    function: Callable[[Any], Any]
+    formula: sympy.Expr
+    values: dict[sympy.Symbol, sympy.Expr]
+
+    def subs(self, given: dict[sympy.Symbol, sympy.Expr]) -> "RateFunction":
+        return self._replace(values=given | {x: y.xreplace(given) for x, y in self.values.items()})
+
+    def __call__(self, level: int) -> sympy.Expr:
+        try:
+            return _in_j(self.function(level))
+        except (ArithmeticError, LookupError) as error:
+            raise ValueError(f"z must be defined at j = {level}, but it raised {error!r}") from None
+
+    @property
+    def has_changed(self) -> bool:
+        """Whether it gives another formula by now, as it does if it reads a loop's variable."""
+        return bool(_on_symbol(self.function)[0] != self.formula)
+
+
+def read_function(z: Callable[[Any], Any], m: sympy.Expr) -> RateFunction | list[sympy.Expr]:
+    """A function of j with its formula; or, if it takes no symbol, its value at each level."""
+    formula, fault, is_symbolic_test = _on_symbol(z)
+    if formula is None and (is_symbolic(m) or is_symbolic_test):
+        raise ValueError(
+            "z must take j as a symbol, since the proof has symbols: write it with sympy's "
+            f"Piecewise, Eq, Min, exp and log, not with an if or math's functions; but {fault}"
+        )
+    function = RateFunction(z, formula, {})
+    return list(map(function, range(int(m) - 1))) if formula is None else function
+
+
+def _on_symbol(z: Callable[[Any], Any]) -> tuple[sympy.Expr | None, str, bool]:
+    """z(j), or None and why not; and whether z compared j with another symbol.
+
+    Python's ==, ``in`` and look-ups are silently false for a symbol. So the call is watched, in a
+    thread of its own, for comparisons and hashes of j that sympy did not make itself.
+    """
+    tested: set[sympy.Symbol] = set()
+
+    def watch(frame: Any, event: str, _: Any) -> None:
+        if event == "call" and frame.f_code.co_name in ("__eq__", "__ne__", "__hash__"):
+            callers = (
+                x.f_globals.get("__package__") for x, _ in traceback.walk_stack(frame.f_back)
+            )
+            if not any(str(package).partition(".")[0] == "sympy" for package in callers):
+                operands = [x for x in frame.f_locals.values() if isinstance(x, sympy.Basic)]
+                tested.update(*(x.free_symbols for x in operands if sympy.Tuple(*operands).has(j)))
+
+    with ThreadPoolExecutor(1, initializer=sys.setprofile, initargs=(watch,)) as thread:
+        call = thread.submit(z, j)
+    if tested:
+        return None, "it singles out a level, as with ==, in or a dict", tested != {j}
+    if call.exception():
+        return None, f"it raised {call.exception()!r}", False
+    return _in_j(call.result()), "", False
+
+
+def _in_j(z: Any) -> sympy.Expr:
+    rate = expression("z", z)
+    return rate.xreplace({x: j for x in rate.free_symbols if x.name == "j"})
+
+
 def read_rates(z: Any, m: sympy.Expr) -> sympy.Expr:
-    """z_j from a function of j, an expression in a symbol named j, a number, or a list."""
-    if callable(z) and not isinstance(z, sympy.Expr):
-        z = _called(z, m)
+    """z_j from an expression in a symbol named j, a number, or a list."""
     if isinstance(z, sympy.Expr | str) or not hasattr(z, "__iter__"):
-        rate = expression("z", z)
-        return rate.xreplace({x: j for x in rate.free_symbols if str(x) == "j"})
+        return _in_j(z)
     rates = [expression("z", x) for x in listed("z", z, "one rate for each level")]
     if m != len(rates) + 1:
         raise ValueError(f"z must list m − 1 = {m - 1} rates, not {len(rates)}")
@@ -76,82 +139,30 @@ def _as_line(rates: list[sympy.Expr]) -> sympy.Expr | None:
     return sympy.factor_terms(rates[0] + j * step)
 
 
-def _called(z: Callable[[Any], Any], m: sympy.Expr) -> Any:
-    """The function at the symbol j, or else at each level."""
-    fault = "it singles out a level, as with == or in, which no symbol satisfies"
-    if not _tests_equality(z):
-        try:
-            formula = z(j)
-            if all(_agrees(z, formula, level) for level in _telling_levels(m)):
-                return formula
-        except (TypeError, KeyError, IndexError) as error:
-            fault = f"it raised: {error}"
-    if is_symbolic(m):
-        raise ValueError(
-            "z must take j as a symbol, since m has symbols: write it with sympy's Piecewise, Eq, "
-            f"Min, exp and log, not with an if or math's functions; but {fault}"
-        )
-    return [z(level) for level in range(int(m) - 1)]
-
-
-def _telling_levels(m: sympy.Expr) -> list[Any]:
-    """Those at which a function may have a special case: all of a few, or else the ends."""
-    if m.is_Integer and m <= FEW_LEVELS:
-        return list(map(sympy.Integer, range(m - 1)))
-    return [sympy.S.Zero, sympy.S.One, m - 3, m - 2]
-
-
-def _agrees(z: Callable[[Any], Any], formula: Any, level: sympy.Expr) -> bool:
-    """Whether the function at a level is its formula there, up to the rounding of floats."""
-    if not isinstance(formula, sympy.Expr) or not formula.has(j):
-        return z(level) == formula
-    ratio = expression("z", formula).xreplace({j: level}) / expression("z", z(level))
-    anywhere = {x: 1000 + len(str(x)) for x in ratio.free_symbols}
-    error = abs(ratio.evalf(subs=anywhere) - 1)
-    return not (error.is_comparable and error > 1e-9)
-
-
-def _tests_equality(function: Any) -> bool:
-    """Whether a function holds a test such as ``j == n - 1``, which is silently false for j."""
-    code = getattr(function, "__code__", None)
-    return code is not None and any(
-        x.opname == "CONTAINS_OP" or (x.opname == "COMPARE_OP" and x.argval in ("==", "!="))
-        for x in dis.get_instructions(code)
-    )
-
-
 def stretches(z: sympy.Expr, m: sympy.Expr) -> list[Stretch] | None:
     """The stretches of the levels 0 … m − 2, or None unless each piece cuts off an end.
 
-    With symbols, they are right where each has at least one level.
+    With symbols, they are right where each has at least one level: then their ends are in order.
+    So only a stretch whose length is exactly 0 may be left out.
     """
     first, last = sympy.S.Zero, m - 2
-    if not z.has(sympy.Piecewise):
-        return [Stretch(z, first, last)]
-    if not isinstance(z, sympy.Piecewise):
+    if z.has(sympy.Piecewise) and not isinstance(z, sympy.Piecewise):
         z = sympy.piecewise_fold(z)
     found = []
     for rate, condition in z.args if isinstance(z, sympy.Piecewise) else [(z, sympy.true)]:
-        if rate.has(sympy.Piecewise):
-            return None
-        if condition is sympy.true:
-            found.append(Stretch(rate, first, last))
-            return [x for x in found if not x.levels.is_nonpositive]
-        cut = _cut(condition, first, last, m)
-        if cut is None:
+        cut = (True, last + 1) if condition is sympy.true else _cut(condition, first, last, m)
+        if cut is None or rate.has(sympy.Piecewise):
             return None
         is_below, edge = cut
-        if (edge - first).is_negative:
+        if (edge - first).is_nonpositive:
             edge = first
-        if (edge - last - 1).is_positive:
+        if (edge - last - 1).is_nonnegative:
             edge = last + 1
-        if is_below:
-            found.append(Stretch(rate, first, edge - 1))
-            first = edge
-        else:
-            found.append(Stretch(rate, edge, last))
-            last = edge - 1
-    return found if (last - first).is_negative else None
+        found.append(Stretch(rate, first, edge - 1) if is_below else Stretch(rate, edge, last))
+        first, last = (edge, last) if is_below else (first, edge - 1)
+        if first == last + 1:
+            return [stretch for stretch in found if stretch.levels != 0]
+    return None
 
 
 def _cut(condition: Any, first: sympy.Expr, last: sympy.Expr, m: sympy.Expr) -> Any:
@@ -172,13 +183,21 @@ def _cut(condition: Any, first: sympy.Expr, last: sympy.Expr, m: sympy.Expr) -> 
     return (cuts | {">=": (False, ceiling), ">": (False, floor + 1)}).get(sign)
 
 
-def rate_balls(z: sympy.Expr, m: int, values: Mapping[sympy.Symbol, Any]) -> list[arb]:
-    """z_0 … z_{m−2} at the values, each checked to be a probability. Call it in `precision`."""
-    # Values go only into the conditions: (1 − 1/n)^n as an exact fraction would be huge.
-    conditions = {x: x.xreplace(values) for x in z.atoms(sympy.Rel)}
-    z = z.xreplace({x: new for x, new in conditions.items() if new != x})
-    found = stretches(z, sympy.Integer(m))
-    if found is None:
+def rate_balls(z: Any, m: int, values: Mapping[sympy.Symbol, Any]) -> list[arb]:
+    """z_0 … z_{m−2} at the values, each checked to be a probability. Call it in `precision`.
+
+    ``z`` is an expression in j or a `RateFunction`, which is called at every level.
+    """
+
+    def decided(rate: sympy.Expr) -> sympy.Expr:
+        # Values go only into the conditions: (1 − 1/n)^n as an exact fraction would be huge.
+        return rate.xreplace(
+            {x: new for x in rate.atoms(sympy.Rel) if (new := x.xreplace(values)) != x}
+        )
+
+    if isinstance(z, RateFunction):
+        found = [Stretch(decided(z(x)), x, x) for x in range(m - 1)]
+    elif not (found := stretches(z := decided(z), sympy.Integer(m)) or []):
         if m > MAX_UNCUT_LEVELS:
             raise ValueError(
                 f"for m > {MAX_UNCUT_LEVELS}, each piece of z must hold below or above some level"

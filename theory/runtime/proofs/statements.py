@@ -1,7 +1,8 @@
 """What a paper's theorem states: the least λ, a closed form of the bound, and its leading term."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Min, log
 
-from theory.runtime.proofs.limits import Limits
+from theory.runtime.proofs.limits import Limits, is_implied
 from theory.runtime.proofs.rates import Stretch, stretches
 from theory.runtime.proofs.sums import NoRule, Sums, least_of, sums_over
 from theory.runtime.theorems import THEOREMS, classic, power_law
@@ -17,55 +18,6 @@ from theory.runtime.theorems.power_law import phi, scale
 from theory.runtime.theorems.theorem import z, z_least
 from theory.support.display import Result, Table
 from theory.symbols import c, d, delta, gamma0, lam, m
-
-#: The signs of left − right at which a relation holds.
-SIGNS = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "!=": {-1, 1}}
-
-
-@dataclass(frozen=True)
-class Facts:
-    """What is known of positive symbols: each of ``fractions`` lies strictly between 0 and 1."""
-
-    fractions: tuple[sympy.Expr, ...] = ()
-
-    def prove(self, relation: sympy.Basic) -> bool:
-        """Whether the relation is seen to follow. False proves nothing.
-
-        >>> c, x = sympy.symbols("c x", positive=True)
-        >>> relation = (1 + x) ** (c / (c - 1)) < 1
-        >>> Facts((c,)).prove(relation), Facts().prove(relation)
-        (True, False)
-        """
-        if not isinstance(relation, sympy.Rel):
-            return relation is sympy.true
-        gap = self._in_positive_terms(relation.lhs - relation.rhs)
-        return _possible_signs(gap) <= SIGNS.get(relation.rel_op, set())
-
-    def _in_positive_terms(self, formula: sympy.Expr) -> sympy.Expr:
-        """The formula with each fraction as 1/(1 + u), in which sympy can tell signs."""
-        capped = (x for x in formula.atoms(sympy.Min) if 1 in x.args and x.is_positive)
-        fractions = [*self.fractions, *(x for x in formula.atoms(sympy.exp) if x.exp.is_negative)]
-        swaps = {x: 1 / (1 + sympy.Dummy(nonnegative=True)) for x in capped}
-        swaps |= {x: 1 / (1 + sympy.Dummy(positive=True)) for x in fractions}
-        return formula.xreplace(swaps).replace(
-            lambda x: x.is_Pow and not x.exp.is_Atom, lambda x: x.base ** sympy.together(x.exp)
-        )
-
-
-def _possible_signs(gap: sympy.Expr) -> set[int]:
-    """Those that the formula may have. A difference a − b has the sign of ln a − ln b."""
-    forms = [gap, sympy.together(gap), sympy.expand_log(gap)]
-    terms = sympy.Add.make_args(gap)
-    if all(x.is_positive or x.is_negative for x in terms):
-        added = sympy.Add(*(x for x in terms if x.is_positive))
-        if added != 0 and added != gap:
-            forms.append(sympy.expand_log(sympy.log(added / (added - gap))))
-    answers = {1: "is_positive", 0: "is_zero", -1: "is_negative"}
-    return {
-        sign
-        for sign, question in answers.items()
-        if not any(getattr(form, question) is False and form.is_real for form in forms)
-    }
 
 
 class Standing(StrEnum):
@@ -76,109 +28,42 @@ class Standing(StrEnum):
 
 @dataclass(frozen=True, repr=False)
 class Statement(Result):
-    """A formula whose ``status`` is "proved" or "asymptotic"; or "unknown", with no formula.
+    """A formula, with what is known of it.
 
-    It holds for positive values of its symbols that meet the relations in ``provided``.
+    Attributes
+    ----------
+    formula : sympy expression or None
+        It holds for positive values of its symbols that meet the relations in ``provided``.
+    status : {"proved", "asymptotic", "unknown"}
+        An unknown statement has no formula, and is false in an ``if``.
+    note : str
+        What the formula assumes, or why there is none.
     """
 
     subject: str
-    formula: Any  # a sympy expression, or None
+    formula: Any
     status: Standing
     provided: tuple[sympy.Basic, ...] = ()
     note: str = ""
-    _fractions: tuple[sympy.Expr, ...] = field(default=(), compare=False)
+    _forms: Any = field(default=None, compare=False)
 
     def __bool__(self) -> bool:
         return self.formula is not None
 
     def leading_term(self, n: Any = None) -> "Statement":
-        """The formula's leading term as ``n`` grows: by default, the symbol named n."""
-        if self.formula is None:
-            return self
-        symbols = PositiveSymbols([self.formula, *self.provided], self._fractions)
-        limits = Limits(symbols.named(n))
-        try:
-            formula = limits.leading(symbols.positive(self.formula))
-        except NoRule as reason:
-            return unknown(self.subject, reason)
-        note = f"Up to a factor 1 + o(1), as {limits.n} grows and the other symbols stay fixed."
-        found = replace(self, formula=formula, status=Standing.ASYMPTOTIC, note=note)
-        lasting = symbols.lasting(map(symbols.positive, self.provided), limits.n)
-        return symbols.restored(found, lasting, limits.provided)
+        """The formula up to a factor 1 + o(1), while the other symbols stay fixed.
+
+        Parameters
+        ----------
+        n : symbol or str, optional
+            The symbol that grows. By default it is the one named n.
+        """
+        return self._forms.leading_term_of(self, n) if self else self
 
     def table(self) -> Table:
         rows = [(self.subject, self.formula), ("status", self.status)]
         rows += [("provided", relation) for relation in self.provided]
         return Table("", rows, notes=[self.note] if self.note else ())
-
-
-def unknown(subject: str, reason: Any) -> Statement:
-    """The statement that nothing was found."""
-    return Statement(subject, None, Standing.UNKNOWN, note=str(reason))
-
-
-class PositiveSymbols:
-    """Positive twins of the user's symbols, so that sympy can tell signs.
-
-    ``fractions`` are expressions in them that are known to lie strictly between 0 and 1.
-    """
-
-    def __init__(self, formulas: Iterable[sympy.Basic], fractions: Iterable[sympy.Expr]) -> None:
-        self._twins = {
-            x: x if x.is_nonnegative else sympy.Symbol(x.name, positive=True, integer=x.is_integer)
-            for formula in formulas
-            for x in formula.free_symbols
-        }
-        self._fractions = tuple(fractions)
-        self._facts = Facts(tuple(map(self.positive, self._fractions)))
-
-    def positive(self, formula: sympy.Basic) -> sympy.Basic:
-        return _renamed(formula, self._twins)
-
-    def named(self, symbol: Any) -> sympy.Symbol:
-        """The twin of a symbol that is given itself or by name; by default, of n."""
-        name = "n" if symbol is None else str(symbol)
-        found = {twin for twin in self._twins.values() if twin.name == name}
-        if len(found) != 1:
-            names = ", ".join(sorted(map(str, self._twins))) or "none"
-            raise ValueError(f"n must name the one symbol that grows ({names}), not {name}")
-        return found.pop()
-
-    def lasting(self, relations: Iterable[sympy.Basic], n: sympy.Symbol) -> list[sympy.Basic]:
-        """The relations that are not seen to hold for all large n."""
-        return [x for x in relations if not self._holds_in_the_end(x, n)]
-
-    def _holds_in_the_end(self, relation: sympy.Basic, n: sympy.Symbol) -> bool:
-        if not isinstance(relation, sympy.Rel) or not relation.has(n):
-            return False
-        limits = Limits(n)
-        try:
-            gap = limits.leading(relation.lhs - relation.rhs)
-        except NoRule:
-            return False
-        constant, growth = gap.as_independent(n, as_Add=False)
-        needed = [relation.func(constant, 0), sympy.Ne(constant, 0), *limits.provided]
-        return limits.trend(growth) is not None and all(map(self._facts.prove, needed))
-
-    def restored(self, statement: Statement, *provided: Iterable[sympy.Basic]) -> Statement:
-        """The statement in the user's symbols, with those of the relations that are not settled."""
-        relations = list(dict.fromkeys(x for group in provided for x in group))
-        if sympy.false in relations:
-            return unknown(statement.subject, "The rule for this formula does not apply to it.")
-        back = {twin: x for x, twin in self._twins.items()}
-        unsettled = tuple(_renamed(x, back) for x in relations if not self._facts.prove(x))
-        formula = _renamed(statement.formula, back)
-        return replace(statement, formula=formula, provided=unsettled, _fractions=self._fractions)
-
-
-def _renamed(formula: Any, names: Mapping[sympy.Symbol, sympy.Symbol]) -> Any:
-    """The formula in other symbols, without sympy's comparison of each pair in a long Min."""
-    long_ones = {
-        x: sympy.Min(*(part.xreplace(names) for part in x.args), evaluate=False)
-        for x in formula.atoms(sympy.Min)
-        if len(x.args) > 3
-    }
-    return formula.xreplace({**names, **long_ones})
 
 
 class Relaxed(NamedTuple):
@@ -199,11 +84,15 @@ RELAXED = {
 #: Where φ goes as γ0λ grows, for c < 1.
 LIMIT_OF_PHI = log(1 + delta)
 
+#: A formula, the relations that it needs, and a note on it.
+Derivation = tuple[sympy.Expr, Iterable[sympy.Basic], str]
+
 
 class Forms:
     """The statements of a theorem whose symbols, z among them, have the given values.
 
-    ``fractions`` lie strictly between 0 and 1. If ``chooses_d``, d takes its best value.
+    Inside, the user's symbols have positive twins, so that sympy can tell signs. ``fractions`` lie
+    strictly between 0 and 1. If ``chooses_d``, d takes its best value. Notes end in ``assumed``.
     """
 
     def __init__(
@@ -212,64 +101,157 @@ class Forms:
         values: Mapping[sympy.Symbol, sympy.Expr],
         fractions: Iterable[sympy.Expr],
         chooses_d: bool,
+        assumed: str,
     ) -> None:
-        self.theorem, self.chooses_d = theorem, chooses_d
-        self.symbols = PositiveSymbols(values.values(), fractions)
-        self.values = {x: self.symbols.positive(value) for x, value in values.items()}
+        self.theorem, self.chooses_d, self.assumed = theorem, chooses_d, assumed
+        self.twins = {
+            x: x if x.is_nonnegative else sympy.Symbol(x.name, positive=True, integer=x.is_integer)
+            for x in sympy.Tuple(*values.values()).free_symbols
+        }
+        self.values = {x: _renamed(value, self.twins) for x, value in values.items()}
+        self.fractions = [_renamed(x, self.twins) for x in fractions]
+        self.factor = RELAXED[theorem].factor.xreplace(self.values)
         self.has_drift = scale in values
+
+    def least_rate(self) -> Statement:
+        """min z_j, or a bound below it."""
+        return self._stated("z_min ≥", lambda: (self._least_rate, self._summable, ""))
+
+    def least_lam(self) -> Statement:
+        """The right side of (G3), rounded up."""
+
+        def derive() -> Derivation:
+            needed, notes = self._needed_lam(), []
+            if not all(sums.is_attained for _, sums in self._stretches):
+                notes.append("It rests on a bound below the least z_j, so a smaller λ may do too.")
+            if self.has_drift:
+                notes.append("φ is taken at ln(1+δ), its limit as γ0λ grows.")
+            if self.chooses_d:
+                notes.append("d is taken near 1.")
+            return sympy.ceiling(needed, evaluate=needed.is_number), self._provided, " ".join(notes)
+
+        return self._stated("λ ≥", derive, is_asymptotic=self.has_drift)
+
+    def closed_form(self) -> Statement:
+        """The relaxed bound, summed over the levels."""
+
+        def derive() -> Derivation:
+            formula = sympy.Mul(self.factor, self._total, evaluate=False)
+            return formula, self._provided, "At least the theorem's bound, wherever that applies."
+
+        return self._stated("E[T] ≤", derive)
+
+    def leading_term(self, n: Any) -> Statement:
+        """The closed form's leading term, with φ and an open d at their limits."""
+        limits = self._limits(n)
+        note = (
+            f"The closed form up to a factor 1 + o(1), as {limits.n} grows, λ meets (G3), and the "
+            f"other symbols stay fixed. At a finite {limits.n} it is no bound."
+        )
+
+        def derive() -> Derivation:
+            formula = self._leading(limits)
+            needs = self._lasting(self._provided, limits.n) + limits.provided
+            if self.chooses_d and not formula.has(d):
+                return formula, needs, f"{note} d tends to 0 if λ exceeds its least by a factor."
+            return formula, needs, note
+
+        return self._stated("E[T] ≲", derive, is_asymptotic=True)
+
+    def leading_term_of(self, statement: Statement, n: Any) -> Statement:
+        """The leading term of another of these statements."""
+        limits = self._limits(n)
+        note = f"Up to a factor 1 + o(1), as {limits.n} grows and the other symbols stay fixed."
+
+        def derive() -> Derivation:
+            formula = limits.leading(_renamed(statement.formula, self.twins))
+            needs = [_renamed(x, self.twins) for x in statement.provided]
+            return formula, self._lasting(needs, limits.n) + limits.provided, note
+
+        return self._stated(statement.subject, derive, is_asymptotic=True)
+
+    def _stated(
+        self, subject: str, derive: Callable[[], Derivation], is_asymptotic: bool = False
+    ) -> Statement:
+        """A derivation in the user's symbols, with those of its relations that are still open."""
+        try:
+            formula, needs, note = derive()
+            if sympy.false in needs:
+                raise NoRule("The rule for this formula does not apply to it.")
+        except NoRule as reason:
+            return Statement(subject, None, Standing.UNKNOWN, note=str(reason))
+        back = {twin: x for x, twin in self.twins.items()}
+        left = [
+            _renamed(x, back) for x in dict.fromkeys(needs) if not is_implied(x, self.fractions)
+        ]
+        status = Standing.ASYMPTOTIC if is_asymptotic else Standing.PROVED
+        note = f"{note} {self.assumed}".strip()
+        return Statement(subject, _renamed(formula, back), status, tuple(left), note, self)
+
+    def _limits(self, n: Any) -> Limits:
+        name = "n" if n is None else str(n)
+        found = {twin for twin in self.twins.values() if twin.name == name}
+        if len(found) != 1:
+            names = ", ".join(sorted(set(map(str, self.twins)) - {"j"})) or "none"
+            raise ValueError(f"n must name the one symbol that grows ({names}), not {name}")
+        return Limits(found.pop())
+
+    def _lasting(self, relations: list[sympy.Basic], n: sympy.Symbol) -> list[sympy.Basic]:
+        """The relations that are not seen to hold for all large n."""
+        return [x for x in relations if not Limits(n).holds_in_the_end(x, self.fractions)]
 
     @cached_property
     def _stretches(self) -> list[tuple[Stretch, Sums]]:
         found = stretches(self.values[z], self.values[m])
         if found is None:
             raise NoRule("Each piece of z must hold below or above some level.")
-        return [(stretch, sums_over(stretch)) for stretch in found]
+        sums = [sums_over(stretch) for stretch in found]
+        if any(x.least.is_nonpositive or x.greatest.has(sympy.zoo) for x in sums):
+            raise NoRule("z_j must be a positive number at each level.")
+        return list(zip(found, sums, strict=True))
 
+    @property
+    def _summable(self) -> list[sympy.Basic]:
+        """What the sums need, and that no stretch is empty."""
+        needs = [x for _, sums in self._stretches for x in sums.provided]
+        return needs + [x.levels >= 1 for x, _ in self._stretches if len(self._stretches) > 1]
+
+    @property
     def _provided(self) -> list[sympy.Basic]:
-        relations = [x for _, sums in self._stretches for x in sums.provided]
-        if len(self._stretches) > 1:
-            relations += [stretch.levels >= 1 for stretch, _ in self._stretches]
-        return relations
+        """The same, and that the power-law theorem lowers no z_j to K."""
+        tops = [sums.greatest for _, sums in self._stretches if self.has_drift]
+        return self._summable + [sympy.powsimp(x / self.values[scale]) <= 1 for x in tops]
 
-    def _uncapped(self) -> list[sympy.Basic]:
-        """That the power-law theorem takes each z_j as it is."""
-        if not self.has_drift:
-            return []
-        return [_at_most(sums.greatest, self.values[scale]) for _, sums in self._stretches]
-
+    @property
     def _least_rate(self) -> sympy.Expr:
         return least_of([sums.least for _, sums in self._stretches])
 
-    def least_rate(self) -> Statement:
-        """min z_j, or a bound below it."""
-        try:
-            found = Statement("z_min ≥", self._least_rate(), Standing.PROVED)
-        except NoRule as reason:
-            return unknown("z_min ≥", reason)
-        return self.symbols.restored(found, self._provided())
+    @property
+    def _wait(self) -> sympy.Expr:
+        return sympy.Add(*(sums.inverse for _, sums in self._stretches))
 
-    def least_lam(self) -> Statement:
-        try:
-            needed = self._needed_lam()
-        except NoRule as reason:
-            return unknown("λ ≥", reason)
-        notes = []
-        if not all(sums.is_attained for _, sums in self._stretches):
-            notes.append("It rests on a bound below the least z_j, so a smaller λ may do too.")
-        if self.has_drift:
-            notes.append("φ is taken at ln(1+δ), its limit as γ0λ grows.")
-        if self.chooses_d:
-            notes.append("d is taken near 1.")
-        status = Standing.ASYMPTOTIC if self.has_drift else Standing.PROVED
-        formula = sympy.ceiling(needed, evaluate=needed.is_number)
-        found = Statement("λ ≥", formula, status, note=" ".join(notes))
-        return self.symbols.restored(found, self._provided(), self._uncapped())
+    @property
+    def _climbs(self) -> Counter[tuple[sympy.Expr, ...]]:
+        """How many levels share each list of bounds on the climb. The one in λ comes last."""
+        _, by_lam, by_rate = RELAXED[self.theorem]
+        levels: Counter[tuple[sympy.Expr, ...]] = Counter()
+        for stretch, sums in self._stretches:
+            climbs = (by_lam,) if sums.typical is None else (by_rate, by_lam)
+            values = self.values | {z: sums.typical}
+            levels[tuple(x.xreplace(values) for x in climbs)] += stretch.levels
+        return levels
+
+    @property
+    def _total(self) -> sympy.Expr:
+        """The closed form without its factor."""
+        climbs = (count * Min(*each, evaluate=False) for each, count in self._climbs.items())
+        return sympy.Add(*(self.values[lam] * climb for climb in climbs)) + self._wait
 
     def _needed_lam(self) -> sympy.Expr:
         """The right side of (G3), with φ at its limit and an open d at 1."""
         if self.has_drift and (1 - self.values[c]).is_zero:
             raise NoRule("At c = 1, the limit of φ is not ln(1+δ).")
-        values = self.values | {z_least: self._least_rate()}
+        values = self.values | {z_least: self._least_rate}
         if self.chooses_d:
             values[d] = sympy.S.One
         needed = THEOREMS[self.theorem].written.conditions["G3"].rhs
@@ -277,32 +259,6 @@ class Forms:
         if values[lam].is_Symbol and needed.has(values[lam]):
             raise NoRule("The constants depend on λ, so (G3) is not solved for it.")
         return needed
-
-    def closed_form(self) -> Statement:
-        try:
-            climb, wait = self._climb(lambda a, b: Min(a, b, evaluate=False)), self._wait()
-        except NoRule as reason:
-            return unknown("E[T] ≤", reason)
-        factor = RELAXED[self.theorem].factor.xreplace(self.values)
-        formula = sympy.Mul(factor, self.values[lam] * climb + wait, evaluate=False)
-        note = "At least the theorem's bound, wherever its conditions hold."
-        found = Statement("E[T] ≤", formula, Standing.PROVED, note=note)
-        return self.symbols.restored(found, self._provided(), self._uncapped())
-
-    def leading_term(self, n: Any) -> Statement:
-        limits = Limits(self.symbols.named(n))
-        try:
-            formula = self._leading(limits)
-        except NoRule as reason:
-            return unknown("E[T] ≲", reason)
-        note = (
-            f"The closed form up to a factor 1 + o(1), as {limits.n} grows, λ stays a constant "
-            "factor above the least that (G3) allows or grows faster, and the other symbols are "
-            f"fixed. At a finite {limits.n} it is no bound."
-        )
-        found = Statement("E[T] ≲", formula, Standing.ASYMPTOTIC, note=note)
-        lasting = self.symbols.lasting(self._provided() + self._uncapped(), limits.n)
-        return self.symbols.restored(found, lasting, limits.provided)
 
     def _leading(self, limits: Limits) -> sympy.Expr:
         members = self.values[lam]
@@ -312,70 +268,57 @@ class Forms:
             raise NoRule(f"λ must be a function of {limits.n}, or a symbol that nothing else uses.")
         if limits.trend(limits.leading(self.values[m])) != 1:
             raise NoRule(f"The number of levels must grow with {limits.n}.")
-        at_the_limit = self._limits_of_drift(limits)
+        at_limit = self._limit_of_phi(limits)
+        if (is_free or self._exceeds_least_lam(limits)) and self.chooses_d:
+            at_limit[d] = sympy.S.Zero
+        factor = limits.leading(self.factor.xreplace(at_limit))
         if not is_free:
-            self._require_g3_in_the_end(limits)
+            return factor * limits.leading(self._total.xreplace(at_limit))
+        climb = sympy.S.Zero
+        for each, count in self._climbs.items():
+            each = tuple(x.xreplace(at_limit) for x in each)
+            climb += limits.leading(count) * self._leading_climb(each, limits)
+        rest, in_lam = climb.as_independent(members, as_Add=True)
+        climb = limits.leading(rest) + in_lam
+        return factor * members * climb + factor * limits.leading(self._wait)
 
-        def lesser(by_lam: sympy.Expr, by_rate: sympy.Expr) -> sympy.Expr:
-            # (G3) makes λ grow, so a climb that stays bounded is the lesser in the end.
-            return (
-                by_lam if limits.leading(by_rate.xreplace(at_the_limit)).has(limits.n) else by_rate
-            )
-
-        factor = limits.leading(RELAXED[self.theorem].factor.xreplace(self.values | at_the_limit))
-        climb = self._climb(lesser).xreplace(at_the_limit)
-        wait = limits.leading(self._wait())
-        if not is_free:
-            return factor * limits.leading(members * climb + wait)
-        return factor * members * self._leading_in_lam(climb, limits) + factor * wait
-
-    def _require_g3_in_the_end(self, limits: Limits) -> None:
-        room = limits.leading(self.values[lam]) / limits.leading(self._needed_lam())
-        trend = limits.trend(room)
-        if trend == -1 or (trend == 0 and (room - 1).is_nonpositive):
-            raise NoRule(f"λ grows too slowly with {limits.n} to stay above what (G3) asks.")
-        if trend == 0:
-            limits.provided.append(room > 1)
-
-    def _leading_in_lam(self, climb: sympy.Expr, limits: Limits) -> sympy.Expr:
-        """The leading term of each stretch's climb, where λ and n both grow."""
-        members = self.values[lam]
-        if not climb.has(members):
-            return limits.leading(climb)
+    def _leading_climb(self, climbs: tuple[sympy.Expr, ...], limits: Limits) -> sympy.Expr:
+        """The leading term of the least climb, however fast λ grows beside n."""
+        by_rate = [limits.leading(x) for x in climbs[:-1]]
+        if by_rate and not by_rate[0].has(limits.n):
+            return by_rate[0]  # (G3) makes δλ grow, so a bounded climb is the lesser in the end
         if limits.leading(self.values[delta]).has(limits.n):
             raise NoRule(f"Where δ depends on {limits.n}, λ must be a function of it.")
-        terms = []
-        for term in sympy.Add.make_args(climb):
-            rest, in_lam = term.as_independent(members, as_Add=False)
-            in_lam = Limits(members, limits.provided).leading(in_lam)
-            terms.append(limits.leading(rest) * limits.leading(in_lam))
-        return sympy.Add(*terms)
+        by_lam = Limits(self.values[lam], limits.provided).leading(climbs[-1])
+        return Min(*by_rate, limits.leading(by_lam), evaluate=False)
 
-    def _limits_of_drift(self, limits: Limits) -> dict[sympy.Symbol, sympy.Expr]:
+    def _exceeds_least_lam(self, limits: Limits) -> bool:
+        """Whether λ stays a constant factor above what (G3) asks. Refuses one that stays below."""
+        members, needed = self.values[lam], self._needed_lam()
+        ratio = limits.leading(members) / limits.leading(needed)
+        trend = limits.trend(ratio)
+        if trend == -1 or (trend == 0 and (ratio - 1).is_negative):
+            raise NoRule(f"λ grows too slowly with {limits.n} to stay above what (G3) asks.")
+        if ratio != 1 and trend != 1:
+            limits.provided.append(ratio > 1)
+        elif ratio == 1 and members != sympy.ceiling(needed):
+            limits.provided.append(members >= needed)
+        return bool(ratio != 1)
+
+    def _limit_of_phi(self, limits: Limits) -> dict[sympy.Symbol, sympy.Expr]:
         if not self.has_drift:
             return {}
-        constants = (limits.leading(self.values[x]) for x in (delta, gamma0, c))
-        if any(x.has(limits.n) for x in constants):
+        if any(limits.leading(self.values[x]).has(limits.n) for x in (delta, gamma0, c)):
             raise NoRule("The limit of φ is known only where δ, γ0 and c tend to constants.")
         limits.provided.append(limits.leading(self.values[c]) < 1)
-        drift = {phi: LIMIT_OF_PHI.xreplace(self.values)}
-        return drift | {d: sympy.S.Zero} if self.chooses_d else drift
-
-    def _wait(self) -> sympy.Expr:
-        return sympy.Add(*(sums.inverse for _, sums in self._stretches))
-
-    def _climb(self, lesser: Callable[[sympy.Expr, sympy.Expr], sympy.Expr]) -> sympy.Expr:
-        _, by_lam, by_rate = RELAXED[self.theorem]
-        by_lam = by_lam.xreplace(self.values)
-        levels: dict[sympy.Expr, Any] = {}
-        for stretch, sums in self._stretches:
-            climb = by_lam
-            if sums.typical is not None:
-                climb = lesser(by_lam, by_rate.xreplace(self.values | {z: sums.typical}))
-            levels[climb] = levels.get(climb, 0) + stretch.levels
-        return sympy.Add(*(count * climb for climb, count in levels.items()))
+        return {phi: LIMIT_OF_PHI.xreplace(self.values)}
 
 
-def _at_most(small: sympy.Expr, large: sympy.Expr) -> sympy.Basic:
-    """small ≤ large for positive numbers, without the factors that they share."""
-    return sympy.Le(sympy.powsimp(small / large), 1)
+def _renamed(formula: Any, names: Mapping[sympy.Symbol, sympy.Symbol]) -> Any:
+    """The formula in other symbols, without sympy's comparison of each pair in a long Min."""
+    long_ones = {
+        x: Min(*(part.xreplace(names) for part in x.args), evaluate=False)
+        for x in formula.atoms(Min)
+        if len(x.args) > 3
+    }
+    return formula.xreplace({**names, **long_ones})

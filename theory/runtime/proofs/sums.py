@@ -50,11 +50,11 @@ def sums_over(stretch: Stretch) -> Sums:
         raise NoRule(f"No rule here finds the least z_j or sums 1/z_j for z_j = {rate}.")
     if not powers:
         return _of_geometric(stretch, geometric)
+    rest = _of_power(stretch, constant, *powers[0])
     if not geometric:
-        return _of_power(stretch, *powers[0])
+        return rest
     sequence = sympy.Mul(*(base**power for base, power in geometric))
     slow = _of_geometric(stretch._replace(rate=sequence), geometric)
-    rest = _of_power(stretch._replace(rate=constant * powers[0][0] ** powers[0][1]), *powers[0])
     return Sums(
         rest.inverse / slow.least,
         rest.least * slow.least,
@@ -88,9 +88,9 @@ def _of_geometric(stretch: Stretch, factors: list[tuple[sympy.Expr, sympy.Expr]]
     return Sums(inverse, least, greatest, provided=provided)
 
 
-def _of_power(stretch: Stretch, base: sympy.Expr, power: sympy.Expr) -> Sums:
-    """The sum of a monotone function is at most its greatest term plus its integral."""
-    constant, slope = stretch.rate.as_independent(j, as_Add=False)[0], base.diff(j)
+def _of_power(stretch: Stretch, constant: sympy.Expr, base: sympy.Expr, power: sympy.Expr) -> Sums:
+    """For constant·base^power. A monotone sum is at most its greatest term plus its integral."""
+    slope = base.diff(j)
     first, last = _at(base, stretch.first), _at(base, stretch.last)
     start, end = constant * first**power, constant * last**power
     # The base keeps its sign, so either end tells whether its size grows.

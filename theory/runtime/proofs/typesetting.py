@@ -18,6 +18,14 @@ LEVELS = (
 )
 BASE = r"at least $\gamma_0 \lambda$ members are in $A_{\ge j}$"
 RISES = r"a child is in $A_{\ge j+1}$ with probability at least"
+#: The names under which a symbol is found too.
+ALIASES = {"lambda": "lam", "lamda": "lam", "λ": "lam", "χ": "chi", "δ": "delta"}
+ALIASES |= dict.fromkeys(("gamma_0", "γ0", "γ_0"), "gamma0")
+
+
+def short_name(symbol: Any) -> str:
+    """A symbol's name as a keyword."""
+    return ALIASES.get(str(symbol), str(symbol))
 
 
 def theorem_in_latex(
@@ -25,17 +33,27 @@ def theorem_in_latex(
     definitions: Mapping[sympy.Symbol, sympy.Expr],
     growth: sympy.Expr,
     closed_form: Statement,
+    ranges: list[sympy.Basic],
 ) -> str:
-    """The theorem with its constants and conditions; and its closed form, if there is one."""
+    """The theorem with its constants, conditions and any closed form, which needs ``ranges``."""
+    base, power = definitions.get(symbols.gamma0, symbols.gamma0).as_base_exp()
+
+    def short(formula: Any) -> Any:
+        """The formula with each power of a long γ0 written as one."""
+        return formula.replace(
+            lambda x: x.is_Pow and x.base == base and not (base.is_Atom or power.is_Number),
+            lambda x: symbols.gamma0 ** sympy.cancel(x.exp / power),
+        )
+
     has_drift = scale in theorem.where
     items = {
         "G1": rf"For $j \le m - 2$: if {BASE}, {RISES} $z_j$.",
         "G2": rf"For $j \le m - 3$ and $0 < \gamma \le \gamma_0$: if {BASE} and at least "
         rf"$\gamma \lambda$ in $A_{{\ge j+1}}$, {RISES} ${latex(growth)}$.",
-        "G3": rf"With $z_{{min}}$ the least $z_j$, {_display(theorem.conditions['G3'])}",
+        "G3": rf"With $z_{{min}}$ the least $z_j$, \[ {latex(theorem.conditions['G3'])}. \]",
     }
-    given = [_equation(x, value) for x, value in definitions.items()]
-    ranges = ", ".join(f"${latex(relation)}$" for relation in theorem.ranges.values())
+    given = [_equation(x, short(y) if x == z else y) for x, y in definitions.items()]
+    supposed = ", ".join(f"${latex(relation)}$" for relation in theorem.ranges.values())
     bound = theorem.factor * Sum(theorem.term, (symbols.j, 0, symbols.m - 2))
     where = [_equation(x, full) for x, full in theorem.where.items() if x.name.endswith("_j")]
     if has_drift:
@@ -45,11 +63,11 @@ def theorem_in_latex(
             rf"$\mathrm{{E}}[\ln((1 + X)/(1 + i))] \ge {latex(phi)}$."
         )
         given.append(rf"\text{{with each }} {latex(z)} \text{{ lowered to at most }} K")
-        ranges += ", $d > 0$"
+        supposed += ", $d > 0$"
     parts = [
         rf"\noindent\textbf{{Theorem}} (by {latex_text(theorem.source)}). {LEVELS}",
         _lines(given),
-        f"Suppose that {ranges}, and that the following hold.",
+        f"Suppose that {supposed}, and that the following hold.",
         r"\begin{description}",
         *(rf"\item[({name})] {text}" for name, text in items.items()),
         r"\end{description}",
@@ -58,30 +76,25 @@ def theorem_in_latex(
     ]
     if closed_form:
         parts.append("In particular, where all symbols are positive,")
-        if closed_form.provided:
-            parts += ["if", _lines(list(map(latex, closed_form.provided)), ","), "then"]
-        parts.append(_sum(closed_form.formula))
+        if provided := [latex(short(x)) for x in (*ranges, *closed_form.provided)]:
+            parts += ["if", _lines(provided, ","), "then"]
+        parts.append(_sum(short(closed_form.formula)))
     return "\n".join(parts)
 
 
 def _sum(closed_form: Any) -> str:
-    """A bound with one term of its sum a line."""
+    """A bound with a line for its factor, and one for each term of its sum."""
     total = max(sympy.Mul.make_args(closed_form), key=lambda x: (x.is_Add, x.count_ops()))
-    factor = closed_form / total
     terms = (latex(x) for x in total.as_ordered_terms())
     signed = [x if x.startswith("-") else f"+ {x}" for x in terms]
     body = " \\\\\n&".join(signed).removeprefix("+ ")
-    right = f"{{}} &{body}" if factor == 1 else rf"{latex(factor)} \Bigl( &{body} \Bigr)"
-    bound = rf"\mathrm{{E}}[T] \le {right}."
-    return "\n".join([r"\begin{align*}", bound, r"\end{align*}"])
+    if (factor := closed_form / total) != 1:
+        body = rf"{latex(factor)} \\ &\cdot \Bigl( {body} \Bigr)"
+    return "\n".join([r"\begin{align*}", rf"\mathrm{{E}}[T] \le {{}} &{body}.", r"\end{align*}"])
 
 
 def _equation(symbol: sympy.Symbol, value: sympy.Expr) -> str:
     return f"{latex(symbol)} = {latex(value)}"
-
-
-def _display(formula: sympy.Basic) -> str:
-    return rf"\[ {latex(formula)}. \]"
 
 
 def _lines(lines: list[str], end: str = ".") -> str:
