@@ -334,7 +334,9 @@ def random_rate(rng, may_vanish=True):
     j = symbols.j
 
     def piece():
-        base = rng.choice([n - j, j + 1, j + r, 2 * n - j, n + r - j, 2 * j + a, j - r + 1][: 6 + may_vanish])
+        base = rng.choice(
+            [n - j, j + 1, j + r, 2 * n - j, n + r - j, 2 * j + a, j - r + 1][: 6 + may_vanish]
+        )
         shapes = [1, base, base**2, 1 / base, sqrt(base), (1 - 1 / n) ** j, base / 2**j]
         scale = rng.choice([n**-2, n**-4, n**-r / n, 1 / (n**2 + (a - 1) ** 2 * n**3), 1e-5])
         return rng.choice([*shapes, Min(base, r)]) * scale / 40

@@ -24,6 +24,7 @@ from theory import (
     runtime_bound,
     symbols,
 )
+from theory.runtime.theorems import THEOREMS, power_law
 from theory.runtime.theorems.drift import expected_log
 from theory.support.numeric import ball, precision
 
@@ -268,3 +269,25 @@ def test_the_onemax_constant_is_least_and_is_the_leading_term_at_the_least_lam()
     for c in (0.05, 0.5, 0.9):
         grid = [theory.onemax_constant(c, delta) for delta in np.geomspace(0.01, 1e4, 60)]
         assert 0.9 * min(grid) < theory.onemax_constant(c) <= min(grid)
+
+
+def test_the_chosen_gamma0_and_z_make_g1_and_g2_identities():
+    g1, g2 = (power_law.THEOREM.conditions[name] for name in ("G1", "G2"))
+    ratio = (g2.rhs / g2.lhs).subs(power_law.gamma0, power_law.GAMMA0)
+    assert sympy.simplify(sympy.expand_log(sympy.log(ratio), force=True)) == 0
+    assert g1.lhs == power_law.Z
+
+
+@pytest.mark.parametrize("method", THEOREMS)
+def test_a_search_is_skipped_only_for_a_number_below_the_bound(method):
+    rng, applied = np.random.default_rng(1), 0
+    for _ in range(25):
+        n, lam = int(rng.integers(2, 30)), int(10 ** rng.uniform(3, 7))
+        ea = EA(PowerLaw(round(rng.uniform(0.02, 0.6), 2)), lam, round(rng.uniform(0.01, 1), 2))
+        problem = [OneMax(n), LeadingOnes(n), Jump(n, 2)][rng.integers(3)]
+        if bound := runtime_bound(ea, problem, method):
+            with precision():
+                application = THEOREMS[method](ea, problem, problem.levels_under(ea.mutation), {})
+                assert application.least_value(lam) < bound.value
+            applied += 1
+    assert applied > 15

@@ -233,7 +233,7 @@ def test_over_many_seeds_exact_claims_pass_and_a_tenth_too_much_fails():
         (lambda: check(classic(), OnePlusOne()), "whole new population"),
         (lambda: check(classic(), EA(PowerLaw(sympy.Symbol("c")), LAM)), "runs need numbers"),
         (lambda: check(classic(), effort=0), "effort must"),
-        (lambda: check(classic(lam=601)), "λ = 601, but the algorithm has λ = 600"),
+        (lambda: check(classic(lam=601)), "λ = 601, but the algorithm for 600"),
         (lambda: check(classic(z=sympy.Symbol("s"))), "needs numbers for s"),
         (lambda: check(classic(m=N)), "from 0 to 5, not 6"),
         (lambda: check(classic(), level_of=None), "level_of must be a function"),

@@ -1,7 +1,6 @@
 """The constraints of Dang et al. 2022, Theorem 9, and their proof at a witness."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import sympy
@@ -50,23 +49,25 @@ def sparse_constraints(selection: Selection | None = None) -> dict[str, sympy.Re
     They must hold for γ ∈ [ψ0, 1]; for γ ∈ (0, γ0]; for γ ∈ (0, γ0] and ψ ∈ [0, ψ0]; and for
     a large enough C, with λ polynomial in n. p_0 is the chance that no bit flips.
 
+    Parameters
+    ----------
+    selection : Selection, optional
+        Without it, β is an unknown function.
+
+    Examples
+    --------
     >>> from theory import PowerLaw
     >>> sparse_constraints(PowerLaw(c=0.5))["SM2a"]
     1/sqrt(gamma) >= (delta + 1)/p_0
     """
-    return dict(_constraints(None if selection is None else require_selection(selection)))
-
-
-@lru_cache(maxsize=256)
-def _constraints(selection: Selection | None) -> tuple[tuple[str, sympy.Rel], ...]:
-    beta: Any = sympy.Function("beta") if selection is None else selection.beta
+    beta: Any = sympy.Function("beta") if selection is None else require_selection(selection).beta
     rise = beta(psi + gamma) - beta(psi)
-    return (
-        ("SM0", sympy.Le(beta(gamma) / gamma, SIDES["SM0"], evaluate=False)),
-        ("SM2a", sympy.Ge(beta(gamma) / gamma, SIDES["SM2a"], evaluate=False)),
-        ("SM2b", sympy.Ge(rise / gamma, SIDES["SM2b"], evaluate=False)),
-        ("SM3", sympy.Ge(lam, C * sympy.log(symbols.n), evaluate=False)),
-    )
+    return {
+        "SM0": sympy.Le(beta(gamma) / gamma, SIDES["SM0"], evaluate=False),
+        "SM2a": sympy.Ge(beta(gamma) / gamma, SIDES["SM2a"], evaluate=False),
+        "SM2b": sympy.Ge(rise / gamma, SIDES["SM2b"], evaluate=False),
+        "SM3": sympy.Ge(lam, C * sympy.log(symbols.n), evaluate=False),
+    }
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,6 +121,22 @@ def check_witness(selection: Selection, alpha: Any, witness: Witness, n: Any = N
     Where β is proved concave, each constraint is tightest at an end of its range. Otherwise
     the range is covered by intervals. (SM3) stays undecided, since the theorem gives no C.
 
+    Parameters
+    ----------
+    selection : Selection
+        A ranking selection with a continuous β.
+    alpha : number
+        The density of the valleys, with 0 < α ≤ 1.
+    witness : Witness
+    n : int, optional
+        The length of the strings. Without it, p0 is its limit e^−χ.
+
+    References
+    ----------
+    Theorem 9 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> from theory import Tournament
     >>> witness = Witness(epsilon=0.05, chi=1, psi0=0.16, gamma0=0.01, delta=0.05)
     >>> [str(x.status) for x in check_witness(Tournament(k=3), 0.5, witness)]
@@ -127,7 +144,7 @@ def check_witness(selection: Selection, alpha: Any, witness: Witness, n: Any = N
     """
     shape, density, n = slopes_of(selection), require_alpha(alpha), require_length(n)
     require_chi(witness.chi, n)
-    *relations, (_, population) = _constraints(selection)
+    *relations, (_, population) = sparse_constraints(selection).items()
     proved = (_prove(*relation, shape, density, witness, n) for relation in relations)
     unknown = Condition("SM3", population, Truth.UNDECIDED, note="C is not known")
     return Conditions((*proved, unknown))
@@ -189,10 +206,9 @@ def _flattest_chord(shape: Slopes, start: arb, length: arb, target: arb) -> tupl
         first = shape.chord(start, low)
         return first.min((first * low + slope * (high - low)) / high).lower()
 
-    def at(share: arb) -> arb:
-        return shape.chord(start, share.min(length))
-
-    return infimum(below, at, arb(0), length.upper(), target)
+    return infimum(
+        below, lambda x: shape.chord(start, x.min(length)), arb(0), length.upper(), target
+    )
 
 
 def _flattest_window(shape: Slopes, share: arb, length: arb, target: arb) -> tuple[arb, arb]:

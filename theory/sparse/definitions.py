@@ -69,8 +69,19 @@ class Deception(Result):
 
 
 def measure_set(strings: ArrayLike) -> SetMeasures:
-    """The density and sparsity of a set, given as rows of at most 16 zeros and ones.
+    """The exact density and sparsity of a set of strings.
 
+    Parameters
+    ----------
+    strings : array_like
+        One row of at most 16 zeros and ones for each member.
+
+    References
+    ----------
+    Definitions 5 to 8 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> measure_set([[0, 0, 0, 0], [1, 0, 0, 0]]).sparsity
     1/4
     """
@@ -87,10 +98,22 @@ def measure_set(strings: ArrayLike) -> SetMeasures:
 def deception(problem: Problem, partition: Callable[[Population], ArrayLike]) -> Deception:
     """The deceptive pairs, density and sparsity of a problem with n ≤ 16 under a partition.
 
-    ``partition`` gives the level of each row of a 0/1 matrix, as whole numbers that rise towards
-    the optimum. It need not follow fitness. The class itself is asymptotic: one n gives the
-    constants, and they must stay bounded as n grows.
+    All strings are listed, so the measures are exact. The class itself is asymptotic: one n gives
+    the constants, and they must stay bounded as n grows.
 
+    Parameters
+    ----------
+    problem : Problem
+    partition : callable
+        The level of each row of a 0/1 matrix, as whole numbers that rise towards the optimum. It
+        need not follow fitness.
+
+    References
+    ----------
+    Definitions 5 to 8 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> from theory import Jump
     >>> deception(Jump(n=8, r=2), lambda x: x.sum(axis=1)).pairs[:3]
     ((0, 7), (1, 7), (2, 7))

@@ -17,18 +17,7 @@ from flint import arb, ctx
 from theory.model.slopes import slopes_of
 from theory.selections import Selection
 from theory.sparse import constraints
-from theory.sparse.constraints import (
-    MAX_CHI,
-    SIDES,
-    Witness,
-    alpha,
-    check_witness,
-    no_flip,
-    require_alpha,
-    require_chi,
-    require_length,
-    sparsity_odds,
-)
+from theory.sparse.constraints import MAX_CHI, SIDES, Witness, alpha, no_flip
 from theory.support.arguments import exact, plain, rational
 from theory.support.conditions import Conditions
 from theory.support.curves import derivative
@@ -64,20 +53,23 @@ class FrontierPoint:
 
 
 class Frontier:
-    """Theorem 9 for one selection, α and n. Use it inside ``with precision(frontier.bits)``."""
+    """Theorem 9 for one selection, α and n, which it checks. So it does a χ that is ``given``.
 
-    def __init__(self, selection: Selection, density: sympy.Rational, n: int | None) -> None:
-        self.selection, self.alpha, self.n = selection, density, n
-        self.shape = slopes_of(selection)
+    Use it inside ``with precision(frontier.bits)``.
+    """
+
+    def __init__(self, selection: Selection, density: Any, n: Any, given: Any = None) -> None:
+        self.selection, self.shape = selection, slopes_of(selection)
+        self.alpha, self.n = constraints.require_alpha(density), constraints.require_length(n)
+        self.given: Any = None if given is None else constraints.require_chi(given, self.n)
         # E can be as small, beside p0, as the last digit of any of these.
-        numbers = {density, *self.shape.formula.atoms(sympy.Rational)}
+        numbers = {self.alpha, *self.shape.formula.atoms(sympy.Rational)}
         sizes = sorted(max(abs(x.p), x.q).bit_length() for x in numbers)
-        self.bits = 128 + 2 * sum(sizes[-2:]) + (n or 0).bit_length()
-        self._p0, self._slope = enclosure(no_flip(n), chi), enclosure(_needed_slope(n), alpha, chi)
-
-    def p0(self, rate: arb) -> arb:
-        """The chance that no bit flips."""
-        return self._p0(rate)
+        self.bits = 128 + 2 * sum(sizes[-2:]) + (self.n or 0).bit_length()
+        self.bits += 0 if given is None else 2 * self.given.q.bit_length()
+        #: The chance that no bit flips, as a function of χ.
+        self.p0 = enclosure(no_flip(self.n), chi)
+        self._slope = enclosure(_needed_slope(self.n), alpha, chi)
 
     def copies(self, rate: arb) -> arb:
         """p0·β′(0), which (SM2a) needs above 1."""
@@ -104,10 +96,9 @@ class Frontier:
     def last_chi(self) -> arb:
         """The χ above which (SM2a) fails or χ/n exceeds 1/2. It may be infinite."""
         last = arb("inf") if self.n is None else arb(self.n) / 2
-        if not self.shape.starts_vertically:
-            threshold = enclose(critical_chi(self.shape.initial_slope, self.n)).upper()
-            return min(last, threshold)
-        return last
+        if self.shape.starts_vertically:
+            return last
+        return min(last, enclose(critical_chi(self.shape.initial_slope, self.n)).upper())
 
     def summit(self) -> tuple[FrontierPoint, arb]:
         """The best point over all χ, and a proved ceiling on E, by branch and bound."""
@@ -162,7 +153,6 @@ class Frontier:
         return first + left.p0 * rise.upper().max(0) * (right.chi - left.chi)
 
 
-@lru_cache(maxsize=256)
 def _needed_slope(n: int | None) -> sympy.Expr:
     return SIDES["SM2b"].xreplace({delta: 0, constraints.p0: no_flip(n)})
 
@@ -224,19 +214,32 @@ def escape_conditions(
     """Whether the EA at rate χ/n is proved to escape ε-sparse local optima over α-dense valleys.
 
     If the result ``holds``, Theorem 9 of Dang et al. 2022 gives a polynomial expected runtime on
-    SparseLocalOpt(α, ε) for every polynomial λ ≥ C ln n, with C large enough. Without ``n``,
-    p0 is its limit e^−χ.
+    SparseLocalOpt(α, ε) for every polynomial λ ≥ C ln n, with C large enough.
 
+    Parameters
+    ----------
+    selection : Selection
+        A ranking selection with a continuous β.
+    chi : number
+        The mutation rate times n.
+    alpha : number
+        The density of the valleys, with 0 < α ≤ 1.
+    epsilon : number
+        The sparsity of the local optima, below 1.
+    n : int, optional
+        The length of the strings. Without it, p0 is its limit e^−χ.
+
+    Examples
+    --------
     >>> from theory import Tournament
     >>> escape_conditions(Tournament(k=3), chi=1.09, alpha=0.5, epsilon=0.05).holds
     True
     >>> escape_conditions(Tournament(k=3), chi=1.09, alpha=0.5, epsilon=0.05, n=50).reason
     '(SM2a) needs p0·β′(0) > 1, but it is 0.996...: lower χ, or raise n.'
     """
-    frontier = Frontier(selection, require_alpha(alpha), require_length(n))
-    rate, sparsity = require_chi(chi, frontier.n), rational("epsilon", epsilon, least=0, below=1)
-    frontier.bits += 2 * rate.q.bit_length()
-    return escape_at(frontier, _as_given(rate), _as_given(sparsity))
+    frontier = Frontier(selection, alpha, n, constraints.require_chi(chi, None))
+    sparsity = rational("epsilon", epsilon, least=0, below=1)
+    return escape_at(frontier, _as_given(frontier.given), _as_given(sparsity))
 
 
 def _as_given(number: Any) -> Any:
@@ -249,15 +252,15 @@ def _as_given(number: Any) -> Any:
 def escape_at(frontier: Frontier, rate: Any, sparsity: Any) -> Escape:
     """`escape_conditions` for arguments that are known to be in range."""
     with precision(frontier.bits):
-        odds = sparsity_odds(sparsity)
+        odds = constraints.sparsity_odds(sparsity)
         witness = Witness(sparsity, rate, *_search(frontier, ball(rate), odds))
-        conditions = check_witness(frontier.selection, frontier.alpha, witness, frontier.n)
+        conditions = constraints.check_witness(
+            frontier.selection, frontier.alpha, witness, frontier.n
+        )
         holds = all(conditions[name].holds for name in SIDES)
         reason = "" if holds else _obstacle(frontier, ball(rate), odds)
-    found = witness if holds else None
-    return Escape(
-        frontier.selection, real(frontier.alpha), frontier.n, holds, found, conditions, reason
-    )
+    about = frontier.selection, real(frontier.alpha), frontier.n
+    return Escape(*about, holds, witness if holds else None, conditions, reason)
 
 
 def _obstacle(frontier: Frontier, rate: arb, odds: arb) -> str:
@@ -273,7 +276,7 @@ def _obstacle(frontier: Frontier, rate: arb, odds: arb) -> str:
 
 
 def _search(frontier: Frontier, rate: arb, odds: arb) -> tuple[Real, Real, Real]:
-    """ψ0 just where (SM0) starts to hold, half the room that is left as δ, and then γ0."""
+    """ψ0 just where (SM0) starts to hold, half the slack that is left as δ, and then γ0."""
     shape, point, copies = frontier.shape, frontier.at(rate), frontier.copies(rate)
     if not point.low > 0:
         return 0.5, 1e-6, 1e-6  # (SM2a) and (SM2b) fail whatever is chosen
@@ -286,9 +289,9 @@ def _search(frontier: Frontier, rate: arb, odds: arb) -> tuple[Real, Real, Real]
         start = arb(0)
     gap = (point.low - start).max(point.low * arb(2) ** -frontier.bits)
     psi0 = decimal(start + gap / 16, digits_between(point.low, gap))
-    room = shape.flattest(ball(psi0)) / point.slope
-    room = copies if 1 < copies < room else room
-    delta = decimal(((room - 1) / 2).min(0.5), 3) if room > 1 else 1e-6
+    slack = shape.flattest(ball(psi0)) / point.slope
+    slack = copies if 1 < copies < slack else slack
+    delta = decimal(((slack - 1) / 2).min(0.5), 3) if slack > 1 else 1e-6
     grown = 1 + ball(delta)
     lengths = shape.reach(grown * point.slope)[0] - ball(psi0), shape.reach(grown / point.p0)[0]
     length = min((x.mid() for x in lengths if x > 0), default=gap / 2)

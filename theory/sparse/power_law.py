@@ -9,19 +9,7 @@ import sympy
 from theory import symbols
 from theory.selections import PowerLaw
 from theory.sparse import constraints
-from theory.sparse.constraints import (
-    MAX_LENGTH,
-    SIDES,
-    Witness,
-    alpha,
-    check_witness,
-    no_flip,
-    p0,
-    psi,
-    require_alpha,
-    require_chi,
-    require_length,
-)
+from theory.sparse.constraints import MAX_LENGTH, SIDES, Witness, no_flip, p0, psi
 from theory.support.arguments import is_symbolic, plain, rational
 from theory.support.conditions import Conditions
 from theory.support.display import Result, Table, digits
@@ -29,7 +17,7 @@ from theory.support.numeric import Real, enclose, evaluate, precision
 from theory.support.numeric.search import decimal
 from theory.symbols import c, chi, delta
 
-sigma = sympy.Symbol("sigma", positive=True)
+SIGMA = sympy.Symbol("sigma", positive=True)
 
 
 @cache
@@ -59,8 +47,19 @@ def best_rate(finite: bool = False) -> sympy.Expr:
 def optimal_chi(alpha: Any, c: Any, n: Any = None) -> Real | sympy.Expr:
     """The rate χ* at which the power law admits the greatest ε: Eq. (3) of Dang et al. 2022.
 
-    Numbers in, a number out; symbols in, an expression out. With ``n``, χ* is at most n/2.
+    Numbers give a number, and symbols an expression. With ``n``, χ* is at most n/2.
 
+    Parameters
+    ----------
+    alpha : number or symbol
+        The density of the valleys, with 0 < α ≤ 1.
+    c : number or symbol
+        The power law's exponent, with 0 < c < 1.
+    n : int, optional
+        The length of the strings. Without it, p0 is its limit e^−χ.
+
+    Examples
+    --------
     >>> optimal_chi(alpha=0.5, c=0.5), optimal_chi(alpha=1, c=symbols.c)
     (3.0, 1/c)
     """
@@ -77,17 +76,34 @@ def feasible_best_rate(finite: bool) -> sympy.Expr:
 def _checked(alpha: Any, c: Any, n: Any) -> dict[sympy.Symbol, Any]:
     """The arguments by their symbols. Numbers are in range, and n is None in the limit."""
     return {
-        constraints.alpha: alpha if is_symbolic(alpha) else require_alpha(alpha),
+        constraints.alpha: alpha if is_symbolic(alpha) else constraints.require_alpha(alpha),
         symbols.c: PowerLaw(c).c,
-        symbols.n: n if is_symbolic(n) else require_length(n),
+        symbols.n: n if is_symbolic(n) else constraints.require_length(n),
     }
 
 
 def power_law_sparsity(alpha: Any, c: Any, chi: Any = None, n: Any = None) -> Real | sympy.Expr:
-    """The supremum of the ε that the power law admits, from Eq. (2); χ is χ* unless given.
+    """The supremum of the ε that the power law admits, in closed form.
 
     By Theorem 11, (SM0) and (SM2b) cannot both hold at this ε or above. Symbols give a formula.
 
+    Parameters
+    ----------
+    alpha : number or symbol
+        The density of the valleys, with 0 < α ≤ 1.
+    c : number or symbol
+        The power law's exponent, with 0 < c < 1.
+    chi : number or symbol, optional
+        The mutation rate times n. By default it is `optimal_chi`.
+    n : int, optional
+        The length of the strings. Without it, p0 is its limit e^−χ.
+
+    References
+    ----------
+    Eq. (2) and Theorem 11 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> power_law_sparsity(alpha=0.5, c=0.5)
     0.0122937496533...
     >>> power_law_sparsity(alpha=1, c=symbols.c)
@@ -104,7 +120,7 @@ def power_law_sparsity(alpha: Any, c: Any, chi: Any = None, n: Any = None) -> Re
         sparsity = odds / (1 + odds)
         rate = optimal_chi(alpha, c, n) if chi is None else chi
         if not is_symbolic(rate):
-            rate = require_chi(rate, None if is_symbolic(length) else length)
+            rate = constraints.require_chi(rate, None if is_symbolic(length) else length)
         values[symbols.chi] = rate
     given = {symbol: x for symbol, x in values.items() if x is not None}
     return sparsity.xreplace(given) if is_symbolic(*given.values()) else evaluate(sparsity, given)
@@ -113,11 +129,11 @@ def power_law_sparsity(alpha: Any, c: Any, chi: Any = None, n: Any = None) -> Re
 def witness_formulas() -> dict[str, sympy.Expr]:
     """Theorem 10's odds, ψ0, δ, γ0 and sufficient n. The last two are written in δ."""
     gain, keep = odds_limit() / p0, no_flip(None)
-    odds = sigma * gain * keep
+    odds = SIGMA * gain * keep
     return {
         "odds": odds,
         "psi0": (odds + keep) ** (1 / (1 - c)),
-        "delta": sympy.Min(sigma, (1 - sigma) / (3 / gain + 2 * sigma)),
+        "delta": sympy.Min(SIGMA, (1 - SIGMA) / (3 / gain + 2 * SIGMA)),
         "gamma0": (delta * keep / (1 + 2 * delta)) ** (1 / (1 - c)),
         "n": chi / (1 - ((1 + delta) / (1 + 2 * delta)) ** (1 / chi)),
     }
@@ -142,19 +158,32 @@ def power_law_witness(alpha: Any, c: Any, chi: Any, sigma: Any) -> ExplicitWitne
     Its odds ε/(1 − ε) are the fraction σ of Eq. (2)'s limit. Its n is sufficient, not least: see
     `least_n`. (SM0) is an equality in the limit of large n, so ε is rounded down and ψ0 up.
 
+    Parameters
+    ----------
+    alpha : number
+        The density of the valleys, with 0 < α ≤ 1.
+    c : number
+        The power law's exponent, with 0 < c < 1.
+    chi : number
+        The mutation rate times n.
+    sigma : number
+        σ, with 0 < σ < 1.
+
+    Examples
+    --------
     >>> explicit = power_law_witness(alpha=0.5, c=0.9, chi=1.2, sigma=0.5)
     >>> explicit.n, explicit.conditions["SM2b"].holds
     (26, True)
     """
-    selection = PowerLaw(rational("c", c))
-    density, rate = require_alpha(alpha), require_chi(chi, None)
-    return _explicit(selection, density, rate, rational("sigma", sigma, above=0, below=1))
-
-
-def _explicit(selection: PowerLaw, density: Any, rate: Any, fraction: Any) -> ExplicitWitness:
-    values = {alpha: density, c: selection.c, chi: rate, sigma: fraction}
-    (least,) = sympy.solve((odds_limit() / p0).subs({alpha: density, c: selection.c}), chi)
-    if rate <= least:
+    selection, density = PowerLaw(rational("c", c)), constraints.require_alpha(alpha)
+    rate, fraction = constraints.require_chi(chi, None), rational("sigma", sigma, above=0, below=1)
+    values = {
+        constraints.alpha: density,
+        symbols.c: selection.c,
+        symbols.chi: rate,
+        SIGMA: fraction,
+    }
+    if rate <= (least := (1 - selection.c) / (density * selection.c)):
         raise ValueError(f"chi must exceed (1 − c)/(αc) = {float(least):g}, not {plain(rate)}")
     formulas = witness_formulas()
     needed = evaluate(formulas["n"].subs(delta, formulas["delta"]), values)
@@ -166,12 +195,8 @@ def _explicit(selection: PowerLaw, density: Any, rate: Any, fraction: Any) -> Ex
     with precision(512):
         values[delta] = enclose(formulas["delta"], values)
         odds, psi0, slack, gamma0, length = (enclose(x, values) for x in formulas.values())
-        witness = Witness(
-            epsilon=decimal(odds / (1 + odds) * (1 - 1e-14), 15),
-            chi=rate,
-            psi0=decimal(psi0 * (1 + 1e-14), 15),
-            gamma0=decimal(gamma0, 15),
-            delta=decimal(slack, 15),
-        )
+        inside = odds / (1 + odds) * (1 - 1e-14), psi0 * (1 + 1e-14), gamma0, slack
+        epsilon, *others = (decimal(x, 15) for x in inside)
+        witness = Witness(epsilon, rate, *others)
         n = max(int(length.upper().ceil().unique_fmpz()), int(sympy.ceiling(2 * rate)))
-    return ExplicitWitness(witness, n, check_witness(selection, density, witness, n))
+    return ExplicitWitness(witness, n, constraints.check_witness(selection, density, witness, n))

@@ -1,9 +1,8 @@
 """Where Theorem 9 of Dang et al. 2022 applies: up to which ε, at which c and χ, from which n."""
 
-import bisect
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy
@@ -12,38 +11,14 @@ from flint import arb
 from theory import symbols
 from theory.selections import Selection
 from theory.sparse import constraints
-from theory.sparse.constraints import (
-    MAX_LENGTH,
-    Witness,
-    no_flip,
-    require_alpha,
-    require_chi,
-    require_length,
-    sparsity_odds,
-)
-from theory.sparse.frontier import (
-    Escape,
-    Frontier,
-    FrontierPoint,
-    escape_at,
-    escape_conditions,
-    subject,
-)
+from theory.sparse.constraints import MAX_LENGTH, Witness, no_flip, sparsity_odds
+from theory.sparse.frontier import Escape, Frontier, FrontierPoint, escape_at, subject
 from theory.sparse.power_law import feasible_best_rate, odds_limit
 from theory.support.arguments import rational
 from theory.support.conditions import Conditions
 from theory.support.display import Result, Table, digits
-from theory.support.numeric import (
-    Real,
-    ball,
-    enclose,
-    enclosure,
-    precision,
-    real,
-    round_down,
-    round_up,
-)
-from theory.support.numeric.search import crossing, decimal, digits_between
+from theory.support.numeric import Real, ball, enclosure, precision, real, round_down, round_up
+from theory.support.numeric.search import crossing, decimal, digits_between, least_whole
 
 AGREEMENT = 1e-6  # relative, between the two sides of a certified result
 MARGINS = (2e-7, 1e-5, 1e-3, 0.1)  # how far inside the supremum a witness is sought, in turn
@@ -60,10 +35,10 @@ class Sparsity(Result):
     selection: Selection
     alpha: Real
     n: int | None
-    value: Real
-    lower: Real
-    upper: Real
-    certified: bool
+    value: Real = 0.0
+    lower: Real = 0.0
+    upper: Real = 0.0
+    certified: bool = True
     chi: Real | None = None
     witness: Witness | None = None
     conditions: Conditions | None = None
@@ -85,10 +60,26 @@ class Sparsity(Result):
 def max_sparsity(selection: Selection, alpha: Any, chi: Any = None, n: Any = None) -> Sparsity:
     """The supremum of the ε for which Theorem 9 of Dang et al. 2022 covers SparseLocalOpt(α, ε).
 
-    χ is the best one up to n/2 unless it is given, and n is infinite unless it is given. Both
-    sides are proved: a witness just inside the supremum, and a ceiling just above it. β need
+    Both sides are proved: a witness just inside the supremum, and a ceiling just above it. β need
     not be concave. The supremum itself is not attained.
 
+    Parameters
+    ----------
+    selection : Selection
+        A ranking selection with a continuous β.
+    alpha : number
+        The density of the valleys, with 0 < α ≤ 1.
+    chi : number, optional
+        The mutation rate times n. By default it is the best one up to n/2.
+    n : int, optional
+        The length of the strings. Without it, p0 is its limit e^−χ.
+
+    References
+    ----------
+    Theorem 9 and Figure 1 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> from theory import Tournament, Truncation
     >>> best = max_sparsity(Tournament(k=2), alpha=0.5)
     >>> round(best.value, 10), best.certified, best.lower < best.value <= best.upper
@@ -96,13 +87,11 @@ def max_sparsity(selection: Selection, alpha: Any, chi: Any = None, n: Any = Non
     >>> max_sparsity(Truncation(ratio=8), alpha=0.5).value
     0.0
     """
-    frontier = Frontier(selection, require_alpha(alpha), require_length(n))
-    given = None if chi is None else require_chi(chi, frontier.n)
-    frontier.bits += 0 if given is None else 2 * given.q.bit_length()
-    about = (selection, real(frontier.alpha), frontier.n)
+    frontier = Frontier(selection, alpha, n, chi)
+    given, none = frontier.given, Sparsity(selection, real(frontier.alpha), frontier.n)
     with precision(frontier.bits):
-        if reason := frontier.hopeless(arb(0) if given is None else ball(given)):
-            return Sparsity(*about, 0.0, 0.0, 0.0, certified=True, reason=reason)
+        if reason := frontier.hopeless(ball(given or 0)):
+            return replace(none, reason=reason)
         if given is None:
             best, ceiling = frontier.summit()
         else:
@@ -110,39 +99,28 @@ def max_sparsity(selection: Selection, alpha: Any, chi: Any = None, n: Any = Non
             ceiling = best.odds.upper()
         if ceiling <= 0:
             rates = "any χ up to n/2 that (SM2a) allows" if given is None else "this χ"
-            reason = f"(SM0) and (SM2b) cannot both hold at {rates}."
-            return Sparsity(*about, 0.0, 0.0, 0.0, certified=True, reason=reason)
+            return replace(none, reason=f"(SM0) and (SM2b) cannot both hold at {rates}.")
         noise = best.p0 * arb(2) ** -(frontier.bits // 2)
         is_reached = best.low > 0 and frontier.shape.thinnest(best.low) - best.p0 > noise
         value = real(_sparsity(best.odds)) if is_reached else 0.0
-        upper = round_up(_sparsity(ceiling))
-        escape = _just_inside(frontier, best, given) if is_reached else None
+        found = replace(none, value=value, upper=round_up(_sparsity(ceiling)), certified=False)
+        escape = _just_inside(frontier, best) if is_reached else None
     if not (escape and escape.witness):
-        reason = "No witness could be certified, so only the ceiling is proved."
-        return Sparsity(*about, value, 0.0, upper, certified=False, reason=reason)
-    lower = escape.witness.epsilon
-    agree = bool(upper <= lower * (1 + AGREEMENT))
-    reason = "" if agree else "The witness and the ceiling are proved, but do not meet."
-    return Sparsity(
-        *about,
-        value=value,
-        lower=lower,
-        upper=upper,
-        certified=agree,
-        chi=real(best.chi),
-        witness=escape.witness,
-        conditions=escape.conditions,
-        reason=reason,
-    )
+        return replace(found, reason="No witness was certified, so only the ceiling is proved.")
+    found = replace(found, lower=escape.witness.epsilon, chi=real(best.chi))
+    found = replace(found, witness=escape.witness, conditions=escape.conditions)
+    if found.upper <= found.lower * (1 + AGREEMENT):
+        return replace(found, certified=True)
+    return replace(found, reason="The witness and the ceiling are proved, but do not meet.")
 
 
 def _sparsity(odds: arb) -> arb:
     return odds / (1 + odds)
 
 
-def _just_inside(frontier: Frontier, best: FrontierPoint, given: Any) -> Escape | None:
+def _just_inside(frontier: Frontier, best: FrontierPoint) -> Escape | None:
     for margin in MARGINS:
-        rate = given or _short_rate(frontier, best, best.odds * (1 - margin / 2))
+        rate = frontier.given or _short_rate(frontier, best, best.odds * (1 - margin / 2))
         escape = escape_at(frontier, rate, round_down(_sparsity(best.odds * (1 - margin))))
         if escape.holds:
             return escape
@@ -150,7 +128,7 @@ def _just_inside(frontier: Frontier, best: FrontierPoint, given: Any) -> Escape 
 
 
 def _short_rate(frontier: Frontier, best: FrontierPoint, odds: arb) -> Real:
-    """A short decimal a little below the best χ, which leaves (SM2a) room and admits ``odds``."""
+    """A short decimal a little below the best χ, which meets (SM2a) and admits ``odds``."""
     for places in range(3, frontier.bits // 4):
         rate = decimal(best.chi * (1 - arb(10) ** -places), places + 2)
         if frontier.at(ball(rate)).odds > odds:
@@ -185,10 +163,21 @@ def exponent_range(alpha: Any, epsilon: Any, n: Any = None) -> Span:
     The limit that Eq. (2) of Dang et al. 2022 sets at χ* rises with c, so the range ends at 1. Its
     start is rounded up.
 
+    Parameters
+    ----------
+    alpha : number
+        The density of the valleys, with 0 < α ≤ 1.
+    epsilon : number
+        The sparsity of the local optima, below 1.
+    n : int, optional
+        The length of the strings. Without it, p0 is its limit e^−χ.
+
+    Examples
+    --------
     >>> exponent_range(alpha=0.5, epsilon=0.05)
     0.693256... ≤ c < 1
     """
-    density, length = require_alpha(alpha), require_length(n)
+    density, length = constraints.require_alpha(alpha), constraints.require_length(n)
     sparsity = rational("epsilon", epsilon, above=0, below=1)
     rate = feasible_best_rate(length is not None)
     limit = odds_limit().subs(constraints.p0, no_flip(length)).subs(symbols.chi, rate)
@@ -211,11 +200,28 @@ def chi_range(selection: Selection, alpha: Any, epsilon: Any, n: Any = None) -> 
     Both ends are rounded inwards, and certified by a witness. Between them the search found no
     gap; `escape_conditions` certifies any one χ.
 
+    Parameters
+    ----------
+    selection : Selection
+        A ranking selection with a continuous β.
+    alpha : number
+        The density of the valleys, with 0 < α ≤ 1.
+    epsilon : number
+        The sparsity of the local optima, below 1.
+    n : int, optional
+        The length of the strings. Without it, p0 is its limit e^−χ.
+
+    References
+    ----------
+    Theorem 9 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> from theory import Tournament
     >>> chi_range(Tournament(k=3), alpha=0.5, epsilon=0.05)
     1.002266... ≤ χ ≤ 1.0986122...
     """
-    frontier = Frontier(selection, require_alpha(alpha), require_length(n))
+    frontier = Frontier(selection, alpha, n)
     sparsity = rational("epsilon", epsilon, above=0, below=1)
     with precision(frontier.bits):
         if reason := frontier.hopeless(arb(0)):
@@ -236,9 +242,8 @@ def chi_range(selection: Selection, alpha: Any, epsilon: Any, n: Any = None) -> 
         high = _edge(excess, best.chi, far, frontier.bits)
         inset = (high - low).min(low) * 1e-8
         ends = [decimal(x, digits_between(high, inset) - 2) for x in (low + inset, high - inset)]
-    if all(escape_at(frontier, end, sparsity).holds for end in ends):
-        return Span("χ", ends[0], ends[1])
-    return Span("χ", ends[0], ends[1], "The ends are not certified.")
+    is_proved = all(escape_at(frontier, end, sparsity) for end in ends)
+    return Span("χ", ends[0], ends[1], "" if is_proved else "The ends are not certified.")
 
 
 def _edge(excess: Callable[[arb], arb], start: arb, end: arb, bits: int) -> arb:
@@ -257,29 +262,39 @@ def least_n(selection: Selection, chi: Any, alpha: Any, epsilon: Any) -> int | N
     holds. From there n is doubled and then bisected, which is exact for the power law. For other
     selections a larger n can be harder, so check the n that you use with `escape_conditions`.
 
+    Parameters
+    ----------
+    selection : Selection
+        A ranking selection with a continuous β.
+    chi : number
+        The mutation rate times n.
+    alpha : number
+        The density of the valleys, with 0 < α ≤ 1.
+    epsilon : number
+        The sparsity of the local optima, below 1.
+
+    References
+    ----------
+    Theorem 9 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> from theory import Tournament
     >>> least_n(Tournament(k=3), chi=1.09812, alpha=0.5, epsilon=0.05)
     1226
     """
-    density, rate = require_alpha(alpha), require_chi(chi, None)
-    rational("epsilon", epsilon, least=0, below=1)
+    rate, sparsity = (
+        constraints.require_chi(chi, None),
+        rational("epsilon", epsilon, least=0, below=1),
+    )
 
     def spreads(n: int) -> bool:
-        frontier = Frontier(selection, density, n)
-        with precision(frontier.bits + 2 * rate.q.bit_length()):
-            return bool(frontier.copies(enclose(rate)) > 1)
+        frontier = Frontier(selection, alpha, n, rate)
+        with precision(frontier.bits):
+            return bool(frontier.copies(ball(rate)) > 1)
 
     def holds(n: int) -> bool:
-        return escape_conditions(selection, rate, density, epsilon, n).holds
+        return escape_at(Frontier(selection, alpha, n, rate), rate, sparsity).holds
 
-    start = _first(spreads, int(sympy.ceiling(2 * rate)))
-    return None if start is None else _first(holds, start)
-
-
-def _first(holds: Callable[[int], bool], start: int) -> int | None:
-    low = high = start
-    while not holds(high):
-        if high == MAX_LENGTH:
-            return None
-        low, high = high + 1, min(2 * high, MAX_LENGTH)
-    return low + bisect.bisect_left(range(low, high), True, key=holds)
+    start = least_whole(spreads, int(sympy.ceiling(2 * rate)), MAX_LENGTH)
+    return start and least_whole(holds, start, MAX_LENGTH)

@@ -37,6 +37,10 @@ class Condition(Result):
     def __bool__(self) -> bool:
         return self.holds
 
+    @property
+    def sign(self) -> str:
+        return {">=": "≥", "<=": "≤", "==": "="}.get(self.relation.rel_op, self.relation.rel_op)
+
     def table(self) -> Table:
         return Conditions((self,)).table()
 
@@ -66,7 +70,7 @@ class Conditions(Result):
     def __getitem__(self, key: int | str) -> Condition:
         if isinstance(key, int):
             return self.members[key]
-        return {condition.name: condition for condition in self}[key.strip("()")]
+        return self.record()[key.strip("()")]
 
     def record(self) -> dict[str, Any]:
         return {condition.name: condition for condition in self}
@@ -74,28 +78,14 @@ class Conditions(Result):
     def table(self) -> Table:
         if all(x.left is None for x in self):
             return Table("Conditions", [(f"({x.name})", x.status, x.relation) for x in self])
-        signs = {">=": "≥", "<=": "≤", "==": "="}
-        rows = [
-            (
-                f"({x.name})",
-                x.left,
-                signs.get(x.relation.rel_op, x.relation.rel_op),
-                x.right,
-                x.status,
-                x.note,
-            )
-            for x in self
-        ]
+        rows = [(f"({x.name})", x.left, x.sign, x.right, x.status, x.note) for x in self]
         return Table("Conditions", rows, ("", "left", "", "right", "status", ""))
-
-    def formulas(self) -> Table:
-        """The relations themselves."""
-        return Table("The conditions", [(f"({x.name})", x.relation) for x in self])
 
     def tables(self) -> list[Table]:
         if all(x.left is None for x in self):
             return [self.table()]
-        return [self.formulas(), replace(self.table(), title="Their two sides")]
+        formulas = Table("The conditions", [(f"({x.name})", x.relation) for x in self])
+        return [formulas, replace(self.table(), title="Their two sides")]
 
 
 def decide(relation: sympy.Rel, left: arb, right: arb) -> Truth:

@@ -1,5 +1,7 @@
 """How fast the better allele wins in an infinite population: Noever and Baskaran's report."""
 
+# ruff: noqa: F401
+
 from theory.takeover.alleles import allele_proportions, allele_takeover_time
 from theory.takeover.doubling import (
     doubling_factors,
@@ -18,24 +20,3 @@ from theory.takeover.regimes import (
     takeover_time,
 )
 from theory.takeover.schedule import At, Injection, Schedule
-
-__all__ = [
-    "At",
-    "Injection",
-    "Outcome",
-    "Schedule",
-    "TakeoverTable",
-    "TakeoverTime",
-    "allele_proportions",
-    "allele_takeover_time",
-    "doubling_factors",
-    "interval_sum",
-    "proportion",
-    "proportion_by_doubling",
-    "proportion_error",
-    "series_before",
-    "series_through",
-    "takeover_regimes",
-    "takeover_table",
-    "takeover_time",
-]

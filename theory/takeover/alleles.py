@@ -1,6 +1,6 @@
 """More than two alleles."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import accumulate, chain, pairwise
 from typing import Any
 
@@ -10,16 +10,8 @@ from flint import arb
 from theory.selections import Selection
 from theory.support.arguments import is_symbolic, rational, rational_or_symbolic
 from theory.support.numeric import Real, ball, precision, real
-from theory.takeover.laws import (
-    BITS,
-    Law,
-    Outcome,
-    TakeoverTime,
-    elapsed,
-    odds_of,
-    population_size,
-    shares_of,
-)
+from theory.takeover import laws
+from theory.takeover.laws import BITS, Law, Outcome, TakeoverTime, elapsed, odds_of, shares_of
 from theory.takeover.regimes import proportion
 from theory.takeover.schedule import Schedule
 
@@ -33,38 +25,41 @@ def allele_proportions(
     ``selection`` the share of the best j moves by β, and alleles of equal fitness grow alike.
     Symbols give expressions; a ranking needs the fitness in numbers, for its order.
 
+    Parameters
+    ----------
+    fitness, start : list
+        Each allele's fitness and first share. The shares sum to 1.
+    t : number or symbol
+    selection : Selection, optional
+        A ranking selection, in place of proportionate selection. The fitter share P moves to β(P).
+
+    Examples
+    --------
     >>> allele_proportions(fitness=[1, 2, 3], start=[0.5, 0.25, 0.25], t=2)
     [0.13333333333333333, 0.26666666666666666, 0.6]
     """
     alleles = _alleles(fitness, start, selection, rational_or_symbolic)
     t = t if is_symbolic(t) else elapsed("t", t)
-    if is_symbolic(t, selection, *chain(*alleles)):
-        return _as_formulas(alleles, t, selection)
+    is_formula = is_symbolic(t, selection, *chain(*alleles))
+    # The same steps serve formulas and balls.
+    number, result = (sympy.S, sympy.S) if is_formula else (ball, real)
     with precision(BITS):
         if selection is None:
-            weights = [ball(share) * ball(value) ** ball(t) for value, share in alleles]
+            weights = [number(share) * number(value) ** number(t) for value, share in alleles]
             total = sum(weights)
-            return [real(weight / total) for weight in weights]
-        law, groups = Law(selection=selection), _groups(alleles)
-        tops = [law.advance(odds_of(top, 1 - top), t) for top in accumulate(groups.values())]
-        after = dict(zip(groups, map(_share_between, [arb(0), *tops], tops), strict=False))
-        return [
-            real(after[value] * ball(share / groups[value])) if share else 0.0
-            for value, share in alleles
-        ]
-
-
-def _as_formulas(alleles: list[tuple[Any, Any]], t: Any, selection: Selection | None) -> list[Any]:
-    if selection is None:
-        weights = [share * value**t for value, share in alleles]
-        return [weight / sum(weights) for weight in weights]
-    if is_symbolic(*(value for value, _ in alleles)):
-        raise ValueError("fitness must be numbers under a ranking selection, which needs its order")
-    groups = _groups(alleles)
-    *tops, _ = accumulate(groups.values())
-    later = [0, *(proportion(start=top, t=t, selection=selection) for top in tops), 1]
-    after = dict(zip(groups, (high - low for low, high in pairwise(later)), strict=True))
-    return [after[value] * share / groups[value] if share != 0 else 0 for value, share in alleles]
+            return [result(weight / total) for weight in weights]
+        if is_symbolic(*(value for value, _ in alleles)):
+            raise ValueError("fitness must be numbers under a ranking, which needs its order")
+        groups = _groups(alleles)
+        *tops, _ = accumulate(groups.values())
+        if is_formula:
+            later = [0, *(proportion(start=top, t=t, selection=selection) for top in tops), 1]
+            gains = [high - low for low, high in pairwise(later)]
+        else:
+            odds = [Law(selection=selection).advance(odds_of(top, 1 - top), t) for top in tops]
+            gains = [_share_between(*pair) for pair in pairwise([arb(0), *odds, laws.FIXED])]
+        after = dict(zip(groups, gains, strict=True))
+        return [result(after[f] * number(x / groups[f]) if x != 0 else 0) for f, x in alleles]
 
 
 def allele_takeover_time(
@@ -74,10 +69,20 @@ def allele_takeover_time(
 
     Alleles that tie for the best fitness count as one.
 
+    Parameters
+    ----------
+    fitness, start : list
+        Each allele's fitness and first share. The shares sum to 1.
+    size : int
+    selection : Selection, optional
+        A ranking selection, in place of proportionate selection. The fitter share P moves to β(P).
+
+    Examples
+    --------
     >>> allele_takeover_time(fitness=[1, 2, 3], start=[0.5, 0.25, 0.25], size=100).generation
     12
     """
-    groups, size = _groups(_alleles(fitness, start, selection)), population_size(size)
+    groups, size = _groups(_alleles(fitness, start, selection)), laws.population_size(size)
     (best, share), *others = groups.items()
     if selection is not None:
         return Schedule(size=size, start=share, selection=selection).takeover_time()
@@ -106,12 +111,8 @@ def _share_between(lower: arb, upper: arb) -> arb:
     return more - own if own < 0.5 else rest - less
 
 
-def _alleles(
-    fitness: Iterable[Any],
-    start: Iterable[Any],
-    selection: Selection | None,
-    read: Callable[..., Any] = rational,
-) -> list[tuple[sympy.Expr, sympy.Expr]]:
+def _alleles(fitness: Any, start: Any, selection: Any, read: Any = rational) -> list[Any]:
+    """Each allele's fitness and share, checked by ``read``."""
     for name, given in (("fitness", fitness), ("start", start)):
         if isinstance(given, str) or not isinstance(given, Iterable):
             raise ValueError(f"{name} must list a number for each allele, not {given!r}")

@@ -22,8 +22,18 @@ MAX_FACTORS = 1000
 def series_before(ratio: Any, t: Any) -> Any:
     """H_t = 1 + 1/r + … + r^−(t−1), the sum of t terms in the share.
 
-    See Noever and Baskaran, Eq. 13.
+    Parameters
+    ----------
+    ratio : number, symbol or mpmath.mpf
+        The fitness ratio r. A number gives an exact fraction, and the others their own kind.
+    t : int or symbol
 
+    References
+    ----------
+    Eq. 13 of Noever and Baskaran.
+
+    Examples
+    --------
     >>> series_before(2, 3), series_before(sympy.Symbol("r"), 4)
     (7/4, (1 + r**(-2))*(1 + 1/r))
     >>> series_before(mpmath.mpf(2), 10**18)
@@ -40,8 +50,18 @@ def series_before(ratio: Any, t: Any) -> Any:
 def series_through(ratio: Any, t: Any) -> Any:
     """G_t = 1 + 1/r + … + r^−t, the sum of t + 1 terms.
 
-    See Noever and Baskaran, Eq. 5.
+    Parameters
+    ----------
+    ratio : number, symbol or mpmath.mpf
+        The fitness ratio r. A number gives an exact fraction, and the others their own kind.
+    t : int or symbol
 
+    References
+    ----------
+    Eq. 5 of Noever and Baskaran.
+
+    Examples
+    --------
     >>> series_through(2, 3)
     15/8
     """
@@ -51,8 +71,18 @@ def series_through(ratio: Any, t: Any) -> Any:
 def doubling_factors(ratio: Any, q: int) -> list[Any]:
     """The q factors 1 + r^−1, 1 + r^−2, 1 + r^−4, … of G_t at t = 2^q − 1.
 
-    See Noever and Baskaran, Eqs. 25–29.
+    Parameters
+    ----------
+    ratio : number, symbol or mpmath.mpf
+        The fitness ratio r. A number gives an exact fraction, and the others their own kind.
+    q : int
 
+    References
+    ----------
+    Eqs. 25–29 of Noever and Baskaran.
+
+    Examples
+    --------
     >>> doubling_factors(2, 3)
     [3/2, 5/4, 17/16]
     """
@@ -68,8 +98,18 @@ def doubling_factors(ratio: Any, q: int) -> list[Any]:
 def interval_sum(ratio: Any, p: int) -> Any:
     """G_{2p−1} − G_{p−1} = r^−p G_{p−1}: the terms of one doubling.
 
-    See Noever and Baskaran, Eqs. 30, 31.
+    Parameters
+    ----------
+    ratio : number, symbol or mpmath.mpf
+        The fitness ratio r. A number gives an exact fraction, and the others their own kind.
+    p : int
 
+    References
+    ----------
+    Eqs. 30 and 31 of Noever and Baskaran.
+
+    Examples
+    --------
     >>> interval_sum(2, 2)
     3/8
     """
@@ -80,8 +120,20 @@ def interval_sum(ratio: Any, p: int) -> Any:
 def proportion_by_doubling(ratio: Any, start: Any, t: int) -> Any:
     """P_t from the series: an exact fraction where the ratio is one.
 
-    See Noever and Baskaran, Eq. 4, with H_t.
+    Parameters
+    ----------
+    ratio : number, symbol or mpmath.mpf
+        The fitness ratio r. A number gives an exact fraction, and the others their own kind.
+    start : number or symbol
+        The first share.
+    t : int
 
+    References
+    ----------
+    Eq. 4, with H_t for G_t, of Noever and Baskaran.
+
+    Examples
+    --------
     >>> proportion_by_doubling(ratio=2, start=0.5, t=3)
     8/9
     """

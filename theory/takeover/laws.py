@@ -6,9 +6,9 @@ balls of `BITS` bits, and two balls that overlap count as equal.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, Self
 
 import sympy
 from flint import arb
@@ -17,7 +17,7 @@ from sympy.codegen.cfunctions import expm1
 
 from theory.model.shape import shape_of
 from theory.selections import PowerLaw, Selection, Tournament, Truncation, is_family
-from theory.support.arguments import plain, rational, settle
+from theory.support.arguments import plain, rational, set_fields
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, enclosure, real
 
@@ -95,13 +95,15 @@ class Law:
 
     ratio: sympy.Rational | None = None
     selection: Selection | None = None
+    #: Part of a law's identity in caches, since a user's selection may equal one with another β.
+    beta: Any = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if (self.ratio is None) == (self.selection is None):
             given = "neither" if self.ratio is None else "both"
             raise ValueError(f"one of ratio and selection must be given, not {given}")
         if self.selection is not None:
-            shape_of(self.selection)  # refuses what is no selection, or has symbols
+            set_fields(self, beta=shape_of(self.selection).formula)
             return
         if isinstance(self.ratio, Selection):
             raise ValueError(f"ratio must be a number: write selection={self.ratio!r}")
@@ -110,7 +112,7 @@ class Law:
             raise ValueError(
                 f"ratio must be 1, or at least 1e-300 from 0 and 1, not {self.ratio!s:.60}"
             )
-        settle(self, ratio=ratio)
+        set_fields(self, ratio=ratio)
 
     def __str__(self) -> str:
         return str(self.selection or f"proportionate, r={plain(self.ratio)}")
@@ -162,11 +164,10 @@ class Law:
         for step, after in enumerate(self._orbit(odds), 1):
             if not (after < goal if way > 0 else after > goal):
                 # The ends are reached by a jump of β, not by fading below the precision.
-                return arb(step) if _is_inside(goal) or self._jumps(odds, step) else None
+                if goal.is_finite() and not goal.is_zero():
+                    return arb(step)
+                return arb(step) if min(shares_of(self.advance(odds, step - 1))) > 1e-30 else None
         return None
-
-    def _jumps(self, odds: arb, step: int) -> bool:
-        return bool(min(shares_of(self.advance(odds, step - 1))) > 1e-30)
 
     def _orbit(self, odds: arb) -> Iterator[arb]:
         """The odds in each later generation, by iterating β, until they stop changing."""
@@ -185,10 +186,6 @@ class Law:
             f"selection {self} has no closed form, and needs more than the {MAX_STEPS} "
             "generations for which it is followed"
         )
-
-
-def _is_inside(odds: arb) -> bool:
-    return odds.is_finite() and not odds.is_zero()
 
 
 class Outcome(StrEnum):
@@ -217,14 +214,7 @@ class TakeoverTime(Result):
     error: Real = 0.0
 
     @classmethod
-    def of(
-        cls,
-        selection: str,
-        start: sympy.Rational,
-        end: sympy.Rational,
-        outcome: Outcome,
-        time: arb | None,
-    ) -> "TakeoverTime":
+    def of(cls, selection: str, start: Any, end: Any, outcome: Outcome, time: arb | None) -> Self:
         """The result for a time given as a ball; None is never."""
         if time is None:
             return cls(selection, start, end, Outcome.NEVER, math.inf, None)
@@ -240,13 +230,12 @@ class TakeoverTime(Result):
         return f"{share_text(self.start)} → {share_text(self.end)}"
 
     def table(self) -> Table:
-        rows = [("share", self.span), ("the allele", self.outcome)]
-        times: list[tuple[str, object]] = []
+        rows: list[Any] = [("share", self.span), ("the allele", self.outcome)]
         if self.outcome is not Outcome.NEVER:
-            times = [("generations", self.value), ("first whole generation", self.generation)]
+            rows += [("generations", self.value), ("first whole generation", self.generation)]
             if self.regime != "exact":
-                times.append(("excess over the exact law", self.error))
-        return Table(f"Infinite population, {self.selection}: {self.regime} law", [*rows, *times])
+                rows.append(("excess over the exact law", self.error))
+        return Table(f"Infinite population, {self.selection}: {self.regime} law", rows)
 
 
 def share_text(share: sympy.Rational) -> str:

@@ -1,8 +1,8 @@
 """The share of an allele, and its takeover time, in the regimes of Noever and Baskaran."""
 
-import dataclasses
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,31 +10,13 @@ import sympy
 from numpy.typing import NDArray
 
 from theory.model.spec import choose
-from theory.selections import (
-    LinearRanking,
-    PowerLaw,
-    Selection,
-    Tournament,
-    Truncation,
-    require_selection,
-)
+from theory.selections import LinearRanking, PowerLaw, Selection, Tournament, Truncation
 from theory.support.arguments import is_symbolic, plain, rational
 from theory.support.display import Result, Table
 from theory.support.numeric import Real, enclose, evaluate, precision, real
-from theory.takeover import formulas
+from theory.takeover import formulas, laws
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, NEUTRAL, P0, REGIMES, Pf, Regime, r
-from theory.takeover.laws import (
-    BITS,
-    Law,
-    Outcome,
-    Scale,
-    TakeoverTime,
-    elapsed,
-    odds_of,
-    population_size,
-    scale_of,
-    shares_of,
-)
+from theory.takeover.laws import BITS, Law, Outcome, TakeoverTime, elapsed, odds_of, shares_of
 from theory.takeover.schedule import Schedule
 
 CASES = ("worst", "average")
@@ -51,12 +33,29 @@ def proportion(
 ) -> Real | sympy.Expr | NDArray[np.float64]:
     """The share P_t of an allele that is ``ratio`` times as fit, in an infinite population.
 
-    ``regime`` is "exact" (Noever and Baskaran, Eq. 14), or "long-time", which is "growth" for r > 1
-    (Eq. 8), "decay" for r < 1 (Eq. 19) and "neutral" for r = 1 (Eq. 34). With a ranking
-    ``selection`` in place of the ratio, the share moves by P′ = β(P). ``complement`` gives 1 − P_t
-    to full accuracy. Numbers give a number, and symbols an expression. Lists or arrays are
-    broadcast together, and give an array of floats.
+    Numbers give a number, and symbols an expression. Lists or arrays are broadcast together, and
+    give an array of floats.
 
+    Parameters
+    ----------
+    ratio : number or symbol
+        How many times as fit the allele is as its rival.
+    start, t : number or symbol
+        The first share, and the number of generations.
+    regime : {"exact", "long-time", "growth", "decay", "neutral"}
+        All but the first are approximations. "long-time" is "growth" for r > 1, "decay" for r < 1
+        and "neutral" for r = 1.
+    selection : Selection, optional
+        A ranking selection, in place of proportionate selection. The fitter share P moves to β(P).
+    complement : bool
+        Give 1 − P_t instead, to full accuracy.
+
+    References
+    ----------
+    Eqs. 14 (exact), 8 (growth), 19 (decay) and 34 (neutral) of Noever and Baskaran.
+
+    Examples
+    --------
     >>> proportion(ratio=3, start=0.5, t=[0, 1, 2])
     array([0.5 , 0.75, 0.9 ])
     >>> proportion(ratio=2, start=0.5, t=3)
@@ -65,7 +64,7 @@ def proportion(
     8.62271171805...e-601
     """
     if any(np.ndim(x) for x in (ratio, start, t)):
-        return _on_arrays(ratio, start, t, regime, selection, complement)
+        return _on_arrays(np.broadcast_arrays(ratio, start, t), regime, selection, complement)
     chosen = _regime(regime, ratio, selection)
     if selection is None and (chosen is not EXACT or is_symbolic(ratio, start, t)):
         return _value(chosen, "complement" if complement else "share", ratio, start, t)
@@ -77,27 +76,19 @@ def proportion(
         return real(rest if complement else own)
 
 
-def _on_arrays(
-    ratio: Any, start: Any, t: Any, regime: str, selection: Selection | None, complement: bool
-) -> NDArray[np.float64]:
-    arrays = np.broadcast_arrays(ratio, start, t)
-    if is_symbolic(
-        selection, *(x for array in arrays if array.dtype == object for x in array.flat)
-    ):
+def _on_arrays(arrays: Any, regime: str, selection: Any, complement: bool) -> NDArray[np.float64]:
+    if is_symbolic(selection, *(x for each in arrays if each.dtype == object for x in each.flat)):
         raise ValueError("ratio, start, t and selection must hold no symbol beside an array")
     is_plain = all(array.dtype.kind in "iuf" and array.size for array in arrays)
     if is_plain and _regime(regime, arrays[0].min(), selection) is EXACT:
         for extreme in (np.min, np.max):  # each range holds all values if it holds these
             _checked(*map(extreme, arrays))
         ratios, starts, times = (array.astype(float) for array in arrays)
-        with np.errstate(divide="ignore", over="ignore"):
+        with np.errstate(all="ignore"):
             log_odds = np.log(starts) - np.log1p(-starts) + times * np.log(ratios)
             return 1 / (1 + np.exp(log_odds if complement else -log_odds))
-    options = {"regime": regime, "selection": selection, "complement": complement}
-    shares = [
-        float(proportion(*point, **options))  # type: ignore[arg-type]
-        for point in zip(*(array.flat for array in arrays), strict=True)
-    ]
+    each = partial(proportion, regime=regime, selection=selection, complement=complement)
+    shares = [float(each(*point)) for point in zip(*(array.flat for array in arrays), strict=True)]
     return np.reshape(shares, arrays[0].shape)
 
 
@@ -106,6 +97,13 @@ def proportion_error(
 ) -> Real | sympy.Expr:
     """An approximate share less the exact one, to full accuracy however small it is.
 
+    Parameters
+    ----------
+    ratio, start, t, regime
+        As in `proportion`.
+
+    Examples
+    --------
     >>> proportion_error(ratio=2, start=0.5, t=3)
     -0.08888888888888889
     """
@@ -125,13 +123,26 @@ def takeover_time(
 ) -> TakeoverTime | sympy.Expr:
     """How long an allele needs to take over all but one of ``size`` strings.
 
-    The "worst" ``case`` starts from one copy (Noever and Baskaran, Eq. 16) and the "average" from
-    one half (Eq. 17).
-    For r < 1 the allele is lost instead, and the time is that down to one copy, in the
-    worst case from all but one. For r = 1 it never gets there. ``start`` and ``end`` set other
-    shares (Eq. 15), and with both no size is needed. ``regime`` and ``selection`` are as in
-    `proportion`. Symbols in, an expression out, which is a time only where it is not negative.
+    For r < 1 the allele is lost instead, and the time is that down to one copy. For r = 1 it never
+    gets there. Symbols give an expression, which is a time only where it is not negative.
 
+    Parameters
+    ----------
+    ratio, regime, selection
+        As in `proportion`.
+    size : int or symbol
+    case : {"worst", "average"}
+        The worst case starts from one copy, or from all but one if the allele is lost. The average
+        case starts from one half.
+    start, end : number or symbol, optional
+        Other shares to go from and to. With both, no size is needed.
+
+    References
+    ----------
+    Eqs. 15 to 17 of Noever and Baskaran.
+
+    Examples
+    --------
     >>> takeover_time(ratio=1.1, size=1000)
     Infinite population, proportionate, r=1.1: exact law
       share                   0.001 → 0.999
@@ -147,7 +158,7 @@ def takeover_time(
     symbolic = is_symbolic(ratio, size, start, end, selection)
     falls = chosen is DECAY or (selection is None and (_ratio(ratio) - 1).is_negative)
     if size is not None or start is None or end is None:
-        size = size if is_symbolic(size) else sympy.Integer(population_size(size))
+        size = size if is_symbolic(size) else sympy.Integer(laws.population_size(size))
         first, last = (1 - 1 / size, 1 / size) if falls else (1 / size, 1 - 1 / size)
         if start is None:
             start = first if case == "worst" else sympy.S.Half
@@ -176,16 +187,14 @@ def _between(law: Law, start: sympy.Rational, end: sympy.Rational) -> TakeoverTi
 
 def _approximated(exact: TakeoverTime, regime: Regime, ratio: Any) -> TakeoverTime:
     """The exact result in another regime. Where there is no way to go, they agree."""
-    named = dataclasses.replace(exact, regime=regime.name)
+    named = replace(exact, regime=regime.name)
     if regime is EXACT or exact.outcome is Outcome.NEVER or exact.value == 0:
         return named
     values = {r: _ratio(ratio), P0: exact.start, Pf: exact.end}
     with precision(BITS):
         time = enclose(regime.time, values)
         result = TakeoverTime.of(exact.selection, exact.start, exact.end, exact.outcome, time)
-    return dataclasses.replace(
-        result, regime=regime.name, error=evaluate(regime.time_error, values)
-    )
+    return replace(result, regime=regime.name, error=evaluate(regime.time_error, values))
 
 
 def _regime(name: str, ratio: Any, selection: Selection | None) -> Regime:
@@ -231,8 +240,8 @@ def _ranking_share(selection: Any, start: Any, t: Any, complement: bool) -> symp
     return 1 - share if complement else share
 
 
-def _closed_form(selection: Any) -> Scale:
-    scale = scale_of(require_selection(selection))
+def _closed_form(selection: Any) -> laws.Scale:
+    scale = laws.scale_of(selection)
     if scale is None:
         raise ValueError(f"selection {selection} has no closed form: give numbers, not symbols")
     return scale
@@ -275,10 +284,18 @@ class TakeoverTable(Result):
 def takeover_table(
     size: Any, selections: Iterable[Any] = USUAL_SELECTIONS, **shares: Any
 ) -> TakeoverTable:
-    """The exact takeover time under each selection. A number stands for a fitness ratio.
+    """The exact takeover time under each selection.
 
-    ``case``, ``start`` and ``end`` are as in `takeover_time`.
+    Parameters
+    ----------
+    size : int
+    selections : list
+        Ranking selections, and numbers, which stand for fitness ratios.
+    **shares
+        ``case``, ``start`` and ``end``, as in `takeover_time`.
 
+    Examples
+    --------
     >>> [time.generation for time in takeover_table(size=1000).times]
     [20, 13, 28, 10, 8]
     """
@@ -288,7 +305,7 @@ def takeover_table(
         else takeover_time(each, size, **shares)
         for each in selections
     )
-    return TakeoverTable(population_size(size), tuple(times))
+    return TakeoverTable(laws.population_size(size), tuple(times))
 
 
 def takeover_regimes(
@@ -298,6 +315,13 @@ def takeover_regimes(
 
     A ranking ``selection`` has only the exact law.
 
+    Parameters
+    ----------
+    ratio, size, start, selection
+        As in `takeover_time`.
+
+    Examples
+    --------
     >>> [round(time.value, 2) for time in takeover_regimes(ratio=1.1, size=1000).times]
     [144.93, 144.94, 72.47, 79.74]
     """
@@ -306,4 +330,4 @@ def takeover_regimes(
         for case in (CASES if start is None else CASES[:1])
         for regime in (("exact",) if selection else ("exact", "long-time"))
     )
-    return TakeoverTable(population_size(size), tuple(times))
+    return TakeoverTable(laws.population_size(size), tuple(times))

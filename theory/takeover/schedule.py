@@ -12,19 +12,12 @@ from flint import arb
 
 from theory.model.spec import choose, selection_named
 from theory.selections import Selection
-from theory.support.arguments import integer, rational, settle
+from theory.support.arguments import integer, rational, set_fields
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, precision, real
-from theory.takeover.laws import (
-    BITS,
-    Law,
-    Outcome,
-    TakeoverTime,
-    elapsed,
-    odds_of,
-    population_size,
-    shares_of,
-)
+from theory.support.numeric.search import least_whole
+from theory.takeover import laws
+from theory.takeover.laws import BITS, Law, Outcome, TakeoverTime, elapsed, odds_of, shares_of
 
 COUNTS = ("inject", "withdraw", "inject_others", "withdraw_others")
 
@@ -33,10 +26,18 @@ COUNTS = ("inject", "withdraw", "inject_others", "withdraw_others")
 class At:
     """What is done to generation ``t``, after it is born and before it breeds.
 
-    ``inject`` and ``withdraw`` add and remove strings that carry the allele, and their
-    ``_others`` forms strings that do not. The size changes by as many. ``ratio`` or
-    ``selection`` holds from then on.
+    Parameters
+    ----------
+    t : int
+    inject, withdraw : int
+        Strings with the allele that are added or removed. The size changes by as many.
+    inject_others, withdraw_others : int
+        The same for strings without it.
+    ratio, selection : optional
+        The fitness ratio or the ranking selection from then on.
 
+    Examples
+    --------
     >>> At.parse("10:inject=50,ratio=1.5") == At(10, inject=50, ratio=1.5)
     True
     """
@@ -51,17 +52,16 @@ class At:
     selection: Selection | None = None
 
     def __post_init__(self) -> None:
-        settle(self, t=int(elapsed("t", self.t, whole=True)))
-        settle(self, **{name: integer(name, getattr(self, name), least=0) for name in COUNTS})
+        set_fields(self, t=int(elapsed("t", self.t, whole=True)))
+        set_fields(self, **{name: integer(name, getattr(self, name), least=0) for name in COUNTS})
         if self.law:
-            settle(self, ratio=self.law.ratio)
+            set_fields(self, ratio=self.law.ratio)
 
     @property
     def law(self) -> Law | None:
         """The new law, if the event sets one."""
-        if self.ratio is None and self.selection is None:
-            return None
-        return Law(self.ratio, self.selection)
+        is_set = self.ratio is not None or self.selection is not None
+        return Law(self.ratio, self.selection) if is_set else None
 
     @classmethod
     def parse(cls, text: str) -> "At":
@@ -98,13 +98,13 @@ def cut(law: Law, size: int, events: Iterable[At]) -> tuple[Piece, ...]:
     pieces = [Piece(0, size, law)]
     for t, group in groupby(sorted(events, key=lambda event: event.t), lambda event: event.t):
         together = list(group)
-        laws = {event.law for event in together if event.law}
-        if len(laws) > 1:
-            named = " and ".join(sorted(map(str, laws)))
+        new = {event.law for event in together if event.law}
+        if len(new) > 1:
+            named = " and ".join(sorted(map(str, new)))
             raise ValueError(f"generation {t} must have one selection, not {named}")
         gain = sum(event.inject - event.withdraw for event in together)
         others_gain = sum(event.inject_others - event.withdraw_others for event in together)
-        law, size = laws.pop() if laws else law, size + gain + others_gain
+        law, size = new.pop() if new else law, size + gain + others_gain
         pieces.append(Piece(t, size, law, gain, others_gain))
     return tuple(pieces)
 
@@ -140,10 +140,22 @@ class Injection(Result):
 class Schedule(Result):
     """A population of ``size`` strings, a share ``start`` of which carry the allele, and events.
 
-    The default start is one copy. Selection is proportionate at ``ratio``, or a ranking
-    ``selection``. Between events the share follows the law of an infinite population, in
-    closed form; Noever and Baskaran propose their doubling device for this.
+    Between events the share follows the law of an infinite population, in closed form. Noever and
+    Baskaran propose their doubling device for this.
 
+    Parameters
+    ----------
+    ratio : number
+        How many times as fit the allele is as its rival.
+    size : int
+    start : number, optional
+        By default, the share of one copy.
+    events : list of At
+    selection : Selection, optional
+        A ranking selection, in place of proportionate selection. The fitter share P moves to β(P).
+
+    Examples
+    --------
     >>> plan = Schedule(ratio=1.1, size=1000, events=[At(10, inject=50), At(20, ratio=1.5)])
     >>> plan.size_at(10), round(plan.proportion(20), 4), plan.takeover_time().generation
     (1050, 0.1203, 43)
@@ -161,13 +173,13 @@ class Schedule(Result):
         events: Iterable[At] = (),
         selection: Selection | None = None,
     ) -> None:
-        law, size = Law(ratio, selection), population_size(size)
+        law, size = Law(ratio, selection), laws.population_size(size)
         start = sympy.Rational(1, size) if start is None else start
         listed = tuple(events) if isinstance(events, Iterable) else (events,)
         if not all(isinstance(event, At) for event in listed):
             raise ValueError(f"events must be a list such as [At(10, inject=50)], not {events!r}")
-        settle(self, start=rational("start", start, least=0, most=1))
-        settle(self, events=listed, pieces=cut(law, size, listed))
+        set_fields(self, start=rational("start", start, least=0, most=1))
+        set_fields(self, events=listed, pieces=cut(law, size, listed))
         with precision(BITS):
             _require_enough(self.start, self.pieces)
 
@@ -208,6 +220,13 @@ class Schedule(Result):
         The number suffices and one fewer does not. It is the least, too, whenever the selections
         in between favour the allele (r ≥ 1, or a concave β).
 
+        Parameters
+        ----------
+        at, by : int
+            The generation of the injection, and that of the takeover.
+
+        Examples
+        --------
         >>> Schedule(ratio=1.1, size=1000).injection_needed(at=10, by=100).value
         228
         """
@@ -220,16 +239,11 @@ class Schedule(Result):
             return pieces[_index(pieces, by)].size * shares_of(_odds_at(self.start, pieces, by))[1]
 
         with precision(BITS):
-            few, enough, most = -1, 0, MAX_INJECTION * self.size_at(at)
-            while others_left(enough) > 1:
-                if enough == most:
-                    return Injection(at, by, None, real(others_left(most)))
-                few, enough = enough, min(most, 1 + enough * 1024)
-            while enough - few > 1:
-                middle = (few + enough) // 2
-                few, enough = (middle, enough) if others_left(middle) > 1 else (few, middle)
-            self.with_events(At(at, inject=enough))  # later withdrawals must remain possible
-            return Injection(at, by, enough, real(others_left(enough)))
+            most = MAX_INJECTION * self.size_at(at)
+            enough = least_whole(lambda strings: not others_left(strings) > 1, 0, most)
+            if enough is not None:
+                self.with_events(At(at, inject=enough))  # later withdrawals must remain possible
+            return Injection(at, by, enough, real(others_left(most if enough is None else enough)))
 
     def record(self) -> dict[str, Any]:
         with precision(BITS):
@@ -272,8 +286,8 @@ def _odds_at(start: sympy.Rational, pieces: tuple[Piece, ...], t: Any) -> arb:
 
 
 def _require_enough(start: sympy.Rational, pieces: tuple[Piece, ...]) -> None:
-    for (earlier, piece), odds in zip(
-        pairwise(pieces), _starting_odds(start, pieces), strict=False
+    for earlier, piece, odds in zip(
+        pieces, pieces[1:], _starting_odds(start, pieces), strict=False
     ):
         gains = {"withdraw": piece.gain, "withdraw_others": piece.others_gain}
         counts = _counts_before(piece, earlier, odds)
@@ -284,9 +298,7 @@ def _require_enough(start: sympy.Rational, pieces: tuple[Piece, ...]) -> None:
                     f"{digits(count, rounding='down')} such strings that there are, not {-gain}"
                 )
         if piece.size < 2:
-            raise ValueError(
-                f"size must stay at least 2, not fall to {piece.size} at generation {piece.t}"
-            )
+            raise ValueError(f"size must stay at least 2, not {piece.size} at generation {piece.t}")
 
 
 def _arrival(pieces: Sequence[Piece], odds: Sequence[arb], lost: bool) -> arb | None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 from scipy import stats
@@ -24,6 +25,8 @@ SUSPICIOUS = 0.999  # a mean beyond the bound with this confidence is no support
 ESTIMATE_MARGIN = 1.25
 EXACT_MARGIN = 1 + 1e-9  # for the rounding in an exact chain
 STALLING = 1e-3  # runs this close to a stated optimum, relatively, stall just under it
+#: A bound on P(T ≤ t), as a function of t.
+Tail = Callable[[float], float]
 RANKS_AN_END = 12  # runs that are tested among the quickest, and among the slowest
 
 
@@ -79,9 +82,7 @@ def _claim(bound: Bound) -> str:
     return f"E[T] {bound.side.sign} {bound.text}"
 
 
-def tail_by_runs(
-    side: Side, solved_by: Callable[[float], float], runs: sim.Runs, alpha: float
-) -> Finding:
+def tail_by_runs(side: Side, solved_by: Tail, runs: sim.Runs, alpha: float) -> Finding:
     """Whether too many runs are slower than the upper side allows, or quicker than the lower.
 
     ``solved_by`` bounds P(T ≤ t): from below on the upper side, and from above on the lower. The
@@ -117,8 +118,15 @@ def judge(
 ) -> BoundVerdict:
     """The verdict of runs on a bound or an enclosure, and of an estimate where runs leave doubt.
 
-    Runs that never reached an optimum which is only a user's word refute nothing, unless
-    ``optimum_seen`` says that some string has it.
+    Parameters
+    ----------
+    bound : Bound or Enclosure
+    runs : sim.Runs or None
+    estimate : sim.RuntimeEstimate, optional
+        It decides where there are no runs, or where they leave doubt.
+    optimum_seen : bool
+        Whether some string is known to have the optimum. If that is only a user's word, runs that
+        never reached it refute nothing.
     """
     evidence = runs if runs is not None else estimate
     if evidence is None:
@@ -134,7 +142,9 @@ def judge(
     details = [x.detail for x in findings if x.status is status] if findings else [main.explanation]
     if status is Status.INCONCLUSIVE and estimate is not None and not estimate:
         details.append(f"An estimate was tried. {estimate.reason}")
-    mean = _mean(runs, estimate)
+    mean = statistics.Estimate(estimate.mean, estimate.low, estimate.high) if estimate else None
+    if runs is not None and runs.solved.all():
+        mean = statistics.mean(runs.runtime)
     ratio = main.value / mean.value if main.applies and mean and 0 < mean.value < math.inf else None
     tightness = ""
     if ratio and mean and mean.high < math.inf:
@@ -161,21 +171,18 @@ def judge(
 
 def has_seen_optimum(runs: sim.Runs) -> bool:
     """Whether the runs' optimum is known to exist. That of a Python function is a user's word."""
-    problem = runs.problem
-    return bool(runs.solved.any()) or problem.kernel is not None or problem.by_ones is not None
+    plain = runs.problem.plain
+    is_built_in = plain.kernel is not None or plain.by_ones is not None
+    return bool(runs.solved.any()) or (is_built_in and plain.optimum is not None)
 
 
 def _findings(
-    sides: list[Bound],
-    tails: dict[Side, Callable[[float], float]],
-    runs: sim.Runs | None,
-    estimate: sim.RuntimeEstimate | None,
+    sides: list[Bound], tails: dict[Side, Tail], runs: Any, estimate: Any
 ) -> list[Finding]:
     """The parts that runs can refute share one level, so the verdict has that level too."""
     if runs is None:
-        if estimate:
-            return [mean_by_estimate(side, estimate) for side in sides]
-        return [Finding("E[T]", Status.INCONCLUSIVE, "") for _ in sides]
+        unknown = Finding("E[T]", Status.INCONCLUSIVE, "")
+        return [mean_by_estimate(side, estimate) if estimate else unknown for side in sides]
     alpha = statistics.ALPHA / max(1, len(tails) + sum(x.side is Side.UPPER for x in sides))
     findings = []
     for side in sides:
@@ -187,7 +194,7 @@ def _findings(
     return findings + [tail_by_runs(side, tail, runs, alpha) for side, tail in tails.items()]
 
 
-def _tails(bound: Bound | Enclosure) -> dict[Side, Callable[[float], float]]:
+def _tails(bound: Bound | Enclosure) -> dict[Side, Tail]:
     """Each side's bound on P(T ≤ t), where more is claimed than a mean."""
     if isinstance(bound, Enclosure):
         if not bound.has_tails:
@@ -209,15 +216,13 @@ def _tails(bound: Bound | Enclosure) -> dict[Side, Callable[[float], float]]:
 
 def stalls(runs: sim.Runs) -> bool:
     """Whether the runs come so close to their optimum that it may be a rounded one."""
-    best, optimum = runs.best_fitness.max(), runs.problem.optimum
-    assert optimum is not None
+    best, optimum = runs.best_fitness.max(), cast(float, runs.problem.optimum)
     return bool(abs(optimum) < 1e300 and optimum - best <= STALLING * abs(optimum))
 
 
 def _withheld(finding: Finding, runs: sim.Runs) -> Finding:
     """A finding that no longer rests on the word that the optimum exists."""
-    best, optimum = runs.best_fitness.max(), runs.problem.optimum
-    assert optimum is not None
+    best, optimum = runs.best_fitness.max(), cast(float, runs.problem.optimum)
     sign = -1 if runs.problem.minimise else 1
     stated, found = digits(sign * optimum, 12), digits(sign * best, 12)
     if stalls(runs):
@@ -227,11 +232,3 @@ def _withheld(finding: Finding, runs: sim.Runs) -> Finding:
         seen = f"No run reached the stated optimum {stated}; the best found was {found}"
     detail = f"{seen}. If no string has that value, the runs say nothing about the bound."
     return replace(finding, status=Status.INCONCLUSIVE, detail=detail)
-
-
-def _mean(
-    runs: sim.Runs | None, estimate: sim.RuntimeEstimate | None
-) -> statistics.Estimate | None:
-    if runs is not None and runs.solved.all():
-        return statistics.mean(runs.runtime)
-    return statistics.Estimate(estimate.mean, estimate.low, estimate.high) if estimate else None

@@ -60,7 +60,10 @@ class BoundVerdict(Verdict):
             kind = "as claimed" if bound.method == CLAIMED else f"certified, {bound.method}"
             name = "bound" if bound.side is Side.UPPER else "lower bound"
             rows.append((name, f"{bound.text} ({kind})" if bound.applies else bound.text))
-        rows.append(("mean", self._mean_text()))
+        mean = f"{self.estimate.text}, by {self.estimate.method}" if self.estimate else "unknown"
+        if self.runs is not None and self.runs.solved.all():
+            mean = f"{self.mean} (estimate, 95% interval, {len(self.runs)} runs)"
+        rows.append(("mean", mean))
         rows.append(("bound/mean", "unknown" if self.ratio is None else digits(self.ratio, 3)))
         if self.false_alarm_rate:
             is_approximate = any(x.by_estimate and x.alpha for x in self.findings)
@@ -69,10 +72,3 @@ class BoundVerdict(Verdict):
         notes = [] if self else [self.detail]
         notes += dict.fromkeys(note for bound in self.bounds for note in bound.assumptions)
         return Table(self.statement, rows, notes=notes)
-
-    def _mean_text(self) -> str:
-        if self.runs is not None and self.runs.solved.all():
-            return f"{self.mean} (estimate, 95% interval, {len(self.runs)} runs)"
-        if self.estimate:
-            return f"{self.estimate.text}, by {self.estimate.method}"
-        return "unknown"

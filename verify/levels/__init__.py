@@ -43,13 +43,27 @@ def check_levels(
 ) -> LevelsVerdict:
     """Test that fitness rises strictly from level to level, and that mutation has the given rates.
 
-    ``level_of`` maps the rows of a matrix of strings to levels: 0 is the lowest, and
-    ``len(levels)`` is the optimum. The mutation is ``ea``'s, or ``mutation``, or bitwise at the
-    rate ``chi``, which is 1 by default. Up to about n = 20, every string is checked exactly.
-    Beyond, ``strings`` of them are, spread over the levels: those that ``sampler(rng, count)``
-    returns or else runs of ``ea`` visit, and those that a search finds on the other levels. A level
-    that stays untested makes the verdict inconclusive.
+    Up to about n = 20, every string is checked exactly. Beyond, a sample is, spread over the
+    levels. A level that stays untested makes the verdict inconclusive.
 
+    Parameters
+    ----------
+    problem : Problem
+    levels : Levels
+    level_of : callable
+        Maps the rows of a matrix of strings to levels: 0 is the lowest, and ``len(levels)`` is
+        that of the optima.
+    ea, chi, mutation : optional
+        One of them names the mutation. By default it is bitwise, at χ = 1.
+    sampler : callable, optional
+        ``sampler(rng, count)`` returns strings to test. Without it they come from runs of ``ea``.
+        A search adds strings on the levels that are still missing.
+    strings : int, optional
+        How many strings of the sample have their rates tested.
+    seed : int
+
+    Examples
+    --------
     >>> from theory import Objective
     >>> ones = lambda x: x.sum(axis=1)
     >>> problem = Objective(n=4, fitness=ones, optimum=4)
@@ -62,7 +76,12 @@ def check_levels(
         raise ValueError(f"levels must be a Levels, not {levels!r:.60}")
     if ea is not None and (chi is not None or mutation is not None):
         raise ValueError("chi and mutation must not be given beside ea, which has its own")
-    mutation = _mutation_of(ea or OnePlusOne(chi, mutation))
+    mutation = getattr(ea or OnePlusOne(chi, mutation), "mutation", None)
+    if not isinstance(mutation, Mutation):
+        raise ValueError(
+            f"ea must be an algorithm with a mutation, whose rates the levels give, not "
+            f"{ea!r:.60}; check_proof tests a level-based proof for other algorithms"
+        )
     ea = ea or EA(PowerLaw(c=0.3), lam=100, chi=chi)
     n = integer("n", problem.n, least=1, most=MAX_SAMPLED_N)
     mutation.require_length(n)
@@ -78,21 +97,5 @@ def check_levels(
         pool = sampled(sampler, 10 * count, n, rng) if sampler else visited(problem, ea, seed)
         pool = partition.completed(pool, rng)
         method, found = Evidence.SAMPLING, on_some_strings(claimed, pool, count, rng)
-    return LevelsVerdict(
-        f"The levels of {problem} rise strictly and have the given rates",
-        "your levels",
-        Kind.FINITE_BOUND,
-        method,
-        **found._asdict(),
-    )
-
-
-def _mutation_of(ea: Any) -> Mutation:
-    if not isinstance(ea, Algorithm):
-        raise ValueError(f"ea must be an algorithm, such as an EA, not {ea!r:.60}")
-    if ea.mutation is None:
-        raise ValueError(
-            f"ea must have a mutation, whose rates the levels give, unlike {ea!r}; "
-            "check_proof tests a level-based proof for it"
-        )
-    return ea.mutation
+    statement = f"The levels of {problem} rise strictly and have the given rates"
+    return LevelsVerdict(statement, "your levels", Kind.FINITE_BOUND, method, **found._asdict())

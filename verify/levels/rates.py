@@ -5,6 +5,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import special, stats
 
@@ -18,6 +19,8 @@ from verify.statistics import ALPHA
 from verify.verdicts import Status
 
 MARGIN = 1 + 1e-9  # a rate may be claimed too high by this factor, for the rounding of floats
+MOST_ENTRIES = 3 * 10**7  # strings × levels, and × numbers of flips unless mutation is bitwise
+MUTANTS = 4000  # of each string, beside those that are listed
 
 
 class Judgement(NamedTuple):
@@ -36,6 +39,7 @@ class Claimed:
         if levels.free_symbols:
             raise ValueError(f"levels must be numbers to be tested, not hold {levels.free_symbols}")
         self.partition, self.top, self.flips = partition, partition.top, flips
+        self.most_flips = int(np.flatnonzero(flips)[-1])
         self.upgrade, self.stay = np.array(levels.upgrade, float), np.array(levels.stay, float)
 
     def disorder(self, strings: Population, level: NDArray[np.intp]) -> Judgement | None:
@@ -75,12 +79,9 @@ class Claimed:
         return None
 
 
-MOST_ENTRIES = 3 * 10**7  # strings × levels, and × numbers of flips unless mutation is bitwise
-
-
 def can_list(claimed: Claimed, mutation: Mutation) -> bool:
     """Whether `on_all_strings` is within its limit."""
-    distances = 1 if isinstance(mutation, Bitwise) else _most_flips(claimed.flips) + 1
+    distances = 1 if isinstance(mutation, Bitwise) else claimed.most_flips + 1
     return 2 ** min(claimed.partition.problem.n, 64) * (claimed.top + 1) * distances <= MOST_ENTRIES
 
 
@@ -97,13 +98,9 @@ def on_all_strings(claimed: Claimed, mutation: Mutation) -> Judgement:
         for bit in range(n):  # it acts on each bit by itself
             reach = (1 - p) * reach + p * _flipped(reach, bit)
     else:
-        reach = _mean_over_children(reach, claimed.flips)
+        reach = _mean_over_children(reach, claimed)
     checked = Judgement(Status.CONSISTENT, f"All {2**n} strings were checked.")
     return claimed.shortfall(strings, level, reach) or checked
-
-
-def _most_flips(flips: NDArray[np.float64]) -> int:
-    return int(np.flatnonzero(flips)[-1])
 
 
 def _flipped(values: NDArray[np.float64], bit: int) -> NDArray[np.float64]:
@@ -111,10 +108,8 @@ def _flipped(values: NDArray[np.float64], bit: int) -> NDArray[np.float64]:
     return values.reshape(-1, 2, 2**bit, values.shape[1])[:, ::-1].reshape(values.shape)
 
 
-def _mean_over_children(
-    values: NDArray[np.float64], flips: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    n, most = len(flips) - 1, _most_flips(flips)
+def _mean_over_children(values: NDArray[np.float64], claimed: Claimed) -> NDArray[np.float64]:
+    flips, n, most = claimed.flips, claimed.partition.problem.n, claimed.most_flips
     sums = np.zeros((most + 1, *values.shape))  # over the strings at each distance
     sums[0] = values
     for bit in range(n):
@@ -123,12 +118,7 @@ def _mean_over_children(
     return np.tensordot(flips[: most + 1] / special.comb(n, np.arange(most + 1)), sums, 1)
 
 
-MUTANTS = 4000  # of each string, beside those that are listed
-
-
-def on_some_strings(
-    claimed: Claimed, pool: Population, count: int, rng: np.random.Generator
-) -> Judgement:
+def on_some_strings(claimed: Claimed, pool: Population, count: int, rng: Generator) -> Judgement:
     """The order on the whole pool, and the rates on ``count`` of its strings."""
     level = claimed.partition.level_of(pool)
     if breach := claimed.disorder(pool, level):
@@ -154,14 +144,11 @@ def on_some_strings(
     )
     doubts = [text.format(as_ranges(levels)) for levels, text in gaps if levels]
     tested = f"{len(pool)} strings were tested, on {len(set(level))} of the {claimed.top} levels."
-    return Judgement(
-        Status.INCONCLUSIVE if doubts else Status.CONSISTENT, " ".join([tested, *doubts])
-    )
+    status = Status.INCONCLUSIVE if doubts else Status.CONSISTENT
+    return Judgement(status, " ".join([tested, *doubts]))
 
 
-def _reach(
-    claimed: Claimed, string: Population, alpha: float, rng: np.random.Generator
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _reach(claimed: Claimed, string: Population, alpha: float, rng: Generator) -> tuple[Any, Any]:
     """P(a child is on each level or above): what is certain, and an upper confidence limit."""
 
     def tally(masks: Population) -> NDArray[np.intp]:
@@ -180,7 +167,7 @@ def _reach(
     return certain, certain + rest * limit
 
 
-def _spread(level: NDArray[np.intp], count: int, rng: np.random.Generator) -> NDArray[np.intp]:
+def _spread(level: NDArray[np.intp], count: int, rng: Generator) -> NDArray[np.intp]:
     """Up to ``count`` rows, taking one of each level in turn."""
     shuffled = rng.permutation(len(level))
     order = shuffled[level[shuffled].argsort(kind="stable")]

@@ -31,23 +31,19 @@ class Partition:
 
     def __post_init__(self) -> None:
         if self.problem.optimum is None:
-            raise ValueError(
-                f"problem must have an optimum for the top level, unlike {self.problem}"
-            )
+            raise ValueError(f"problem must have a known optimum, unlike {self.problem}")
         if not callable(self.level_map):
             raise ValueError(f"level_of must be a function of strings, not {self.level_map!r:.60}")
 
     def level_of(self, strings: Population) -> NDArray[np.intp]:
         """The level of each row."""
         found = by_row("level_of", self.level_map, strings)
-        is_whole = found.dtype.kind in "iub"
-        if not (is_whole and found.min() >= 0 and found.max() <= self.top):
-            wrong = ~np.isin(found, np.arange(self.top + 1))
-            if wrong.any():
-                raise ValueError(
-                    f"level_of must return whole numbers from 0 to {self.top}, "
-                    f"not {found[wrong][0]} at {as_text(strings[wrong][0])}"
-                )
+        is_valid = found.dtype.kind in "iub" and 0 <= found.min() <= found.max() <= self.top
+        if not is_valid and (wrong := ~np.isin(found, np.arange(self.top + 1))).any():
+            raise ValueError(
+                f"level_of must return whole numbers from 0 to {self.top}, "
+                f"not {found[wrong][0]} at {as_text(strings[wrong][0])}"
+            )
         return found.astype(np.intp)
 
     def is_optimal(self, strings: Population) -> NDArray[np.bool_]:
@@ -73,8 +69,8 @@ class Partition:
         take_new(np.tri(n + 1, n, -1, np.int8))  # one for each number of ones, and of leading ones
         work = idle = 0
         while idle < PATIENCE and work < MOST_WORK and len(one_of) <= self.top:
-            before = len(one_of)
-            for level in self._beside_gaps(set(one_of)):
+            before, known = len(one_of), {-1, *one_of, self.top + 1}
+            for level in sorted(x for x in one_of if not {x - 1, x + 1} <= known):  # beside a gap
                 near = _nearby(one_of[level], rng)
                 sideways = near[take_new(near) == level]
                 if len(sideways):
@@ -84,10 +80,6 @@ class Partition:
                     break
             idle = idle + 1 if len(one_of) == before else 0
         return np.concatenate(found)
-
-    def _beside_gaps(self, seen: set[int]) -> list[int]:
-        known = seen | {-1, self.top + 1}
-        return sorted(level for level in seen if not {level - 1, level + 1} <= known)
 
 
 def _nearby(string: Population, rng: np.random.Generator) -> Population:

@@ -1,6 +1,7 @@
 """A user's level-based proof against their algorithm: its premises, and then its conclusion."""
 
 from dataclasses import dataclass, field, replace
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -117,35 +118,13 @@ def unbroken(verdict: ProofVerdict, experiment: Experiment) -> ProofVerdict:
     if experiment.is_noisy:
         notes.append(SHARED_NOISE)
     status = Status.INCONCLUSIVE if doubts else Status.CONSISTENT
-    return replace(
-        verdict,
-        status=status,
-        premises=status,
-        tightness=_closest(tested),
-        detail=" ".join(notes + doubts),
-        untested=tuple(sorted(unfound + unresolved)),
-    )
-
-
-def without_bound(verdict: ProofVerdict, bound: Bound) -> ProofVerdict:
-    """The verdict where the premises stand, but the theorem's other conditions fail."""
-    status = Status.NOT_APPLICABLE if verdict else verdict.status
-    detail = f"{verdict.detail} But there is no bound for runs to test. {bound.reason}"
-    return replace(verdict, status=status, detail=detail)
-
-
-def concluded(verdict: ProofVerdict, conclusion: BoundVerdict) -> ProofVerdict:
-    """The verdict with that of the runs on the bound."""
-    if conclusion:
-        return replace(verdict, conclusion=conclusion)
-    detail = f"{verdict.detail} {conclusion.detail}"
-    if conclusion.status is Status.INCONCLUSIVE and conclusion.mean is None:
-        detail += " A greater effort allows longer runs."
-    return replace(verdict, status=conclusion.status, detail=detail, conclusion=conclusion)
+    detail, untested = " ".join(notes + doubts), tuple(sorted(unfound + unresolved))
+    verdict = replace(verdict, status=status, premises=status, detail=detail)
+    return replace(verdict, tightness=_closest(tested), untested=untested)
 
 
 def _resolution(tested: list[Probe]) -> list[str]:
-    """The slip that 95% intervals leave room for, where a claim is not clearly exceeded."""
+    """The shortfall that 95% intervals allow, where a claim is not clearly exceeded."""
     least = min((x.chance.low / x.claimed for x in tested if not x.is_clearly_met), default=1)
     if least >= 1:
         return []
@@ -153,7 +132,7 @@ def _resolution(tested: list[Probe]) -> list[str]:
 
 
 def _closest(tested: list[Probe]) -> str:
-    """The probe with the least room, allowing for the error of those with few hits."""
+    """The probe that is closest to its claim, allowing for the error of those with few hits."""
     promising = [probe for probe in tested if probe.promised > 0]
     if not promising:
         return ""
@@ -184,14 +163,28 @@ def check_proof(
 ) -> ProofVerdict:
     """Test (G1) and (G2) of a level-based proof on hostile populations, and its bound by runs.
 
-    The algorithm is an EA, with crossover or noise too, the UMDA, or a `Sampler`. ``level_of`` maps
-    the rows of a matrix of strings to the levels 0 to m − 1. Symbols named n, lam and chi take
-    their values from the problem and the algorithm. Strings are found by a search, to which
-    ``sampler(rng, count)`` may add. ``effort`` scales the number of children that may be made.
-
     A level that could not be tested makes the verdict inconclusive. A true proof is refuted with a
     chance of at most two in a million: one for the premises, and one for the runs.
 
+    Parameters
+    ----------
+    proof : LevelProof
+        Its symbols named n, lam and chi take their values from the problem and the algorithm.
+    algorithm : EA, UMDA or Sampler
+        With any selection, and crossover too. A Sampler must return λ strings in every step.
+    problem : Problem
+        It may be noisy.
+    level_of : callable
+        Maps the rows of a matrix of strings to the levels 0 to m − 1.
+    sampler : callable, optional
+        ``sampler(rng, count)`` adds strings to those that a search finds on each level.
+    effort : number
+        Scales the number of children that may be made.
+    runs, seed, progress
+        As in `check_bound`.
+
+    Examples
+    --------
     >>> from theory import LeadingOnes, Truncation
     >>> ea, problem = EA(Truncation(ratio=8), lam=1000), LeadingOnes(n=8)
     >>> proof = LevelProof("classic", m=9, z=1 / 8, delta=1, gamma0=1 / 8, lam=1000)
@@ -200,7 +193,8 @@ def check_proof(
     refuted G1
     """
     problem = as_problem(problem)
-    proof = _with_numbers(proof, _require_sampling(algorithm), problem)
+    algorithm = _with_lam_children(algorithm)
+    proof = _with_numbers(proof, algorithm, problem)
     work = WORK * rational("effort", effort, above=0, most=10**4)
     generations = int(work / (algorithm.lam * (problem.n + CHILD_WORK) + GENERATION_WORK))
     runs, seed = integer("runs", runs, least=1, most=MAX_RUNS), integer("seed", seed, least=0)
@@ -210,8 +204,8 @@ def check_proof(
     verdict = ProofVerdict(
         statement, "your proof", Kind.FINITE_BOUND, Evidence.SIMULATION, Status.REFUTED
     )
-    pool = _strings_on_every_level(partition, algorithm, sampler, rng)
-    stock = Stock.grown_from(pool, partition, rng)
+    pool = _on_every_level(partition, algorithm, sampler, rng)
+    stock = Stock(pool, partition, rng)
     if len(false_optima := stock.strings[stock.level == partition.top]):
         detail = f"The last level must hold only optima, unlike {as_text(false_optima[0])}."
         return replace(verdict, detail=detail, level=partition.top)
@@ -221,23 +215,41 @@ def check_proof(
             return broken(verdict, breach, experiment)
         verdict, bound = unbroken(verdict, experiment), proof.at()
         if not bound.applies:
-            return without_bound(verdict, bound)
+            detail = f"{verdict.detail} But there is no bound for runs to test. {bound.reason}"
+            status = Status.NOT_APPLICABLE if verdict else verdict.status
+            return replace(verdict, status=status, detail=detail)
         affordable = max(1, generations // RUN_SHARE) * algorithm.lam
         budget = algorithm.lam + int(min(PATIENCE * float(bound), affordable))
         # The bound holds from any start, and a random one may well hold an optimum already.
         start = stock.lowest()[0]
         simulated = sim.run(algorithm, problem, runs, seed, budget, start=start, progress=report)
-    has_optimum = bool(partition.is_optimal(pool).any())
-    return concluded(verdict, judge(bound, simulated, optimum_seen=has_optimum))
+    conclusion = judge(bound, simulated, optimum_seen=bool(partition.is_optimal(pool).any()))
+    if conclusion:
+        return replace(verdict, conclusion=conclusion)
+    detail = f"{verdict.detail} {conclusion.detail}"
+    if conclusion.status is Status.INCONCLUSIVE and conclusion.mean is None:
+        detail += " A greater effort allows longer runs."
+    return replace(verdict, status=conclusion.status, detail=detail, conclusion=conclusion)
 
 
-def _require_sampling(algorithm: Any) -> Algorithm:
-    if not isinstance(algorithm, EA | UMDA | Sampler):
+def _with_lam_children(algorithm: Any) -> Algorithm:
+    """The algorithm, which is refused as soon as a generation is not λ new strings."""
+    needed = "a level-based theorem needs λ new strings in every generation"
+    if isinstance(algorithm, EA | UMDA):
+        return algorithm
+    if not isinstance(algorithm, Sampler):
         raise ValueError(
-            "algorithm must sample a whole new population from the last one, as an EA, the UMDA "
-            f"and a Sampler do, not {algorithm!r:.80}"
+            f"algorithm must be an EA, the UMDA or a Sampler, not {algorithm!r:.80}: {needed}"
         )
-    return algorithm
+
+    @wraps(algorithm.step)
+    def step(*arguments: Any) -> Any:
+        children = algorithm.step(*arguments)
+        if np.ndim(children) == 2 and len(children) != algorithm.lam:
+            raise ValueError(f"{needed}, but a step of {algorithm} returned {len(children)}")
+        return children
+
+    return replace(algorithm, step=step)
 
 
 def _with_numbers(proof: Any, algorithm: Algorithm, problem: Problem) -> LevelProof:
@@ -254,18 +266,14 @@ def _with_numbers(proof: Any, algorithm: Algorithm, problem: Problem) -> LevelPr
         raise ValueError(f"proof needs numbers for {unknown}: give them with proof.subs(…)")
     proof = proof.subs({name: known[name] for name in names})
     if int(proof.lam) != algorithm.lam:
-        raise ValueError(
-            f"the proof is for λ = {proof.lam}, but the algorithm has λ = {algorithm.lam}"
-        )
+        raise ValueError(f"the proof is for λ = {proof.lam}, but the algorithm for {algorithm.lam}")
     return proof
 
 
-def _strings_on_every_level(
-    partition: Partition,
-    algorithm: Algorithm,
-    sampler: StringSampler | None,
-    rng: np.random.Generator,
+def _on_every_level(
+    partition: Partition, algorithm: Algorithm, sampler: Any, rng: Any
 ) -> Population:
+    """All strings if they are few, and otherwise those that a search finds."""
     n = partition.problem.n
     if n <= MAX_LISTED_N:
         return all_strings(n).astype(np.int8)

@@ -1,9 +1,8 @@
 """Hostile populations: each just meets the premise of (G1) or (G2), and gives nothing more."""
 
-from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,21 +36,10 @@ class Layout(Enum):
     VARIED = auto()
 
 
-@dataclass(frozen=True)
 class Stock:
     """Strings that are not optima, to make populations of. The arrays have one entry for each."""
 
-    strings: Population
-    level: NDArray[np.intp]
-    fitness_rank: NDArray[np.intp]
-    distance: NDArray[np.intp]  # from the best string that was found
-    ways_up: NDArray[np.intp]  # single flips that raise the level
-    ways_down: NDArray[np.intp]
-
-    @classmethod
-    def grown_from(
-        cls, pool: Population, partition: Partition, rng: np.random.Generator
-    ) -> "Stock":
+    def __init__(self, pool: Population, partition: Partition, rng: np.random.Generator) -> None:
         """The pool's strings, with varied ones and remote ones on each of their levels."""
         level = partition.level_of(pool)
         best = pool[np.lexsort((ranks(partition.problem.fitness(pool)), level))[-1]]
@@ -66,17 +54,15 @@ class Stock:
         strings = strings[~partition.is_optimal(strings)]
         if not len(strings):
             raise ValueError(f"problem must have strings other than optima: {partition.problem}")
-        level = partition.level_of(strings)
-        neighbours = np.array(
-            [partition.level_of(strings ^ flip) for flip in np.eye(len(best), dtype=np.int8)]
-        )
-        return cls(
-            strings,
-            level,
-            fitness_rank=ranks(partition.problem.fitness(strings)),
-            distance=(strings != best).sum(axis=1),
-            ways_up=(neighbours > level).sum(axis=0),
-            ways_down=(neighbours < level).sum(axis=0),
+        self.strings, self.level = strings, partition.level_of(strings)
+        self.fitness_rank = ranks(partition.problem.fitness(strings))
+        self.distance = (strings != best).sum(axis=1)  # from the best string that was found
+        flips = np.eye(len(best), dtype=np.int8)
+        neighbours = np.array([partition.level_of(strings ^ flip) for flip in flips])
+        #: The single flips that raise the level, and those that lower it.
+        self.ways_up, self.ways_down = (
+            (neighbours > self.level).sum(0),
+            (neighbours < self.level).sum(0),
         )
 
     def groups(self, layout: Layout, level: int, ahead: int, front: int, lam: int) -> list[Group]:
@@ -99,15 +85,13 @@ class Stock:
         return self._one(self.level == self.level.min(), self.distance)
 
     def _counted(self, layout: Layout, level: int, hardship: NDArray[np.intp]) -> Population:
-        match layout:
-            case Layout.STRANDED:
-                return self._one(self.level == level, hardship)
-            case Layout.CROWDED:
-                return self._one(self.level == level, self.distance)
-            case Layout.OUTRANKED:
-                return self._one(self.level >= level, -self.fitness_rank)
-            case Layout.VARIED:
-                return self.strings[self.level == level][:VARIETY]
+        if layout is Layout.VARIED:
+            return self.strings[self.level == level][:VARIETY]
+        if layout is Layout.OUTRANKED:
+            return self._one(self.level >= level, -self.fitness_rank)
+        return self._one(
+            self.level == level, self.distance if layout is Layout.CROWDED else hardship
+        )
 
     def _rest(self, layout: Layout, level_below: int) -> Population:
         if layout is Layout.OUTRANKED:
@@ -122,9 +106,7 @@ class Stock:
         return self.strings[rows[np.lexsort((self.distance[rows], score[rows]))[-1:]]]
 
 
-def _moved(
-    strings: Population, goals: Population, partition: Partition, rng: np.random.Generator
-) -> Population:
+def _moved(strings: Population, goals: Population, partition: Partition, rng: Any) -> Population:
     """Each string with as many bits of its goal as it takes, one at a time, on its own level."""
     strings, level = strings.copy(), partition.level_of(strings)
     for bit in rng.permutation(strings.shape[1]):

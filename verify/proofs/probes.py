@@ -1,8 +1,8 @@
 """The search for a population that breaks (G1) or (G2), and what its children show."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
 import sympy
@@ -13,10 +13,9 @@ import sim
 from theory import LevelProof, Sampler
 from theory.model.algorithms import Algorithm
 from theory.support.progress import Progress
-from verify import statistics
 from verify.levels.strings import Partition
 from verify.proofs.populations import Group, Layout, Stock, population_of
-from verify.statistics import ALPHA, Estimate
+from verify.statistics import ALPHA, Estimate, mean_exceeds, share
 
 #: A test can fail once the claim promises this many hits: none at all then refutes it.
 LEAST_HITS = 30
@@ -24,6 +23,9 @@ LEAST_HITS = 30
 ENOUGH_HITS = 2500
 #: A shortfall this unlikely is pursued further, until it is a refutation or goes away.
 SUSPICIOUS = 0.01
+MOST_LOOKS = 64  # at one probe: each doubles its generations
+BITS_AT_ONCE = 10**6
+TASK = "testing (G1) and (G2)"
 
 
 @dataclass
@@ -60,7 +62,7 @@ class Probe:
     @property
     def chance(self) -> Estimate:
         """The measured chance, with its 95% interval if children are independent."""
-        return statistics.share(self.hits.sum(), self.children)
+        return share(self.hits.sum(), self.children)
 
     @property
     def ratio(self) -> float:
@@ -98,67 +100,50 @@ class Probe:
         Under noise the children of a generation may be alike, and only generations are independent.
         """
         if is_noisy:
-            return statistics.mean_exceeds(1 - self.hits / self.lam, 1 - self.claimed, alpha)
+            return mean_exceeds(1 - self.hits / self.lam, 1 - self.claimed, alpha)
         return self.p_value <= alpha
 
     def is_clumped(self, alpha: float) -> bool:
         """Whether one generation has more of the hits, or misses, than independence allows."""
 
-        def tail(counts: NDArray[np.intp]) -> float:
-            return float(
-                stats.hypergeom.sf(counts.max() - 1, self.children, counts.sum(), self.lam)
-            )
-
-        return min(tail(self.hits), tail(self.lam - self.hits)) * 2 * self.generations < alpha
-
-
-MOST_LOOKS = 64  # at one probe: each doubles its generations
-BITS_AT_ONCE = 10**6
-TASK = "testing (G1) and (G2)"
+        counts = np.array([self.hits, self.lam - self.hits])
+        tails = stats.hypergeom.sf(counts.max(1) - 1, self.children, counts.sum(1), self.lam)
+        return bool(tails.min() * 2 * self.generations < alpha)
 
 
 def planned(proof: LevelProof, stock: Stock) -> list[Probe]:
-    """The different probes for every level that has strings, from the top, where slips show."""
-    probes = {}
-    for probe in _all_probes(proof, stock):
-        members = tuple((group.members, group.strings.tobytes()) for group in probe.groups)
-        probes[probe.condition, probe.level, members] = probe
-    return list(probes.values())
-
-
-def _all_probes(proof: LevelProof, stock: Stock) -> Iterator[Probe]:
+    """The different probes for every level that has strings, from the top, where faults show."""
     lam, rates, stocked = int(proof.lam), proof.rates(), set(stock.level.tolist())
     front, gamma0 = int(sympy.ceiling(proof.gamma0 * lam)), float(proof.gamma0)
     shares = {ahead: min(ahead / lam, gamma0) for ahead in (front, math.isqrt(front), 1)}
-    growth = {ahead: float(proof.growth(share)) for ahead, share in shares.items()}
-    for level in sorted(stocked, reverse=True):
-        for layout in Layout:
-            groups = stock.groups(layout, level, 0, front, lam)
-            yield Probe("G1", level, gamma0, float(rates[level]), groups)
-            if level + 1 in stocked:
-                for ahead, share in shares.items():
-                    groups = stock.groups(layout, level, ahead, front, lam)
-                    yield Probe("G2", level, share, growth[ahead], groups)
+    growth = {ahead: float(proof.growth(gamma)) for ahead, gamma in shares.items()}
+    probes = {}
+    for level, layout in product(sorted(stocked, reverse=True), Layout):
+        claims = [("G1", 0, gamma0, float(rates[level]))]
+        claims += [("G2", x, shares[x], growth[x]) for x in shares if level + 1 in stocked]
+        for condition, ahead, gamma, claimed in claims:
+            groups = stock.groups(layout, level, ahead, front, lam)
+            members = tuple((group.members, group.strings.tobytes()) for group in groups)
+            probes[condition, level, members] = Probe(condition, level, gamma, claimed, groups)
+    return list(probes.values())
 
 
+@dataclass
 class Experiment:
     """Probes that share a budget of generations. Each round doubles those that are still open."""
 
-    def __init__(
-        self,
-        probes: list[Probe],
-        algorithm: Algorithm,
-        partition: Partition,
-        budget: int,
-        rng: np.random.Generator,
-    ) -> None:
-        self.probes, self.algorithm, self.partition, self.rng = probes, algorithm, partition, rng
-        self.budget, self.spent = budget, 0
-        self.is_noisy = partition.problem.noise is not None
+    probes: list[Probe]
+    algorithm: Algorithm
+    partition: Partition
+    budget: int
+    rng: np.random.Generator
+
+    def __post_init__(self) -> None:
+        self.spent, self.is_noisy = 0, self.partition.problem.noise is not None
         #: Whether the children may be dependent, for another cause than noise.
-        self.doubts_independence = isinstance(algorithm, Sampler) and not self.is_noisy
+        self.doubts_independence = isinstance(self.algorithm, Sampler) and not self.is_noisy
         #: The level of one look at one probe, for each of its two tests.
-        self.alpha = ALPHA / (2 * MOST_LOOKS * len(probes))
+        self.alpha = ALPHA / (2 * MOST_LOOKS * len(self.probes))
 
     def find_breach(self, progress: Progress) -> Probe | None:
         """The clearest breach in the first round that has one, or None if no round has."""
@@ -192,12 +177,10 @@ class Experiment:
             return False
         self.spent += generations
         parents, hits = population_of(probe.groups), [probe.hits]
-        at_once = max(1, BITS_AT_ONCE // parents.size)
+        at_once, problem = max(1, BITS_AT_ONCE // parents.size), self.partition.problem
         for done in range(0, generations, at_once):
             repeats, seed = min(at_once, generations - done), int(self.rng.integers(2**62))
-            children = sim.generation(
-                self.algorithm, self.partition.problem, parents, seed, "bits", repeats
-            )
+            children = sim.generation(self.algorithm, problem, parents, seed, "bits", repeats)
             rows = children.reshape(-1, parents.shape[1])
             parts = np.array_split(rows, math.ceil(rows.size / BITS_AT_ONCE))
             levels = np.concatenate([self.partition.level_of(part) for part in parts])

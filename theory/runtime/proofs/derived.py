@@ -22,7 +22,7 @@ from theory.runtime.proofs.typesetting import short_name
 from theory.runtime.theorems import THEOREMS, classic, power_law
 from theory.runtime.theorems.theorem import k, s
 from theory.selections import is_power_law
-from theory.support.arguments import MAX_LAM, MAX_N, integer, is_symbolic, rational, settle
+from theory.support.arguments import MAX_LAM, MAX_N, integer, is_symbolic, rational, set_fields
 from theory.support.conditions import Condition, Conditions, Truth
 from theory.support.numeric import below, precision
 
@@ -126,8 +126,8 @@ class DerivedProof(LevelProof):
         levels, upgrade, stay = _rates(ea, problem)
         own = {short_name(x) for x in ea.free_symbols | upgrade.free_symbols | stay.free_symbols}
         if clashes := own & (OPEN[method].keys() - fixed.keys()):
-            raise ValueError(f"the levels must not use {min(clashes)}, the theorem's own symbol")
-        settle(self, ea=ea, problem=problem, fixed=tuple(fixed.items()), stay=stay)
+            raise ValueError(f"the levels must not use {min(clashes)}, the theorem's symbol")
+        set_fields(self, ea=ea, problem=problem, fixed=tuple(fixed.items()), stay=stay)
         chosen: dict[str, Any] = OPEN[method] | fixed
         if method == "classic":
             selected = ea.selection.formula.xreplace({symbols.gamma: chosen["gamma0"]})

@@ -19,7 +19,7 @@ from theory.runtime.theorems import THEOREMS, classic, power_law
 from theory.runtime.theorems.power_law import scale
 from theory.runtime.theorems.theorem import Premises, Sum, Theorem, z_least
 from theory.runtime.theorems.theorem import z as z_j
-from theory.support.arguments import MAX_LAM, MAX_N, integer, is_symbolic, settle
+from theory.support.arguments import MAX_LAM, MAX_N, integer, is_symbolic, set_fields
 from theory.support.conditions import Condition, Conditions, Truth, certify
 from theory.support.display import Result, Table, formula_text
 from theory.support.numeric import Real, ball, enclose, precision, real
@@ -28,10 +28,9 @@ from theory.symbols import gamma, j
 #: The chance that a child is on level j + 1 or above.
 CHANCE = sympy.Symbol("p_j", positive=True)
 ASSUMED = "Assumes (G1) and (G2), and children that are drawn independently."
-FIELDS = ("m", "z", "delta", "gamma0", "lam", "c", "d")
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class LevelProof(Result):
     """A proof by a level-based theorem, for any algorithm that draws its children independently.
 
@@ -68,43 +67,30 @@ class LevelProof(Result):
     """
 
     theorem: str
-    m: sympy.Expr
-    z: sympy.Expr
-    delta: sympy.Expr
-    gamma0: sympy.Expr
-    lam: sympy.Expr
-    c: sympy.Expr | None
-    d: sympy.Expr | None
-    _function: RateFunction | None = field(compare=False)
+    m: Any
+    z: Any
+    delta: Any
+    gamma0: Any
+    lam: Any
+    c: Any = None
+    d: Any = None
+    _function: RateFunction | None = field(default=None, init=False, compare=False)
 
-    def __init__(
-        self,
-        theorem: str,
-        m: Any,
-        z: Any,
-        delta: Any,
-        gamma0: Any,
-        lam: Any,
-        c: Any = None,
-        d: Any = None,
-    ) -> None:
-        theorem = choose("theorem", theorem, THEOREMS)
-        if theorem == "classic" and (c, d) != (None, None):
+    def __post_init__(self) -> None:
+        set_fields(self, theorem=choose("theorem", self.theorem, THEOREMS))
+        if self.theorem == "classic" and (self.c, self.d) != (None, None):
             raise ValueError("c and d belong to the power-law theorem, not to the classic one")
-        if theorem == "power-law" and c is None:
+        if self.theorem == "power-law" and self.c is None:
             raise ValueError("the power-law theorem needs a value for c")
-        m, lam = expression("m", m), expression("lam", lam)
-        if not is_symbolic(m):
-            integer("m", m, least=2, most=MAX_N + 1)
-        if not is_symbolic(lam):
-            lam = sympy.Integer(_whole_lam(lam))
-        if callable(z) and not isinstance(z, sympy.Expr):
-            z = rates.read_function(z, m)
+        set_fields(self, **{x: expression(x, y) for x, y in self._given.items() if x != "z"})
+        if not is_symbolic(self.m):
+            integer("m", self.m, least=2, most=MAX_N + 1)
+        if not is_symbolic(self.lam):
+            set_fields(self, lam=sympy.Integer(_whole_lam(self.lam)))
+        is_function = callable(self.z) and not isinstance(self.z, sympy.Expr)
+        z = rates.read_function(self.z, self.m) if is_function else self.z
         function, z = (z, z.formula) if isinstance(z, RateFunction) else (None, z)
-        settle(self, theorem=theorem, m=m, z=rates.read_rates(z, m), lam=lam, _function=function)
-        settle(self, delta=expression("delta", delta), gamma0=expression("gamma0", gamma0))
-        settle(self, c=c if c is None else expression("c", c))
-        settle(self, d=d if d is None else expression("d", d))
+        set_fields(self, z=rates.read_rates(z, self.m), _function=function)
         self._require_own_names()
         self._require_ranges({})
 
@@ -180,9 +166,8 @@ class LevelProof(Result):
     def subs(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> "LevelProof":
         """The proof with values for some symbols, by name. λ is rounded down."""
         given = self._by_symbol(values, named)
-        changed = {name: x.xreplace(given) for name, x in self._given.items()}
-        proof = LevelProof(self.theorem, **changed)
-        settle(proof, _function=self._function and self._function.subs(given))
+        proof = LevelProof(self.theorem, **{x: y.xreplace(given) for x, y in self._given.items()})
+        set_fields(proof, _function=self._function and self._function.subs(given))
         return proof
 
     def rates(self) -> list[Real]:
@@ -212,8 +197,9 @@ class LevelProof(Result):
             *([] if isinstance(z, RateFunction) else self._assumed),
         )
         with precision():
-            constants = (enclose(x, given) for x in (self.delta, self.gamma0, self.gamma0 * lam))
-            premises = Premises(lam, *constants, rates.rate_balls(z, m, values))  # type: ignore[call-arg]
+            delta, gamma0 = enclose(self.delta, given), enclose(self.gamma0, given)
+            each = [(rate, 1) for rate in rates.rate_balls(z, m, values)]
+            premises = Premises(lam, delta, gamma0, enclose(self.gamma0 * lam, given), each)
             if self.c is None:
                 conclusion = classic.conclude(premises)
             else:
@@ -221,7 +207,7 @@ class LevelProof(Result):
                 conclusion = power_law.conclude(premises._replace(c=enclose(self.c, given)), d)
             levels: Any = f"{m} levels"
             unproved = Bound(f"An algorithm with λ={lam}", levels, self.theorem)
-            return kind.theorem.proves(conclusion, unproved, lam, assumed)
+            return kind.expanded.proves(conclusion, unproved, lam, *assumed)
 
     def table(self) -> Table:
         rows = [(str(x), value) for x, value in self._definitions.items()]
@@ -253,7 +239,10 @@ class LevelProof(Result):
 
     @property
     def _given(self) -> dict[str, sympy.Expr]:
-        return {name: getattr(self, name) for name in FIELDS if getattr(self, name) is not None}
+        optional = [name for name in ("c", "d") if getattr(self, name) is not None]
+        return {
+            name: getattr(self, name) for name in ("m", "z", "delta", "gamma0", "lam", *optional)
+        }
 
     @property
     def _definitions(self) -> dict[sympy.Symbol, sympy.Expr]:
@@ -271,8 +260,7 @@ class LevelProof(Result):
 
     @cached_property
     def _forms(self) -> Forms:
-        chooses_d = self.c is not None and self.d is None
-        assumed = "".join(self._assumed)
+        chooses_d, assumed = self.c is not None and self.d is None, "".join(self._assumed)
         return Forms(self.theorem, self.constants, self._fractions, chooses_d, assumed)
 
     def _premise(self, name: str) -> Condition:
@@ -307,7 +295,7 @@ class LevelProof(Result):
         if self.c is not None:
             taken |= {"phi", "i", "x"} | ({"d"} if self.d is None else set())
         if clashes := taken & set(map(str, self.free_symbols)):
-            raise ValueError(f"the proof must not use {min(clashes)}, the theorem's own symbol")
+            raise ValueError(f"the proof must not use {min(clashes)}, the theorem's symbol")
         for name, value in self._given.items():
             if name != "z" and "j" in map(str, value.free_symbols):
                 raise ValueError(f"{name} must not depend on the level j; only z may")

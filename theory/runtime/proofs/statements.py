@@ -88,6 +88,7 @@ LIMIT_OF_PHI = log(1 + delta)
 Derivation = tuple[sympy.Expr, Iterable[sympy.Basic], str]
 
 
+@dataclass
 class Forms:
     """The statements of a theorem whose symbols, z among them, have the given values.
 
@@ -95,27 +96,25 @@ class Forms:
     strictly between 0 and 1. If ``chooses_d``, d takes its best value. Notes end in ``assumed``.
     """
 
-    def __init__(
-        self,
-        theorem: str,
-        values: Mapping[sympy.Symbol, sympy.Expr],
-        fractions: Iterable[sympy.Expr],
-        chooses_d: bool,
-        assumed: str,
-    ) -> None:
-        self.theorem, self.chooses_d, self.assumed = theorem, chooses_d, assumed
+    theorem: str
+    values: Mapping[sympy.Symbol, sympy.Expr]
+    fractions: list[sympy.Expr]
+    chooses_d: bool
+    assumed: str
+
+    def __post_init__(self) -> None:
         self.twins = {
             x: x if x.is_nonnegative else sympy.Symbol(x.name, positive=True, integer=x.is_integer)
-            for x in sympy.Tuple(*values.values()).free_symbols
+            for x in sympy.Tuple(*self.values.values()).free_symbols
         }
-        self.values = {x: _renamed(value, self.twins) for x, value in values.items()}
-        self.fractions = [_renamed(x, self.twins) for x in fractions]
-        self.factor = RELAXED[theorem].factor.xreplace(self.values)
-        self.has_drift = scale in values
+        self.values = {x: _renamed(value, self.twins) for x, value in self.values.items()}
+        self.fractions = [_renamed(x, self.twins) for x in self.fractions]
+        self.factor = RELAXED[self.theorem].factor.xreplace(self.values)
+        self.has_drift = scale in self.values
 
     def least_rate(self) -> Statement:
         """min z_j, or a bound below it."""
-        return self._stated("z_min ≥", lambda: (self._least_rate, self._summable, ""))
+        return self._stated("z_min ≥", lambda: (self._least_rate, self._summable, ""), True)
 
     def least_lam(self) -> Statement:
         """The right side of (G3), rounded up."""
@@ -130,16 +129,16 @@ class Forms:
                 notes.append("d is taken near 1.")
             return sympy.ceiling(needed, evaluate=needed.is_number), self._provided, " ".join(notes)
 
-        return self._stated("λ ≥", derive, is_asymptotic=self.has_drift)
+        return self._stated("λ ≥", derive, is_proved=not self.has_drift)
 
     def closed_form(self) -> Statement:
         """The relaxed bound, summed over the levels."""
+        note = "At least the theorem's bound, wherever its conditions hold."
 
         def derive() -> Derivation:
-            formula = sympy.Mul(self.factor, self._total, evaluate=False)
-            return formula, self._provided, "At least the theorem's bound, wherever that applies."
+            return sympy.Mul(self.factor, self._total, evaluate=False), self._provided, note
 
-        return self._stated("E[T] ≤", derive)
+        return self._stated("E[T] ≤", derive, is_proved=True)
 
     def leading_term(self, n: Any) -> Statement:
         """The closed form's leading term, with φ and an open d at their limits."""
@@ -156,7 +155,7 @@ class Forms:
                 return formula, needs, f"{note} d tends to 0 if λ exceeds its least by a factor."
             return formula, needs, note
 
-        return self._stated("E[T] ≲", derive, is_asymptotic=True)
+        return self._stated("E[T] ≲", derive, is_proved=False)
 
     def leading_term_of(self, statement: Statement, n: Any) -> Statement:
         """The leading term of another of these statements."""
@@ -168,11 +167,9 @@ class Forms:
             needs = [_renamed(x, self.twins) for x in statement.provided]
             return formula, self._lasting(needs, limits.n) + limits.provided, note
 
-        return self._stated(statement.subject, derive, is_asymptotic=True)
+        return self._stated(statement.subject, derive, is_proved=False)
 
-    def _stated(
-        self, subject: str, derive: Callable[[], Derivation], is_asymptotic: bool = False
-    ) -> Statement:
+    def _stated(self, subject: str, derive: Callable[[], Derivation], is_proved: bool) -> Statement:
         """A derivation in the user's symbols, with those of its relations that are still open."""
         try:
             formula, needs, note = derive()
@@ -184,7 +181,7 @@ class Forms:
         left = [
             _renamed(x, back) for x in dict.fromkeys(needs) if not is_implied(x, self.fractions)
         ]
-        status = Standing.ASYMPTOTIC if is_asymptotic else Standing.PROVED
+        status = Standing.PROVED if is_proved else Standing.ASYMPTOTIC
         note = f"{note} {self.assumed}".strip()
         return Statement(subject, _renamed(formula, back), status, tuple(left), note, self)
 

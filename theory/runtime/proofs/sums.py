@@ -55,14 +55,9 @@ def sums_over(stretch: Stretch) -> Sums:
         return rest
     sequence = sympy.Mul(*(base**power for base, power in geometric))
     slow = _of_geometric(stretch._replace(rate=sequence), geometric)
-    return Sums(
-        rest.inverse / slow.least,
-        rest.least * slow.least,
-        rest.greatest * slow.greatest,
-        rest.typical and rest.typical * slow.least,
-        rest.provided + slow.provided,
-        is_attained=False,
-    )
+    inverse, typical = rest.inverse / slow.least, rest.typical and rest.typical * slow.least
+    ends = rest.least * slow.least, rest.greatest * slow.greatest
+    return Sums(inverse, *ends, typical, rest.provided + slow.provided, is_attained=False)
 
 
 def _of_min(stretches: list[Stretch], constant: sympy.Expr) -> Sums:

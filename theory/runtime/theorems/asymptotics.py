@@ -14,7 +14,7 @@ from theory.model.mutations import Bitwise
 from theory.model.problems import Jump, LeadingOnes, OneMax, Problem
 from theory.runtime.theorems.theorem import MOST_DELTA
 from theory.selections import is_power_law
-from theory.support.arguments import is_symbolic, rational
+from theory.support.arguments import is_symbolic, rational, rational_or_symbolic
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, evaluate
 from theory.support.numeric.golden_section import minimise
@@ -32,6 +32,11 @@ M = (1 + (1 / c - _LOG_GAMMA0) / log(1 + delta)) / (1 - exp(-delta))
 LAM_BY_LOG_N = exp(-2 * _LOG_GAMMA0) / delta**2
 ONEMAX_CONSTANT = L / sympy.E + M * LAM_BY_LOG_N
 
+# L is stationary where κ(e^δ − 1) = 1 + δ, with κ = c/(1−c). The positive root lies on the lower
+# branch of Lambert's W.
+_KAPPA = c / (1 - c)
+BEST_DELTA = -sympy.LambertW(-_KAPPA * exp(-1 - _KAPPA), -1, evaluate=False) - 1 - _KAPPA
+
 _DOMAINS: dict[str, dict[str, Any]] = {
     "c": {"above": 0, "below": 1},
     "delta": {"above": 0},
@@ -45,18 +50,28 @@ _DOMAINS: dict[str, dict[str, Any]] = {
 def _at(formula: sympy.Expr, **arguments: Any) -> Real | sympy.Expr:
     """A number for numbers, and an expression where an argument has symbols."""
     values = {
-        getattr(symbols, name): value
-        if is_symbolic(value)
-        else rational(name, value, **_DOMAINS[name])
+        getattr(symbols, name): rational_or_symbolic(name, value, **_DOMAINS[name])
         for name, value in arguments.items()
     }
-    symbolic = any(value.free_symbols for value in values.values())
-    return formula.xreplace(values) if symbolic else evaluate(formula, values)
+    return formula.xreplace(values) if is_symbolic(*values.values()) else evaluate(formula, values)
 
 
 def leading_constant(c: Any, delta: Any = None) -> Real | sympy.Expr:
-    """L(c, δ) in Theorem 3 of Dang et al. 2022, at the best δ unless one is given.
+    """L(c, δ), the constant of the leading terms on LeadingOnes and Jump. Symbols give a formula.
 
+    Parameters
+    ----------
+    c : number or symbol
+        The power law's exponent, with 0 < c < 1.
+    delta : number or symbol, optional
+        By default, the δ at which the constant is least.
+
+    References
+    ----------
+    Theorem 3 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> round(leading_constant(c=0.5), 6)
     63.19298
     """
@@ -66,31 +81,41 @@ def leading_constant(c: Any, delta: Any = None) -> Real | sympy.Expr:
 def best_delta(c: Any) -> Real | sympy.Expr:
     """The δ at which L(c, δ) is least.
 
+    Parameters
+    ----------
+    c : number or symbol
+        The power law's exponent, with 0 < c < 1.
+
+    References
+    ----------
+    Theorem 3 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> round(best_delta(c=0.5), 9)
     1.146193221
     """
-    return _at(_best_delta(), c=c)
-
-
-@cache
-def _best_delta() -> sympy.Expr:
-    kappa = sympy.Symbol("kappa", positive=True)
-    slope = sympy.diff(sympy.expand_log(log(L), force=True), delta).subs(c, kappa / (1 + kappa))
-    real_delta = sympy.Symbol("x", real=True)
-    (root, *_) = sympy.solve(sympy.numer(sympy.simplify(slope)).subs(delta, real_delta), real_delta)
-    # The equation has a root on each real branch of Lambert's W; the positive one is meant.
-    branches = [
-        root.replace(sympy.LambertW, lambda x, *_, k=k: sympy.LambertW(x, k)) for k in (0, -1)
-    ]
-    (positive,) = (branch for branch in branches if branch.subs(kappa, 1).evalf() > 0)
-    return positive.subs(kappa, c / (1 - c))
+    return _at(BEST_DELTA, c=c)
 
 
 def onemax_constant(c: Any, delta: Any = None) -> Real | sympy.Expr:
     """The C in C·n ln n, Theorem 1's leading term on OneMax at χ = 1 and the least λ.
 
-    It is at the best δ up to 10⁹ unless one is given. Dang et al. 2022 do not state it.
+    It is no bound. Dang et al. 2022 do not state it, and its derivation is not peer-reviewed.
 
+    Parameters
+    ----------
+    c : number or symbol
+        The power law's exponent, with 0 < c < 1.
+    delta : number or symbol, optional
+        By default, the δ up to 10⁹ at which the constant is least.
+
+    References
+    ----------
+    Theorem 1 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> round(onemax_constant(c=0.3))
     600
     """
@@ -113,6 +138,12 @@ def _best_onemax_delta(c: Any) -> float:
 def least_leading_constant() -> sympy.Expr:
     """The limit of L as c → 0 and δ → ∞. Neither limit alone reaches it.
 
+    References
+    ----------
+    Theorem 3 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> least_leading_constant()
     exp(2)
     """
@@ -150,51 +181,73 @@ def _is_the_papers(ea: EA) -> bool:
 def leading_term(ea: EA, problem: Problem, delta: Any = None) -> LeadingTerm:
     """The leading term for a power-law EA with bitwise mutation at χ = 1.
 
-    It is L n² on LeadingOnes and L n^r on Jump with r ≥ 2 (Theorem 3 of Dang et al. 2022), and
-    (L/e) n ln n + M λn on OneMax.
+    It is L n² on LeadingOnes and L n^r on Jump with r ≥ 2, and (L/e) n ln n + M λn on OneMax.
+    At a finite n it may lie below the runtime.
 
+    Parameters
+    ----------
+    ea : EA
+    problem : OneMax, LeadingOnes or Jump
+    delta : number, optional
+        By default, the δ at which the constant is least.
+
+    References
+    ----------
+    Theorem 3 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> from theory import PowerLaw
     >>> round(leading_term(EA(PowerLaw(c=0.5), lam=1000), LeadingOnes(n=100)).value)
     631930
     """
     if is_symbolic(ea, problem):
         raise ValueError("with symbols, use level_proof(ea, problem).leading_term()")
-    if type(problem) is OneMax and _is_the_papers(ea):
-        return _onemax_term(ea, problem, delta)
-    if not has_leading_term(ea, problem):
+    is_onemax = type(problem) is OneMax and _is_the_papers(ea)
+    if not (is_onemax or has_leading_term(ea, problem)):
         raise ValueError(
             "the leading term is known for power-law selection and bitwise mutation at chi = 1, "
             f"on OneMax, LeadingOnes, or Jump with r ≥ 2, not {ea} on {problem}"
         )
-    if isinstance(problem, Jump):
-        power, regime = problem.r, "for λ ≥ a·r·ln n and λ = o(n); the rest is O(nλ)."
+    exponent, (wait, spread) = ea.selection.c, sympy.symbols("L M")  # type: ignore[attr-defined]
+    values, paper = {n: problem.n, lam: ea.lam}, "By Theorem 3 of Dang et al. 2022, for"
+    if is_onemax:
+        delta = _best_onemax_delta(exponent) if delta is None else delta
+        values[spread] = _at(M, c=exponent, delta=delta)
+        formula = wait / sympy.E * n * log(n) + spread * lam * n
+        regime = (
+            f"From Theorem 1 of Dang et al. 2022, with δ = {digits(delta)} and "
+            f"M = {digits(values[spread])}, for a λ that stays a constant factor above the least "
+            "that (G3) allows."
+        )
+    elif isinstance(problem, Jump):
+        formula, regime = (
+            wait * n**problem.r,
+            f"{paper} λ ≥ a·r·ln n and λ = o(n); the rest is O(nλ).",
+        )
     else:
-        power, regime = 2, "for λ ≥ a·ln n and λ ln λ = o(n); the rest is O(nλ ln λ)."
-    constant = leading_constant(ea.selection.c, delta)  # type: ignore[attr-defined]
-    formula = sympy.Symbol("L") * n**power
-    value = evaluate(formula, {sympy.Symbol("L"): constant, n: problem.n})
-    return LeadingTerm(value, formula, constant, f"By Theorem 3 of Dang et al. 2022, {regime}")
-
-
-def _onemax_term(ea: EA, problem: Problem, delta: Any) -> LeadingTerm:
-    exponent = ea.selection.c  # type: ignore[attr-defined]
-    delta = _best_onemax_delta(exponent) if delta is None else delta
-    wait, spread = (_at(x, c=exponent, delta=delta) for x in (L, M))
-    names = sympy.symbols("L M")
-    formula = names[0] / sympy.E * n * log(n) + names[1] * lam * n
-    value = evaluate(formula, {names[0]: wait, names[1]: spread, n: problem.n, lam: ea.lam})
-    regime = (
-        f"From Theorem 1 of Dang et al. 2022, with δ = {digits(delta)} and M = {digits(spread)}, "
-        "for a λ that stays a constant factor above the least that (G3) allows."
-    )
-    return LeadingTerm(value, formula, wait, regime)
+        formula, regime = (
+            wait * n**2,
+            f"{paper} λ ≥ a·ln n and λ ln λ = o(n); the rest is O(nλ ln λ).",
+        )
+    values[wait] = leading_constant(exponent, delta)
+    return LeadingTerm(evaluate(formula, values), formula, values[wait], regime)
 
 
 def jump_rate(c: Any, chi: Any, n: Any, r: Any, lam: Any = None) -> Real | sympy.Expr:
     """What stands inside the O(·) in Theorem 4 of Dang et al. 2022. Its constant is unknown.
 
-    Without ``lam``, only the first term. For a number that is a bound, use `runtime_bound`.
+    For a number that is a bound, use `runtime_bound`.
 
+    Parameters
+    ----------
+    c, chi, n, r : number or symbol
+        The power law's exponent, the mutation rate times n, the length, and Jump's gap.
+    lam : number or symbol, optional
+        Without it, only the first term is given, which is the time to cross the gap.
+
+    Examples
+    --------
     >>> round(jump_rate(c=0.5, chi=1, n=10, r=2))
     2009
     """
@@ -206,13 +259,18 @@ def jump_rate(c: Any, chi: Any, n: Any, r: Any, lam: Any = None) -> Real | sympy
 def best_jump_chi(c: Any, r: Any) -> Real | sympy.Expr:
     """The χ at which the first term of Theorem 4's rate is least.
 
+    Parameters
+    ----------
+    c, r : number or symbol
+        The power law's exponent, and Jump's gap.
+
+    References
+    ----------
+    Theorem 4 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> best_jump_chi(c=0.5, r=3)
     1.0
     """
-    return _at(_best_jump_chi(), c=c, r=r)
-
-
-@cache
-def _best_jump_chi() -> sympy.Expr:
-    (root,) = sympy.solve(sympy.diff(sympy.expand_log(log(JUMP_RATE), force=True), chi), chi)
-    return root
+    return _at(symbols.r * (1 - symbols.c) / (2 - symbols.c), c=c, r=r)

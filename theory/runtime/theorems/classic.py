@@ -9,26 +9,15 @@ import numpy as np
 import sympy
 from flint import arb
 from numpy.typing import NDArray
-from sympy import Ge, log
+from sympy import log
 
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound
-from theory.runtime.theorems.theorem import (
-    LEAST_DELTA,
-    Application,
-    Conclusion,
-    Parameters,
-    Premises,
-    Theorem,
-    Trial,
-    k,
-    s,
-    z,
-    z_least,
-)
+from theory.runtime.theorems import theorem
+from theory.runtime.theorems.theorem import Conclusion, Premises, Theorem, Trial, k, s, z
 from theory.support.arguments import rational
 from theory.support.conditions import Condition, Truth, certify, decide
-from theory.support.numeric import ball, enclose, enclosure, real, round_down
+from theory.support.numeric import ball, enclose, real, round_down
 from theory.symbols import delta, gamma, gamma0, lam, m
 
 beta = sympy.Function("beta")
@@ -38,9 +27,11 @@ THEOREM = Theorem(
     factor=8 / delta**2,
     term=lam * log(6 * delta * lam / (4 + z * delta * lam)) + 1 / z,
     conditions={
-        "G1": Ge(beta(gamma0) * s, z),
-        "G2": Ge(k * beta(gamma) / gamma, 1 + delta),
-        "G3": Ge(lam, 4 / (gamma0 * delta**2) * log(128 * m / (z_least * delta**2))),
+        "G1": theorem.at_least(beta(gamma0) * s, z),
+        "G2": theorem.at_least(k * beta(gamma) / gamma, 1 + delta),
+        "G3": theorem.at_least(
+            lam, 4 / (gamma0 * delta**2) * log(128 * m / (theorem.z_least * delta**2))
+        ),
     },
     ranges={"δ": delta <= 1, "γ0": gamma0 < 1},
 )
@@ -49,30 +40,24 @@ STEP = 1.002  # of the blocks of γ on which a β that is not concave is bounded
 
 def conclude(premises: Premises) -> Conclusion:
     """(G3) and the bound."""
-    values = _values(premises, len(premises.rates))
+    values = premises.values()
     shown = {"delta": real(premises.delta), "gamma0": real(premises.gamma0)}
     g3 = certify("G3", THEOREM.conditions["G3"], values)
-    return Conclusion([g3], shown, lambda: _value(values, [(x, 1) for x in premises.rates]))
+    return Conclusion([g3], shown, lambda: THEOREM.value(values, premises.rates))
 
 
-def _values(premises: Premises, levels: int) -> dict[sympy.Symbol, arb]:
-    values = {lam: arb(premises.lam), m: arb(levels + 1), delta: premises.delta}
-    return values | {gamma0: premises.gamma0, z_least: reduce(arb.min, premises.rates)}
-
-
-def _value(values: dict[sympy.Symbol, arb], rates: list[tuple[arb, int]]) -> arb:
-    term, known = enclosure(THEOREM.term, z, *values), tuple(values.values())
-    return enclose(THEOREM.factor, values) * sum(term(x, *known) * count for x, count in rates)
-
-
-class ClassicApplication(Application):
+class ClassicApplication(theorem.Application):
     """The best δ is the largest that (G2) allows, so only γ0 is searched."""
 
     method = "classic"
-    written = theorem = THEOREM
-    free: ClassVar = {"delta": {"least": LEAST_DELTA, "most": 1}}
+    written = expanded = THEOREM
+    free: ClassVar = {"delta": {"least": theorem.LEAST_DELTA, "most": 1}}
     saved = ("delta", "gamma0")
     assumption = f"Holds from any start. Rests on {THEOREM.source}."
+
+    def least_value(self, members: int) -> arb:
+        # δ ≤ 1 and z_j ≤ s_j. (G3) makes δλ > 22, so each logarithm exceeds 1.6.
+        return 8 * sum(1.6 * members + 1 / rate for rate, _ in self.upgrade)
 
     def span(self, members: int) -> tuple[float, float]:
         # β(γ0) ≤ 1, so (G2) needs γ0 < k; a power law meets it only far below that.
@@ -89,16 +74,13 @@ class ClassicApplication(Application):
         parameters = {"gamma0": share}
         if not 0 < chosen <= allowed:
             return Trial(1e6 + float(chosen - allowed + share), math.inf, parameters)
-        premises = self._premises(members, share, chosen, [self.least_upgrade])
-        values = _values(premises, len(self.upgrade))
+        premises = self._premises(members, share, chosen, self.bins)
+        values = premises.values()
         shortfall = float((enclose(THEOREM.conditions["G3"].rhs, values) / members).log()) + 1e-8
-        if shortfall > 0:
-            return Trial(shortfall, math.inf, parameters)
-        selected = self._selected(share)
-        total = _value(values, [(selected * rate, count) for rate, count in self.bins])
-        return Trial(shortfall, float(total.log()), parameters)
+        value = math.inf if shortfall > 0 else float(THEOREM.value(values, premises.rates).log())
+        return Trial(shortfall, value, parameters)
 
-    def certify(self, members: int, parameters: Parameters) -> Bound:
+    def certify(self, members: int, parameters: dict[str, Any]) -> Bound:
         share = rational("gamma0", parameters["gamma0"], above=0, below=1)
         growth = ball(self.least_stay) * self._slope(members, share)
         chosen = (self.fixed | parameters).get("delta", min(round_down(growth - 1), 1.0))
@@ -111,22 +93,18 @@ class ClassicApplication(Application):
         chosen = rational("delta", chosen, above=0, most=1)
         premises = self._premises(members, share, chosen, self.upgrade)
         least_z, asked = real(self._selected(share) * self.least_upgrade), 1 + ball(chosen)
-        conclusion = conclude(premises)
-        conditions = [
-            Condition("G1", g1, Truth.HOLDS, least_z, least_z, "by the choice of z_j"),
-            Condition(
-                "G2", g2, decide(g2, growth, asked), real(growth), real(asked), "least over γ"
-            ),
-            *conclusion.conditions,
-        ]
-        return self.proves(members, conclusion._replace(conditions=conditions))
+        (g3,), shown, value = conclude(premises)
+        first = Condition("G1", g1, Truth.HOLDS, least_z, least_z, "by the choice of z_j")
+        status = decide(g2, growth, asked)
+        second = Condition("G2", g2, status, real(growth), real(asked), "least over γ")
+        return self.proves(members, Conclusion([first, second, g3], shown, value))
 
     def _selected(self, share: Any) -> arb:
         return shape_of(self.ea.selection).beta(ball(share))
 
-    def _premises(self, members: int, share: Any, chosen: Any, upgrade: list[arb]) -> Premises:
+    def _premises(self, members: int, share: Any, chosen: Any, upgrade: list[Any]) -> Premises:
         selected = self._selected(share)
-        rates = [selected * rate for rate in upgrade]
+        rates = [(selected * rate, count) for rate, count in upgrade]
         return Premises(members, ball(chosen), ball(share), ball(share) * members, rates)
 
     def _slope(self, members: int, share: Any) -> arb:

@@ -23,6 +23,17 @@ def least_drift(c: Any, delta: Any, gamma0: Any, lam: Any) -> Real:
 
     Here K = (1+δ)γ0^(1−c). For large γ0λ, φ approaches ln(1+δ).
 
+    Parameters
+    ----------
+    c, delta, gamma0, lam : number
+        The theorem's constants, with 0 < c ≤ 1, 0 < δ ≤ 1/γ0 − 1 and 1/λ ≤ γ0 < 1.
+
+    References
+    ----------
+    Condition (LB) of Theorem 1 of Dang et al. 2022.
+
+    Examples
+    --------
     >>> round(least_drift(c=0.5, delta=0.1, gamma0=0.1, lam=50), 8)
     0.01547817
     """

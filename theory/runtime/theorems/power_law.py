@@ -1,29 +1,16 @@
 """The level-based theorem for power-law selection: Dang et al. 2022, Theorem 1."""
 
 import math
-from functools import cache, partial, reduce
+from functools import cache, partial
 from typing import Any, ClassVar
 
 import sympy
 from flint import arb
-from sympy import Ge, Min, exp, log
+from sympy import Min, exp, log
 
 from theory.runtime.bound import Bound
-from theory.runtime.theorems import drift
-from theory.runtime.theorems.theorem import (
-    LEAST_DELTA,
-    MOST_DELTA,
-    Application,
-    Conclusion,
-    Parameters,
-    Premises,
-    Theorem,
-    Trial,
-    k,
-    s,
-    z,
-    z_least,
-)
+from theory.runtime.theorems import drift, theorem
+from theory.runtime.theorems.theorem import Conclusion, Premises, Trial, at_least, k, s, z, z_least
 from theory.support.arguments import rational
 from theory.support.conditions import Condition, Truth, certify, decide
 from theory.support.numeric import ball, enclose, enclosure, floor_of, real, round_down, round_up
@@ -33,31 +20,31 @@ phi = sympy.Symbol("phi", positive=True)
 i, x = sympy.symbols("i x", integer=True, nonnegative=True)
 
 K = (1 + delta) * gamma0 ** (1 - c)
-#: The largest γ0 that (G2) allows, and the largest z_j that (G1) allows.
+#: The largest γ0 that (G2) allows, at which K = k; and the largest z_j that (G1) allows.
 GAMMA0 = (k / (1 + delta)) ** (1 / (1 - c))
 Z = gamma0**c * s
 #: z_j, lowered so that r_j ≤ 1. As the theorem is printed, its bound can be negative.
-CAPPED = Min(z, K)
+CAPPED = Min(z, K, evaluate=False)
 
 scale, _p, _r, _q = sympy.symbols("K p r_j q_j", positive=True)
 _chance = sympy.binomial(lam, x) * _p**x * (1 - _p) ** (lam - x)
 _risk = (scale / (phi * c) + 2) * (m - 1) / (d * (1 - exp(-delta)) * z_least) + 1 / d
 
-WRITTEN = Theorem(
+WRITTEN = theorem.Theorem(
     source="Theorem 1 of Dang et al. 2022",
     factor=lam / ((1 - d) * (1 - exp(-delta))),
     term=log((1 + lam) / (1 + lam * _r)) / phi + 1 / _q,
     conditions={
-        "LB": Ge(sympy.Sum(_chance * log((1 + x) / (1 + i)), (x, 0, lam)), phi, evaluate=False),
-        "G1": Ge(gamma0**c * s, z),
-        "G2": Ge(k * gamma**c, scale * gamma**c),
-        "G3": Ge(lam, log(_risk) / (2 * gamma0**2 * delta**2)),
+        "LB": at_least(sympy.Sum(_chance * log((1 + x) / (1 + i)), (x, 0, lam)), phi),
+        "G1": at_least(gamma0**c * s, z),
+        "G2": at_least(k * gamma**c, scale * gamma**c),
+        "G3": at_least(lam, log(_risk) / (2 * gamma0**2 * delta**2)),
     },
     ranges={
         "φ": sympy.Gt(phi, 0, evaluate=False),
         "d": d < 1,
-        "δ": delta <= 1 / gamma0 - 1,
-        "γ0": gamma0 * lam >= 1,
+        "δ": sympy.Le(delta, 1 / gamma0 - 1, evaluate=False),
+        "γ0": at_least(gamma0 * lam, 1),
     },
     where={
         scale: K,
@@ -70,17 +57,10 @@ THEOREM = WRITTEN.expanded()
 LEAST_D = 1e-12  # a smaller d changes no digit of a bound
 
 
-@cache
-def _gamma0_meets_g2() -> bool:
-    """Whether GAMMA0 makes (G2) an identity, which no enclosure could show."""
-    relation = THEOREM.conditions["G2"]
-    ratio = (relation.rhs / relation.lhs).subs(gamma0, GAMMA0)
-    return bool(sympy.simplify(sympy.expand_log(log(ratio), force=True)) == 0)
-
-
 def conclude(premises: Premises, chosen_d: Any = None) -> Conclusion:
     """(LB) with the true φ, (G3) with the least d unless one is chosen, and the bound."""
-    values = _values(premises, len(premises.rates))
+    premises = _capped(premises)
+    values = premises.values()
     lb = _drift_condition(premises, enclose(K, values))
     values[phi] = ball(lb.right) if lb.holds else premises.delta.log1p()
     chosen_d = _least_d(values) if chosen_d is None else chosen_d
@@ -89,20 +69,13 @@ def conclude(premises: Premises, chosen_d: Any = None) -> Conclusion:
     g3 = certify("G3", THEOREM.conditions["G3"], values, note)
     shown = {"delta": real(premises.delta), "d": real(chosen_d)}
     shown |= {"gamma0": real(premises.gamma0), "phi": lb.right}
-    return Conclusion([lb, g3], shown, lambda: _value(values, [(x, 1) for x in premises.rates]))
+    return Conclusion([lb, g3], shown, lambda: THEOREM.value(values, premises.rates))
 
 
-def _values(premises: Premises, levels: int) -> dict[sympy.Symbol, arb]:
-    values = {lam: arb(premises.lam), m: arb(levels + 1), c: premises.c}
-    values |= {delta: premises.delta, gamma0: premises.gamma0}
-    return values | {z_least: enclose(CAPPED, values | {z: reduce(arb.min, premises.rates)})}
-
-
-def _value(values: dict[sympy.Symbol, arb], rates: list[tuple[arb, int]]) -> arb:
-    capped, term = enclosure(CAPPED, z, *values), enclosure(THEOREM.term, z, *values)
-    known = tuple(values.values())
-    total = sum(term(capped(rate, *known), *known) * count for rate, count in rates)
-    return enclose(THEOREM.factor, values) * total
+def _capped(premises: Premises) -> Premises:
+    capped, known = enclosure(CAPPED, z, delta, gamma0, c), (premises.delta, premises.gamma0)
+    rates = [(capped(rate, *known, premises.c), count) for rate, count in premises.rates]
+    return premises._replace(rates=rates)
 
 
 def _least_d(values: dict[sympy.Symbol, arb]) -> Any:
@@ -123,13 +96,13 @@ def _drift_condition(premises: Premises, factor: arb) -> Condition:
     return Condition("LB", relation, status, real(least), max(round_down(least), 0.0), note)
 
 
-class PowerLawApplication(Application):
+class PowerLawApplication(theorem.Application):
     """γ0 and z_j follow from δ, and the best d from (G3), so only δ is searched."""
 
     method = "power-law"
-    written, theorem = WRITTEN, THEOREM
+    written, expanded = WRITTEN, THEOREM
     free: ClassVar = {
-        "delta": {"least": LEAST_DELTA, "most": MOST_DELTA},
+        "delta": {"least": theorem.LEAST_DELTA, "most": theorem.MOST_DELTA},
         "d": {"above": 0, "below": 1},
     }
     saved = ("delta", "d", "k")
@@ -141,6 +114,12 @@ class PowerLawApplication(Application):
         stay = ball(self.least_stay)  # which is K, by the choice of γ0
         self._growth = cache(partial(drift.growth, stay, self.c))
 
+    def least_value(self, members: int) -> arb:
+        # Only the waits λ/q_j are counted, with z_j at its greatest: γ0 is largest at δ = 0.
+        most = enclose(GAMMA0**c, {k: self.least_stay, delta: 0, c: self.c})
+        waits = (-1 / (members * (-most * rate).log1p()).expm1() for rate, _ in self.upgrade)
+        return members * sum(waits)
+
     def span(self, members: int) -> tuple[float, float]:
         centre = float((1 / self.c - 1).upper().log())  # (G3) is easiest near δ = (1−c)/c
         centre = min(max(centre, -200), 18)  # where δ stays within its limits
@@ -148,8 +127,8 @@ class PowerLawApplication(Application):
 
     def trial(self, members: int, point: float) -> Trial:
         chosen = self.fixed.get("delta", float(f"{math.exp(point):.6g}"))
-        premises = self._premises(members, self.least_stay, chosen, [self.least_upgrade])
-        values, base = _values(premises, len(self.upgrade)), premises.base
+        premises = _capped(self._premises(members, self.least_stay, chosen, self.bins))
+        values, base = premises.values(), premises.base
         growth = self._growth(members)
         # The least drift is nearly always at an end of its range; `certify` looks at all of it.
         ends = drift.drift(growth, 1).min(drift.drift(growth, floor_of(base))) if base > 1 else 0
@@ -161,8 +140,7 @@ class PowerLawApplication(Application):
         if shortfall >= 0 or not ends > 0:
             return Trial(max(shortfall, 1e-9), math.inf, parameters)
         values[d] = ball(self.fixed.get("d") or _least_d(values))
-        selected = enclose(Z, values | {s: 1})
-        total = _value(values, [(selected * rate, count) for rate, count in self.bins])
+        total = THEOREM.value(values, premises.rates)
         return Trial(shortfall, float(total.log()) if total > 0 else math.inf, parameters)
 
     def bound(self, members: int) -> Bound:
@@ -176,7 +154,7 @@ class PowerLawApplication(Application):
         papers = self.certify(members, {**best.parameters, "k": p0})
         return papers if papers.applies and papers.value < best.value else best
 
-    def certify(self, members: int, parameters: Parameters) -> Bound:
+    def certify(self, members: int, parameters: dict[str, Any]) -> Bound:
         chosen = rational("delta", parameters["delta"], **self.free["delta"])
         stay, chosen_d = parameters["k"], (self.fixed | parameters).get("d")
         if isinstance(stay, str) or not 0 < stay <= 1:
@@ -189,29 +167,27 @@ class PowerLawApplication(Application):
         shown = {"delta": shown["delta"], "d": shown["d"], "k": stay} | shown
         return self.proves(members, Conclusion(conditions, shown, value))
 
-    def _premises(self, members: int, stay: Any, chosen: Any, upgrade: list[arb]) -> Premises:
+    def _premises(self, members: int, stay: Any, chosen: Any, upgrade: list[Any]) -> Premises:
         values = {k: ball(stay), delta: ball(chosen), c: self.c}
         share = values[gamma0] = enclose(GAMMA0, values)
         selected = enclose(Z, values | {s: 1})
-        rates = [selected * rate for rate in upgrade]
+        rates = [(selected * rate, count) for rate, count in upgrade]
         return Premises(members, values[delta], share, share * members, rates, self.c)
 
     def _rate_conditions(self, premises: Premises, stay: Any) -> list[Condition]:
-        """(G1) and (G2) hold with equality, so sympy decides them and the balls only show them."""
-        point = _values(premises, len(self.upgrade))
-        point |= {s: self.least_upgrade, z: point[z_least]}
-        point |= {k: self.least_stay, gamma: premises.gamma0}
+        """Z and GAMMA0 make (G1) and (G2) equalities, which balls can show but never prove."""
+        point = premises.values() | {
+            s: self.least_upgrade,
+            k: self.least_stay,
+            gamma: premises.gamma0,
+        }
+        point[z] = enclose(CAPPED, point | {z: point[z_least]})
 
-        def settled(name: str, is_proved: bool, note: str) -> Condition:
+        def shown(name: str, is_proved: bool, note: str) -> Condition:
             relation = THEOREM.conditions[name]
             left, right = (enclose(side, point) for side in relation.args)
-            unproved = Truth.FAILS if left < right else Truth.UNDECIDED
-            status = Truth.HOLDS if is_proved else unproved
+            status = Truth.FAILS if left < right else Truth.HOLDS if is_proved else Truth.UNDECIDED
             return Condition(name, relation, status, real(left), real(right), note)
 
-        g1 = THEOREM.conditions["G1"].lhs == Z
-        g2 = _gamma0_meets_g2() and stay <= self.least_stay
-        return [
-            settled("G1", g1, "by the choice of z_j; at the hardest level"),
-            settled("G2", g2, "by the choice of γ0; at γ = γ0"),
-        ]
+        g1 = shown("G1", True, "by the choice of z_j; at the hardest level")
+        return [g1, shown("G2", stay <= self.least_stay, "by the choice of γ0; at γ = γ0")]

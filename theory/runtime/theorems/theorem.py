@@ -5,24 +5,27 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial, reduce
 from typing import Any, ClassVar, NamedTuple
 
 import sympy
 from flint import arb
 
 from theory.model.algorithms import EA
-from theory.model.problems import Levels, Problem
+from theory.model.problems import Levels
 from theory.runtime.bound import Bound, Remedy
 from theory.support.arguments import MAX_LAM
 from theory.support.conditions import Condition, Conditions, Truth
 from theory.support.display import Result, Table
 from theory.support.display.tables import cell_text
-from theory.support.numeric import enclose, floor_of, precision, round_down, round_up
+from theory.support.numeric import enclose, enclosure, floor_of, precision, round_down, round_up
 from theory.support.numeric.balls import BITS
 from theory.support.numeric.golden_section import minimise
-from theory.symbols import j, m
+from theory.symbols import c, delta, gamma0, j, lam, m
 
 k, s, z, z_least = sympy.symbols("k s_j z_j z_min", positive=True)
+#: Left unevaluated, since sympy's attempt to decide a relation would slow down every import.
+at_least = partial(sympy.Ge, evaluate=False)
 
 
 class Sum(sympy.Sum):
@@ -54,14 +57,23 @@ class Sum(sympy.Sum):
 
 
 class Premises(NamedTuple):
-    """The numbers for which (G1) and (G2) hold. ``base`` is γ0λ, and ``rates`` are the z_j."""
+    """The numbers for which (G1) and (G2) hold.
+
+    ``base`` is γ0λ. ``rates`` has each z_j with the number of levels that share it.
+    """
 
     lam: int
     delta: arb
     gamma0: arb
     base: arb
-    rates: list[arb]
-    c: Any = None
+    rates: list[tuple[arb, int]]
+    c: arb = arb(1)
+
+    def values(self) -> dict[sympy.Symbol, arb]:
+        """A ball for each of the theorem's symbols."""
+        rates, counts = zip(*self.rates, strict=True)
+        found = {lam: arb(self.lam), m: arb(sum(counts) + 1), z_least: reduce(arb.min, rates)}
+        return found | {delta: self.delta, gamma0: self.gamma0, c: self.c}
 
 
 class Conclusion(NamedTuple):
@@ -90,11 +102,11 @@ class Theorem(Result):
         """The same theorem, with the abbreviations in ``where`` written out."""
 
         def full(formula: sympy.Basic) -> sympy.Basic:
+            if isinstance(formula, sympy.Rel):
+                return formula.func(*map(full, formula.args), evaluate=False)
             return formula.xreplace(self.where).xreplace(self.where)
 
-        conditions = {
-            name: x.func(*map(full, x.args), evaluate=False) for name, x in self.conditions.items()
-        }
+        conditions = {name: full(x) for name, x in self.conditions.items()}
         return Theorem(self.source, full(self.factor), full(self.term), conditions, self.ranges)
 
     @property
@@ -105,28 +117,25 @@ class Theorem(Result):
     @property
     def bound(self) -> sympy.Expr:
         """The bound, in which each symbol such as z_j is the j-th entry of an indexed z."""
-        indexed = {
-            x: sympy.IndexedBase(x.name.removesuffix("_j"), positive=True)[j]
-            for x in self.term.free_symbols
-            if x.name.endswith("_j")
-        }
+        by_level = [x for x in self.term.free_symbols if x.name.endswith("_j")]
+        indexed = {x: sympy.IndexedBase(x.name[:-2], positive=True)[j] for x in by_level}
         return self.factor * Sum(self.term.xreplace(indexed), (j, 1, m - 1))
 
-    def proves(
-        self, conclusion: Conclusion, unproved: Bound, lam: int, assumptions: tuple[str, ...]
-    ) -> Bound:
+    def value(self, values: dict[sympy.Symbol, arb], rates: list[tuple[arb, int]]) -> arb:
+        """A ball around the bound, from each z_j with the number of its levels."""
+        term, known = enclosure(self.term, z, *values), tuple(values.values())
+        return enclose(self.factor, values) * sum(term(x, *known) * count for x, count in rates)
+
+    def proves(self, conclusion: Conclusion, unproved: Bound, lam: int, *assumed: str) -> Bound:
         """``unproved`` with its value if every condition holds, and otherwise with the reason."""
-        conditions = Conditions(tuple(conclusion.conditions))
-        bound = replace(
-            unproved, conditions=conditions, parameters=conclusion.parameters, formula=self.bound
-        )
+        conditions, shown = Conditions(tuple(conclusion.conditions)), conclusion.parameters
+        bound = replace(unproved, conditions=conditions, parameters=shown, formula=self.bound)
         if conditions.hold:
-            return replace(bound, _value=round_up(conclusion.value()), assumptions=assumptions)
+            return replace(bound, _value=round_up(conclusion.value()), assumptions=assumed)
         verbs = {Truth.FAILS: "fails", Truth.UNDECIDED: "is undecided"}
         faults = ", ".join(f"({x.name}) {verbs[x.status]}" for x in conditions if not x.holds)
-        return replace(
-            bound, reason=f"{self.source} does not apply at λ = {cell_text(lam)}: {faults}."
-        )
+        reason = f"{self.source} does not apply at λ = {cell_text(lam)}: {faults}."
+        return replace(bound, reason=reason)
 
     def table(self) -> Table:
         rows = [(f"({name})", relation) for name, relation in self.requirements.items()]
@@ -153,21 +162,28 @@ class Application:
 
     method: ClassVar[str]
     written: ClassVar[Theorem]
-    theorem: ClassVar[Theorem]  # the same, expanded
+    expanded: ClassVar[Theorem]  # the same, with no abbreviations
     assumption: ClassVar[str]
     #: The parameters that a user may fix, with their ranges.
     free: ClassVar[dict[str, dict[str, Any]]]
     saved: ClassVar[tuple[str, ...]]
 
-    def __init__(
-        self, ea: EA, problem: Problem | Levels, levels: Levels, fixed: Parameters
-    ) -> None:
+    def __init__(self, ea: EA, problem: Any, levels: Levels, fixed: Parameters) -> None:
         self.ea, self.problem, self.fixed = ea, problem, fixed
-        self.upgrade, stay = levels.balls()
-        self.least_upgrade = min(rate.lower() for rate in self.upgrade)
+        upgrade, stay = levels.balls()
+        self.upgrade = [(rate, 1) for rate in upgrade]
+        self.least_upgrade = min(rate.lower() for rate in upgrade)
         self.least_stay = round_down(min(rate.lower() for rate in stay))
-        bins = Counter(round(float(rate.log()) / BIN_WIDTH) for rate in self.upgrade)
-        self.bins = [((arb(place) * BIN_WIDTH).exp(), count) for place, count in bins.items()]
+        bins = Counter(round(float(rate.log()) / BIN_WIDTH) for rate in upgrade)
+        #: The rates as a search sees them. The least is exact, since (G3) turns on it.
+        self.bins = [
+            ((arb(x) * BIN_WIDTH).exp().max(self.least_upgrade), n) for x, n in bins.items()
+        ]
+        self.bins.append((self.least_upgrade, 0))
+
+    def least_value(self, lam: int) -> arb:
+        """A number that the bound exceeds at all parameters, found with no search."""
+        raise NotImplementedError
 
     def span(self, lam: int) -> tuple[float, float]:
         """The range of the one number that is searched."""
@@ -194,48 +210,39 @@ class Application:
     def proves(self, lam: int, conclusion: Conclusion) -> Bound:
         """The bound if every condition holds, and otherwise the reason."""
         unproved = Bound(replace(self.ea, lam=lam), self.problem, self.method)
-        return self.theorem.proves(conclusion, unproved, lam, (self.assumption,))
+        return self.expanded.proves(conclusion, unproved, lam, self.assumption)
 
-
-def find_remedy(
-    kind: type[Application], ea: EA, problem: Problem | Levels, levels: Levels, fixed: Parameters
-) -> Remedy | None:
-    """The least λ and the best λ at which a theorem applies, or None where no λ would do."""
-    # φ is a difference of logarithms that is as small as δ.
-    with precision(BITS + 2 * int(1 / fixed.get("delta", 1)).bit_length()):
-        application = kind(ea, problem, levels, fixed)
-        least = _least_lam(application)
+    def remedy(self) -> Remedy | None:
+        """The least λ and the best λ at which the theorem applies, or None where no λ would do."""
+        best = least = self._least_lam()
         if least is None:
             return None
 
         def cost(growth: float) -> tuple[float, float]:
-            trial = application.search(_scaled(least, growth))
+            trial = self.search(_scaled(least, growth))
             return max(trial.shortfall, 0), round(trial.log_bound, 4)  # of equals, the smaller λ
 
-        best = least  # past the limit no λ can be used, so a search would be wasted
-        if least < MAX_LAM:
-            room = math.log(MAX_LAM / least) - 1e-9
-            best = _scaled(least, minimise(cost, 0, min(room, 7), grid=6, steps=10))
-        bounds = [application.bound(lam) for lam in sorted({least, best})]
-        bound = min((x for x in bounds if x.applies), key=lambda x: x.value)
+        if least < MAX_LAM:  # past the limit no λ can be used, so a search would be wasted
+            most = min(math.log(MAX_LAM / least) - 1e-9, 7)
+            best = _scaled(least, minimise(cost, 0, most, grid=6, steps=10))
+        bound = min(filter(None, map(self.bound, sorted({least, best}))), key=lambda x: x.value)
         return Remedy(least, bound.ea.lam, bound.value)
 
-
-def _least_lam(application: Application) -> int | None:
-    """The least λ at which the search succeeds, or None where no λ would do."""
-    lam = application.ea.lam
-    for _ in range(8):  # what (G3) asks depends little on λ, so this settles at once
-        shortfall = application.search(lam, lambda trial: trial.shortfall).shortfall
-        if not shortfall < 1e5:
-            return None
-        lam, before = _scaled(lam, shortfall), lam
-        if lam == before:
-            break
-    for doubling in range(40):
-        if application.bound(lam).applies:
-            return lam
-        lam += max(2**doubling, lam >> (30 - min(doubling, 30)))
-    return None
+    def _least_lam(self) -> Any:
+        """The least λ at which the search succeeds, or None where no λ would do."""
+        lam = self.ea.lam
+        for _ in range(8):  # what (G3) asks depends little on λ, so this converges at once
+            shortfall = self.search(lam, lambda trial: trial.shortfall).shortfall
+            if not shortfall < 1e5:
+                return None
+            lam, before = _scaled(lam, shortfall), lam
+            if lam == before:
+                break
+        for doubling in range(40):
+            if self.bound(lam).applies:
+                return lam
+            lam += max(2**doubling, lam >> (30 - min(doubling, 30)))
+        return None
 
 
 def _scaled(lam: int, log_factor: float) -> int:

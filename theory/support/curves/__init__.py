@@ -4,6 +4,8 @@ Nothing here rests on a grid, or on sympy's limits and assumptions. The interval
 until ball arithmetic settles each of them.
 """
 
+# ruff: noqa: F401
+
 from theory.support.curves.germs import derivative, floor_near_zero
 from theory.support.curves.properties import (
     end_slope,
@@ -13,17 +15,3 @@ from theory.support.curves.properties import (
     obstacle_to_rising,
 )
 from theory.support.curves.signs import pieces, strict_sign, taylor_enclosure, with_kinks
-
-__all__ = [
-    "derivative",
-    "end_slope",
-    "end_value",
-    "floor_near_zero",
-    "has_steps",
-    "is_concave",
-    "obstacle_to_rising",
-    "pieces",
-    "strict_sign",
-    "taylor_enclosure",
-    "with_kinks",
-]

@@ -9,20 +9,9 @@ from functools import lru_cache
 import sympy
 from flint import arb
 
+from theory.support.curves import signs
 from theory.support.curves.germs import Germ, NoGerm, derivative, germ, is_zero
-from theory.support.curves.signs import (
-    KINKS,
-    Box,
-    Sign,
-    all_pieces,
-    has_sign,
-    pieces,
-    seen_from,
-    sign,
-    sign_of_ball,
-    values,
-    with_kinks,
-)
+from theory.support.curves.signs import KINKS, Box, all_pieces, has_sign, pieces, values, with_kinks
 from theory.support.display import digits
 from theory.support.numeric import ball, precision
 from theory.symbols import gamma
@@ -49,15 +38,15 @@ def end_slope(formula: sympy.Expr, end: int) -> sympy.Expr:
 
 
 def _germ_at(formula: sympy.Expr, end: int) -> Germ:
-    return germ(seen_from(formula, Fraction(end), -1 if end else 1), REACH)
+    return germ(signs.seen_from(formula, Fraction(end), -1 if end else 1), REACH)
 
 
 def _end_pieces(formula: sympy.Expr, end: int) -> Iterator[sympy.Expr]:
     """The smooth formulas that it may follow next to an end."""
 
-    def sign_of(difference: sympy.Expr) -> Sign:
+    def sign_of(difference: sympy.Expr) -> signs.Sign:
         try:
-            return sign_of_ball(_germ_at(difference, end).factor)
+            return signs.sign_of_ball(_germ_at(difference, end).factor)
         except NoGerm:
             return None
 
@@ -216,7 +205,7 @@ def _kinks_bend_down(formula: sympy.Expr, weight: sympy.Expr, box: Box) -> bool:
 def _keeps_side(kink: sympy.Expr, box: Box) -> bool:
     """Whether the kink follows one smooth formula in the box and a little beyond it."""
     wider = Box(max(box.low - box.width, Fraction(0)), min(box.high + box.width, Fraction(1)))
-    return len(set(pieces(kink, lambda x: sign(x, wider)))) == 1
+    return len(set(pieces(kink, lambda x: signs.sign(x, wider)))) == 1
 
 
 def _outermost_kinks(formula: sympy.Expr) -> set[sympy.Expr]:

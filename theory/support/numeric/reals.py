@@ -52,7 +52,7 @@ def round_up(value: arb) -> Real:
     if not value.is_finite():
         return float("inf")
     top = _mpf(value.upper())
-    top += abs(top) * 2**-50  # room for the conversions to decimal and back
+    top += abs(top) * 2**-50  # a margin for the conversions to decimal and back
     return real(_MP.mpf(str(rounded(top, CERTIFIED_DIGITS, decimal.ROUND_CEILING))))
 
 

@@ -1,4 +1,4 @@
-"""Searches in ball arithmetic, for numbers that no float can hold or tell apart."""
+"""Searches among numbers that no float can hold or tell apart, most of them in ball arithmetic."""
 
 import heapq
 import math
@@ -10,6 +10,19 @@ from flint import arb, ctx
 from theory.support.numeric import Real
 
 MAX_BOXES = 3000
+
+
+def least_whole(holds: Callable[[int], bool], start: int, most: int) -> int | None:
+    """Where a test starts to hold, from ``start`` to ``most``, by doubling and bisection."""
+    low = high = start
+    while not holds(high):
+        if high == most:
+            return None
+        low, high = high + 1, min(2 * high + 1, most)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if holds(middle) else (middle + 1, high)
+    return high
 
 
 def crossing(excess: Callable[[arb], arb], low: arb, high: arb, width: arb) -> tuple[arb, arb]:

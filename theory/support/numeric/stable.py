@@ -35,7 +35,7 @@ def _starts_with_one(node: sympy.Basic) -> bool:
 
 
 def _at_least_once(p: Any, k: Any) -> Any:
-    with np.errstate(divide="ignore", invalid="ignore"):
+    with np.errstate(all="ignore"):
         return np.where(p < 0.5, -np.expm1(k * np.log1p(-p)), 1 - (1 - p) ** k)[()]
 
 

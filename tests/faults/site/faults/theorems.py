@@ -100,13 +100,9 @@ def cheaper_jump(rate, module):
     return sympy.powsimp(rate / sympy.exp(module.chi))
 
 
-@wraps_calls(
-    f"{THEOREMS}.asymptotics:_best_delta", "δ* with c for c/(1−c)", "runtime.optima_are_least"
-)
-def c_for_its_odds(best_delta):
-    from theory.symbols import c
-
-    return best_delta().subs(c, c / (1 + c))
+@replaces(f"{THEOREMS}.asymptotics:BEST_DELTA", "δ* with c for c/(1−c)", "runtime.optima_are_least")
+def c_for_its_odds(best_delta, module):
+    return best_delta.subs(module.c, module.c / (1 + module.c))
 
 
 @wraps_calls(
