@@ -232,3 +232,49 @@ def test_estimates_and_their_verdicts_have_pictures(tmp_path):
 def test_mix_ups_are_refused(problem, options, message):
     with pytest.raises(ValueError, match=message):
         check_bound(EA_, problem, **options)
+
+
+def test_a_target_is_judged_by_the_time_to_reach_it():
+    problem, ea = LeadingOnes(20), OnePlusOne()
+    exact = sum((1 - 1 / 20) ** -j * 20 / 2 for j in range(10))
+    assert check_bound(ea, problem, 1.2 * exact, target=10).status == "consistent"
+    assert check_bound(ea, problem, 1.2 * exact).status == "refuted"
+    assert check_bound(ea, problem, 0.6 * exact, target=10).status == "refuted"
+    assert check_bound(EA_, OneMax(40), target=33).status == "consistent"
+    with pytest.raises(ValueError, match="target must be at most 20"):
+        check_bound(ea, problem, target=21)
+
+
+def test_a_target_that_no_string_may_have_refutes_nothing():
+    verdict = check_bound(EA_, NK(12, 3), 1000, target=12, budget=10**5)
+    assert verdict.status == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "problem"),
+    [
+        (OneCommaLambda(8), theory.Noisy(OneMax(10), theory.GaussianNoise(1))),
+        (MuPlusLambda(1, 3), theory.Noisy(OneMax(10), theory.OneBitNoise(0.4), reevaluate=True)),
+    ],
+    ids=str,
+)
+def test_under_noise_the_exact_runtime_stands_and_half_of_it_falls(algorithm, problem):
+    verdict = check_bound(algorithm, problem, runs=400)
+    assert (verdict.status, verdict.bound.method) == ("consistent", "exact")
+    assert check_bound(algorithm, problem, verdict.bound.value / 2).status == "refuted"
+
+
+@pytest.mark.parametrize(
+    "algorithm", [EA(theory.Proportionate(3), 30, 0.3), MuPlusLambda(2, 1, crossover=0.9)], ids=str
+)
+def test_a_claim_is_judged_where_evobound_has_no_upper_bound(algorithm):
+    mean = sim.run(algorithm, OneMax(10), 300, seed=5).runtime.mean()
+    assert check_bound(algorithm, OneMax(10), 2 * mean).status == "consistent"
+    assert check_bound(algorithm, OneMax(10), mean / 2).status == "refuted"
+    assert not check_bound(algorithm, OneMax(10)).bound.applies
+
+
+def test_levels_give_no_bound_under_noise():
+    noisy = theory.Noisy(OneMax(10), theory.GaussianNoise(3))
+    with pytest.raises(ValueError, match="no bound under noise"):
+        check_bound(EA_, noisy, levels=OneMax(10).levels(1))

@@ -245,3 +245,12 @@ def test_over_many_seeds_exact_claims_pass_and_a_tenth_too_much_fails():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("extra", [-1, 1])
+def test_a_sampler_with_another_number_of_children_is_refused(extra):
+    def step(population, fitness, rng):
+        return rng.integers(2, size=(len(population) + extra, N))
+
+    with pytest.raises(ValueError, match=f"λ strings in each generation.*returned {LAM + extra}"):
+        check(classic(), Sampler(step, LAM))

@@ -24,7 +24,7 @@ COUNTS = ("inject", "withdraw", "inject_others", "withdraw_others")
 
 @dataclass(frozen=True)
 class At:
-    """What is done to generation ``t``, after it is born and before it breeds.
+    """What is done to generation ``t``, once it has been made, before parents are selected from it.
 
     Parameters
     ----------

@@ -79,8 +79,8 @@ def check_levels(
     mutation = getattr(ea or OnePlusOne(chi, mutation), "mutation", None)
     if not isinstance(mutation, Mutation):
         raise ValueError(
-            f"ea must be an algorithm with a mutation, whose rates the levels give, not "
-            f"{ea!r:.60}; check_proof tests a level-based proof for other algorithms"
+            f"ea must have a mutation, whose rates the levels give, unlike {ea!r:.60}; "
+            "check_proof tests a level-based proof for other algorithms"
         )
     ea = ea or EA(PowerLaw(c=0.3), lam=100, chi=chi)
     n = integer("n", problem.n, least=1, most=MAX_SAMPLED_N)

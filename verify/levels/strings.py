@@ -31,7 +31,7 @@ class Partition:
 
     def __post_init__(self) -> None:
         if self.problem.optimum is None:
-            raise ValueError(f"problem must have a known optimum, unlike {self.problem}")
+            raise ValueError(f"problem must have an optimum, unlike {self.problem}")
         if not callable(self.level_map):
             raise ValueError(f"level_of must be a function of strings, not {self.level_map!r:.60}")
 

@@ -9,7 +9,7 @@ import numpy as np
 import sim
 from sim.external import as_problem
 from sim.limits import MAX_RUNS
-from theory import EA, UMDA, Bitwise, Bound, LevelProof, Sampler
+from theory import EA, UMDA, Bitwise, LevelProof, Sampler
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Population, Problem
 from theory.model.problems.problem import all_strings
@@ -234,7 +234,7 @@ def check_proof(
 
 def _with_lam_children(algorithm: Any) -> Algorithm:
     """The algorithm, which is refused as soon as a generation is not λ new strings."""
-    needed = "a level-based theorem needs λ new strings in every generation"
+    needed = "a level-based theorem needs a whole new population of λ strings in each generation"
     if isinstance(algorithm, EA | UMDA):
         return algorithm
     if not isinstance(algorithm, Sampler):
