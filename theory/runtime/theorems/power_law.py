@@ -27,7 +27,7 @@ Z = gamma0**c * s
 CAPPED = Min(z, K, evaluate=False)
 
 scale, _p, _r, _q = sympy.symbols("K p r_j q_j", positive=True)
-_chance = sympy.binomial(lam, x) * _p**x * (1 - _p) ** (lam - x)
+_chance = sympy.binomial(lam, x, evaluate=False) * _p**x * (1 - _p) ** (lam - x)
 _risk = (scale / (phi * c) + 2) * (m - 1) / (d * (1 - exp(-delta)) * z_least) + 1 / d
 
 WRITTEN = theorem.Theorem(
@@ -35,7 +35,7 @@ WRITTEN = theorem.Theorem(
     factor=lam / ((1 - d) * (1 - exp(-delta))),
     term=log((1 + lam) / (1 + lam * _r)) / phi + 1 / _q,
     conditions={
-        "LB": at_least(sympy.Sum(_chance * log((1 + x) / (1 + i)), (x, 0, lam)), phi),
+        "LB": at_least(theorem.Sum(_chance * log((1 + x) / (1 + i)), (x, 0, lam)), phi),
         "G1": at_least(gamma0**c * s, z),
         "G2": at_least(k * gamma**c, scale * gamma**c),
         "G3": at_least(lam, log(_risk) / (2 * gamma0**2 * delta**2)),
