@@ -1,10 +1,27 @@
 """The kernels of the upper side (§2, "One generation"). A law is a row of tails on a grid."""
 
+from typing import NamedTuple, TypeAlias
+
 import numpy as np
 
 from theory.checker.compiling import kernel
 from theory.checker.margins import FEW_ROUNDINGS
 from theory.checker.setting import Floats, Indices
+
+#: Set b's terms are those from starts[b] to starts[b + 1]: each has a target, and two weights.
+Links: TypeAlias = tuple[Indices, Indices, Floats]
+
+
+class Sums(NamedTuple):
+    """For each set, its sum's greatest value and the area under its tail in each cell.
+
+    Only the cells from its first to its last are written. Before them the tail is 1.
+    """
+
+    totals: Floats
+    areas: Floats
+    firsts: Indices
+    lasts: Indices
 
 
 @kernel
@@ -30,56 +47,63 @@ def steps_of(tails: Floats, shares: Floats, sets: Indices, steps: Floats) -> int
 
 @kernel
 def sum_and_spread(
-    order: Indices,
-    sets: Indices,
-    steps: Floats,
-    constant: Floats,
-    links: tuple[Indices, Indices, Floats],
-    grid: Floats,
-    areas: Floats,
+    order: Indices, sets: Indices, steps: Floats, links: Links, grid: Floats, sums: Sums
 ) -> None:
-    """Add, for each set, the area under the tail of its comonotone sum in each cell (F3, F5).
+    """Add to each set's total the comonotone sum of its terms, and spread it onto cells (F3, F5).
 
     The steps come in ``order`` of falling chance, so that each raises the sums at a rarer
     quantile. The ``grid`` runs from 0 to 1, and then has an infinite cell for what exceeds 1.
     """
-    starts, targets, weights = links
-    sums, cells = np.zeros(len(constant)), np.zeros(len(constant), np.intp)
-
-    def lift(target: int, chance: float, rise: float) -> None:
-        old, cell = sums[target], cells[target]
-        new = sums[target] = old + rise
-        while new > grid[cell + 1]:
-            areas[target, cell] += chance * (grid[cell + 1] - old)
+    (starts, targets, weights), (totals, areas, firsts, lasts), certain = links, sums, 0
+    while certain < len(order) and steps[0, order[certain]] == 1:
+        step, certain = order[certain], certain + 1
+        for link in range(starts[sets[step]], starts[sets[step] + 1]):
+            rise = weights[link, 0] * steps[1, step] + weights[link, 1] * steps[2, step]
+            totals[targets[link]] += rise
+    cell = 0
+    for target in range(len(totals)):
+        while totals[target] > grid[cell + 1]:
             cell += 1
-            old, cells[target] = grid[cell], cell
-        areas[target, cell] += chance * (new - old)
-
-    for target in range(len(constant)):
-        lift(target, 1.0, constant[target])
-    for step in order:
+        while totals[target] < grid[cell]:
+            cell -= 1
+        firsts[target] = lasts[target] = cell
+        areas[target, cell] = totals[target] - grid[cell]
+    for step in order[certain:]:
         chance, ranked, even = steps[0, step], steps[1, step], steps[2, step]
         for link in range(starts[sets[step]], starts[sets[step] + 1]):
-            lift(targets[link], chance, weights[link, 0] * ranked + weights[link, 1] * even)
+            target = targets[link]
+            old, cell = totals[target], lasts[target]
+            new = totals[target] = old + (weights[link, 0] * ranked + weights[link, 1] * even)
+            while new > grid[cell + 1]:
+                areas[target, cell] += chance * (grid[cell + 1] - old)
+                cell += 1
+                old, lasts[target] = grid[cell], cell
+            areas[target, cell] += chance * (new - old)
 
 
 @kernel
 def breed(
-    areas: Floats, grid: Floats, table: Floats, bands: Indices, shrink: float, tails: Floats
+    sums: Sums, grid: Floats, table: Floats, bands: Indices, shrink: float, tails: Floats
 ) -> None:
-    """Add to ``tails`` at most the tails of Bin(λ, Q), from the areas of each set's Q (F2).
+    """Write at most the ``tails`` of Bin(λ, Q) for each set's sum Q (F2), and clear the sums.
 
     Row i of ``table`` is for the chance ``grid[i + 1]``. It has its first value before column
-    ``bands[i, 0]``, and is 0 from column ``bands[i, 1]`` on.
+    ``bands[i, 0]``, and is 0 from column ``bands[i, 1]`` on. The sums' firsts and lasts become
+    such columns of the tails, which are written only between them.
     """
+    _, areas, firsts, lasts = sums
+    flat = np.zeros(table.shape[1] + 1)
     for target in range(len(areas)):
-        area, law, flat = areas[target], tails[target], np.zeros(table.shape[1] + 1)
-        tail = min(area[0] / grid[1], 1.0)
-        for row in range(len(table)):
-            if tail == 0:
-                break
+        area, law, low, high = areas[target], tails[target], table.shape[1] - 1, 1
+        rows = range(max(firsts[target] - 1, 0), min(lasts[target] + 1, len(table)))
+        for row in rows:
+            low, high = min(low, bands[row, 0] - 1), max(high, bands[row, 0], bands[row, 1])
+        for cell in range(low, high):
+            law[cell] = 0
+        tail = 1.0 if firsts[target] else min(area[0] / grid[1], 1.0)
+        for row in rows:
             beyond = min(tail, area[row + 1] / (grid[row + 2] - grid[row + 1]))
-            mass, tail = (tail - beyond) * shrink, beyond
+            mass, tail, area[row], area[row + 1] = (tail - beyond) * shrink, beyond, 0, 0
             if mass > 0:
                 first, end = bands[row, 0], bands[row, 1]
                 flat[first] += mass * table[row, 0]
@@ -87,21 +111,25 @@ def breed(
                 for cell in range(len(into)):
                     into[cell] += mass * given[cell]
         total = 0.0
-        for cell in range(len(law) - 1, -1, -1):
-            total += flat[cell + 1]
+        for cell in range(high - 1, low - 1, -1):
+            total, flat[cell + 1] = total + flat[cell + 1], 0
             law[cell] += total
+        firsts[target], lasts[target] = low, high
 
 
 @kernel
-def renormalise(tails: Floats, top: float, bottom: float, least: float, share: float) -> None:
-    """Lower every law to at most itself without its ``top``, and then without its ``bottom``.
+def renormalise(
+    tails: Floats, sums: Sums, top: float, bottom: float, least: float, share: float
+) -> None:
+    """Complete each law, lowered to at most itself without its ``top`` and then its ``bottom``.
 
     A tail is dropped if it is under ``least``, or under that ``share`` of its law's first.
     """
     scale = (1 - FEW_ROUNDINGS) / ((1 - top) * (1 - bottom))
     for source in range(len(tails)):
-        law, before = tails[source], 1.0
-        kept = max(least, share * law[0])
-        for cell in range(len(law)):
+        law, before, low, high = tails[source], 1.0, sums.firsts[source], sums.lasts[source]
+        kept = max(least, share * law[low])
+        for cell in range(low, high):
             tail = min(before, (law[cell] - top) * scale)
             law[cell] = before = tail if tail >= kept else 0.0
+        law[:low], law[high:] = law[low], 0

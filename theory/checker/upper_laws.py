@@ -67,6 +67,11 @@ class Recursion:
         self._links = self.starts, targets.astype(np.intp), np.column_stack(weights) * self.shrink
         cells = self.shape[0] * self.shape[1]
         self._sets, self._steps = np.empty(cells, np.intp), np.empty((3, cells))
+        areas, ends = (
+            np.zeros((self.shape[0], len(grid.chances))),
+            np.empty((2, self.shape[0]), np.intp),
+        )
+        self._sums = comonotone.Sums(floors.constant, areas, *ends)
         #: The set of each step of the quantile functions that were last summed.
         self.sources = self._sets[:0]
 
@@ -93,20 +98,20 @@ class Recursion:
     def ratios(self, now: Generation, later: Generation) -> Floats:
         """E min(N, c) in the later laws over that in the present ones, at each count of the grid.
 
-        Each is a quotient of two sums with a term for each count.
+        Laws that are equal may be left out. Each is a quotient of two sums with a term for each count.
         """
-        widths = np.diff(self.grid.counts)
-        before, after = ((x.tails * widths).cumsum(axis=1) for x in (now, later))
+        widths, changed = np.diff(self.grid.counts), (now.tails != later.tails).any(axis=1)
+        changed[-1] = True
+        before, after = ((x.tails[changed] * widths).cumsum(axis=1) for x in (now, later))
         return np.where((before > 0) | (after > 0), after / before, 1)
 
     def _bred(self, constant: Floats, steps: int, least: float) -> Generation:
         """Breeding, finishing and giving up."""
-        grid, order = self.grid, np.argsort(-self._steps[0, :steps])
-        areas, tails = np.zeros((len(constant), len(grid.chances) - 1)), np.zeros(self.shape)
-        comonotone.sum_and_spread(
-            order, self._sets, self._steps, constant * self.shrink, self._links, grid.chances, areas
-        )
-        comonotone.breed(areas, grid.chances, grid.table, grid.bands, self.shrink, tails)
-        hazard = min(tails[-1, 0], MOST_HAZARD) if tails[-1, 0] > SMALLEST else 0.0
-        comonotone.renormalise(tails, hazard, self.given_up, max(least, SMALLEST), grid.negligible)
+        grid, order, tails = self.grid, np.argsort(-self._steps[0, :steps]), np.empty(self.shape)
+        sums = self._sums._replace(totals=constant * self.shrink)
+        comonotone.sum_and_spread(order, self._sets, self._steps, self._links, grid.chances, sums)
+        comonotone.breed(sums, grid.chances, grid.table, grid.bands, self.shrink, tails)
+        found, least = tails[-1, sums.firsts[-1]], max(least, SMALLEST)
+        hazard = min(found, MOST_HAZARD) if found > SMALLEST else 0.0
+        comonotone.renormalise(tails, sums, hazard, self.given_up, least, grid.negligible)
         return Generation(tails, hazard)

@@ -31,7 +31,7 @@ from theory.runtime.method import Question
 CASES = [
     Question(EA(PowerLaw(0.4), 9, 0.3), OneMax(5)),
     Question(EA(Tournament(3), 8, 0.2), Jump(5, 3)),
-    Question(EA(PowerLaw(0.2), 5, 0.1), LeadingOnes(3)),
+    Question(EA(PowerLaw(0.05), 4, 0.02), LeadingOnes(3)),
     Question(EA(Tournament(2), 3, 0.5), BinVal(4)),
     Question(EA(PowerLaw(0.5), 7, 0.4), Unitation([3, 4, 0, 1, 1, 9])),
 ]
