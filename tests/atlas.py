@@ -1,10 +1,12 @@
 """148 ordinary settings, with mean runtimes from a simulator that shares no code with evobound.
 
 ``error`` is the mean's relative standard error, and ``source`` says whether it comes from plain
-runs or from splitting. ``released`` is the bound of release 0.1.0 over the mean.
+runs or from splitting. ``upper`` and ``lower`` are the bounds of release 0.2.0, and ``method`` is
+that of its upper one. tests/make_atlas.py computes the means.
 """
 
 import csv
+import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +20,16 @@ class Row(NamedTuple):
     mean: float
     error: float
     source: str
-    released: float
+    upper: float = math.inf
+    lower: float = 0
+    method: str = ""
+
+    def assert_enclosed(self, both):
+        """Within four standard errors, and no looser than the release: by 1%, or 5% for a chain."""
+        least, most = both.mean
+        assert self.lower / 1.01 <= least <= self.mean * (1 + 4 * self.error), str(self)
+        allowed = self.upper * (1.05 if self.method == "chain" else 1.01)
+        assert self.mean * (1 - 4 * self.error) <= most <= allowed, str(self)
 
     @property
     def of_threshold(self):
@@ -36,7 +47,9 @@ def _row(line):
         float(line["mean"]),
         float(line["error"]),
         line["source"],
-        float(line["released"]),
+        float(line["upper"]),
+        float(line["lower"]),
+        line["method"],
     )
 
 

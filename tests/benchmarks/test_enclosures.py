@@ -40,7 +40,7 @@ def timed(ea, problem):
 def measured(row):
     both, seconds = timed(row.ea, row.problem)
     found = Measured(row, both.mean.most / row.mean, row.mean / both.mean.least, seconds)
-    assert min(found.upper, found.lower) >= 1 - 4 * row.error, str(row)
+    row.assert_enclosed(both)
     return found
 
 
@@ -72,7 +72,6 @@ def summary(rows):
             f"  loosest below: {max(group, key=lambda x: x.lower).row}",
             sep="\n",
         )
-    assert all(x.upper <= x.row.released * 1.01 for group in groups.values() for x in group)
     return figures
 
 
@@ -98,12 +97,10 @@ def random_row(rng, kind):
     problem = Jump(n, int(rng.integers(2, min(10, n // 4) + 1))) if kind is Jump else kind(n)
     if kind is Jump:
         found = sim.estimate_runtime(ea, problem, precision=0.02)
-        return Row(
-            ea, problem, found.mean, found.high / found.mean / 2 - 0.5, "splitting", math.inf
-        )
+        return Row(ea, problem, found.mean, found.high / found.mean / 2 - 0.5, "splitting")
     runtimes = sim.run(ea, problem, runs=50 if is_prefix else 1000, seed=1, budget=10**12).runtime
     error = runtimes.std() / runtimes.mean() / math.sqrt(len(runtimes))
-    return Row(ea, problem, runtimes.mean(), error, "runs", math.inf)
+    return Row(ea, problem, runtimes.mean(), error, "runs")
 
 
 def test_settings_drawn_at_random():

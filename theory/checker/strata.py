@@ -103,7 +103,7 @@ def replay_strata(setting: Setting, ceilings: Ceilings, witness: Witness) -> Str
 @kernel
 def drain(process: Process, masses: Floats, counts: Floats, steps: int) -> float:
     """Take about so many strata through a generation, and return the mass that was taken."""
-    taken, chances, low = 0.0, np.empty(process.rates.shape[1]), 0
+    taken, chances, low = 0.0, np.empty(process.rates.shape[1]), np.intp(0)
     while steps > 0:
         low, best = laggards(process, masses, low)
         if best < 0:

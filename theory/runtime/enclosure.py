@@ -1,6 +1,7 @@
 """The runtime from both sides: its mean, and its distribution."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from theory.model.algorithms import Algorithm
 from theory.model.problems import Levels, Problem
 from theory.runtime.bound import Bound, Bounds, DoesNotApply, Side
 from theory.runtime.distribution import Distribution
+from theory.runtime.exact import keeps_few_parents
 from theory.runtime.methods import ask, contest, methods_for, winner
 from theory.support.arguments import rational
 from theory.support.display import Result, Table, digits
@@ -160,13 +162,21 @@ def runtime_enclosure(
     >>> runtime_enclosure(OneCommaLambda(lam=5), OneMax(n=100)).mean
     Range(least=8176.265686, most=8176.265687)
     """
-    return enclosure_with(contest(ask(ea, problem, start, target), Side.UPPER), start)
+    question = ask(ea, problem, start, target)
+    if keeps_few_parents(ea):  # both sides come from one chain
+        return enclosure_with(contest(question, Side.UPPER), start)
+    with ThreadPoolExecutor(1) as second_core:
+        lowers = second_core.submit(contest, question, Side.LOWER)
+        return _enclosure(contest(question, Side.UPPER), lowers.result())
 
 
 def enclosure_with(uppers: Bounds, start: str = "uniform") -> Enclosure:
     """The same, where the upper bounds are at hand."""
+    return _enclosure(uppers, contest(ask(uppers.best.ea, uppers.best.problem, start), Side.LOWER))
+
+
+def _enclosure(uppers: Bounds, lowers: Bounds) -> Enclosure:
     upper = uppers.best
-    lowers = contest(ask(upper.ea, upper.problem, start), Side.LOWER)
     return Enclosure(
         upper.ea, upper.problem, winner(lowers), upper, uppers.members + lowers.members
     )

@@ -25,6 +25,7 @@ from theory import (
 from theory.checker.marginals import ARGUMENTS, prove
 from theory.runtime.bound import Side
 from theory.runtime.marginals import proofs, setting_of, tuning
+from theory.runtime.marginals.upper import UpperSearch
 from theory.runtime.method import Question
 
 #: Small enough for an exact chain. Together they use every argument, as a test below sees to.
@@ -40,7 +41,10 @@ CASES = [
 @cache
 def found_for(case):
     question = CASES[case]
-    return [(side, x) for side in Side for x in proofs(side, question, tuning.TODAY)]
+    found = [(side, x) for side in Side for x in proofs(side, question, tuning.TODAY)]
+    search = UpperSearch(question.ea, setting_of(question), tuning.TODAY)
+    records = search.by_records(rival=1e300)  # they win only on longer strings
+    return [*found, (Side.UPPER, records)] if records else found
 
 
 def through_json(data):

@@ -8,7 +8,7 @@ from flint import arb
 from theory.model.spec import choose
 from theory.runtime.bound import Bound, Side
 from theory.runtime.chains.ladder import Ladder, ladder_of
-from theory.runtime.chains.search import Choice, Search, generations, most_points
+from theory.runtime.chains.search import FRONT_POINTS, Choice, Search, generations, most_points
 from theory.runtime.method import (
     PORTABILITY,
     Method,
@@ -44,10 +44,14 @@ def _search(question: Question) -> Bound:
     )
 
 
-def _spared(question: Question, rival: Bound) -> Bound:
-    """The chains are the fallback of the other computed bounds, which they seldom beat."""
-    reason = f"Not computed, since the method {rival.method} has an answer."
-    return Bound(question.ea, question.problem, "chain", reason=reason)
+def _challenge(question: Question, rival: Bound) -> Bound:
+    """Beside another computed bound, only the free riders' chain is worth its time."""
+    if not _has_riders(question):
+        reason = f"Not computed, since the method {rival.method} has an answer."
+        return Bound(question.ea, question.problem, "chain", reason=reason)
+    ladder, choice = ladder_of(question), Choice("free-riders", FRONT_POINTS)
+    expected = generations(question.ea, ladder, choice)
+    return _conclude(question, ladder, choice, expected * (1 + PORTABILITY))
 
 
 def _certify(question: Question, saved: Parameters) -> Bound:
@@ -87,5 +91,5 @@ CHAIN = Method(
     _certify,
     (*Choice._fields, "start"),
     most_n=MAX_LEVELS,
-    challenge=_spared,
+    challenge=_challenge,
 )

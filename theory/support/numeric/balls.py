@@ -19,18 +19,25 @@ from theory.support.arguments import exact
 from theory.support.numeric.stable import AtLeastOnce, stable
 
 BITS = 128
-_PRECISION_LOCK = threading.RLock()
+_PRECISION_LOCK = threading.Lock()
+_asked: list[int] = []  # the user's own precision, and then that of each open block
 
 
 @contextmanager
 def precision(bits: int = BITS) -> Iterator[None]:
-    """Work at ``bits`` of precision inside a ``with`` block, and restore the old one after it.
+    """Work at ``bits`` of precision or more inside a ``with`` block, and restore the old one after.
 
-    flint has one precision for the whole process, so threads take turns: never wait for
-    another thread inside the block.
+    flint has one precision for the whole process, so the greatest of all open blocks holds.
     """
-    with _PRECISION_LOCK, ctx.workprec(bits):
+    with _PRECISION_LOCK:
+        _asked.extend([bits] if _asked else [ctx.prec, bits])
+        ctx.prec = max(_asked[1:])
+    try:
         yield
+    finally:
+        with _PRECISION_LOCK:
+            del _asked[_asked.index(bits, 1)]
+            ctx.prec = max(_asked[1:]) if _asked[1:] else _asked.pop()
 
 
 def ball(value: Any) -> arb:
