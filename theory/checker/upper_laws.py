@@ -98,7 +98,7 @@ class Recursion:
     def ratios(self, now: Generation, later: Generation) -> Floats:
         """E min(N, c) in the later laws over that in the present ones, at each count of the grid.
 
-        Laws that are equal may be left out. Each is a quotient of two sums with a term for each count.
+        Equal laws may be left out. Each is a quotient of two sums with a term for each count.
         """
         widths, changed = np.diff(self.grid.counts), (now.tails != later.tails).any(axis=1)
         changed[-1] = True
