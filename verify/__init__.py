@@ -5,6 +5,7 @@ from types import ModuleType
 
 from verify.bounds import check_bound
 from verify.levels import check_levels
+from verify.progress import progress_curves
 from verify.proofs import check_proof
 from verify.studies import check_study
 from verify.suite import TOPICS, check
@@ -25,6 +26,7 @@ __all__ = [
     "check_proof",
     "check_study",
     "check_takeover",
+    "progress_curves",
     "simulated_threshold",
     "sweep",
 ]

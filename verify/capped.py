@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +14,33 @@ from verify.statistics import CONFIDENCE, Estimate, mean, share
 
 #: With fewer successes than this, no ERT is given.
 FEW = 5
+#: With fewer runs than this, a median has no interval.
+FEW_RUNS = 6
+#: Two certified bounds that are relatively so close are one exact value.
+EXACT = 1e-6
+
+
+class Mark(NamedTuple):
+    """What is known at one place ``x`` on a curve. NaN stands for a number that is not known.
+
+    ``value`` is a statistic of runs, with its interval from ``low`` to ``high``. Where the budget
+    cut runs short, ``at_least`` takes its place. ``lower`` and ``upper`` are certified bounds.
+    """
+
+    x: Any
+    value: Any = math.nan
+    low: Any = math.nan
+    high: Any = math.nan
+    at_least: Any = math.nan
+    lower: Any = math.nan
+    upper: Any = math.nan
+    #: Whether the value is a rare-event estimate.
+    is_estimated: bool = False
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the bounds meet, but for their rounding."""
+        return bool(self.upper - self.lower <= EXACT * abs(self.lower) < math.inf)
 
 
 def least_runtimes(runs: Runs) -> NDArray[np.float64]:
@@ -52,12 +80,6 @@ def ert(evaluations: ArrayLike, solved: ArrayLike) -> Estimate | None:
     return Estimate(value, value / factor, value * factor)
 
 
-def _mean_runtime(runs: Runs) -> Estimate:
-    """Student's interval of a few runs may reach below 0, where no mean lies."""
-    found = mean(runs.runtime)
-    return replace(found, low=0.0) if -math.inf < found.low < 0 else found
-
-
 @dataclass(frozen=True)
 class Statistics:
     """What a cell's runs show. Where the optimum is unknown, only the best fitness counts.
@@ -73,42 +95,41 @@ class Statistics:
     median_best_fitness: Estimate
     mean_runtime: Estimate | None
     least_mean: float
+    budget: int
 
     @classmethod
     def of(cls, runs: Runs) -> "Statistics":
+        """The statistics of some runs."""
         count, successes = len(runs.solved), int(runs.solved.sum())
-        return cls(
-            count,
-            successes,
-            share(successes, count),
-            median(runs.runtime),
-            ert(runs.evaluations, runs.solved),
-            median(runs.best_fitness),
-            _mean_runtime(runs) if successes == count else None,
-            float(least_runtimes(runs).mean()),
-        )
+        average = mean(runs.runtime) if successes == count else None
+        if average and -math.inf < average.low < 0:  # Student's interval of few runs reaches there
+            average = replace(average, low=0.0)
+        found = share(successes, count), median(runs.runtime), ert(runs.evaluations, runs.solved)
+        least = float(least_runtimes(runs).mean())
+        return cls(count, successes, *found, median(runs.best_fitness), average, least, runs.budget)
 
     @property
     def runtime_text(self) -> str:
+        """The median runtime for a person."""
         found = self.median_runtime
-        if math.isinf(found.value):
-            return "above the budget"
-        if math.isinf(found.low):
-            return interval_text(found)
-        high = "above the budget" if math.isinf(found.high) else digits(found.high, 4)
-        return f"{digits(found.value, 4)} [{digits(found.low, 4)}, {high}]"
+        text = "inf" if math.isinf(found.value) else self._text(found, FEW_RUNS)
+        return text.replace("inf", "above the budget")
 
     @property
     def mean_text(self) -> str:
-        if self.mean_runtime is None:
-            return f"at least {digits(self.least_mean, 4, 'down')}"
-        return interval_text(self.mean_runtime)
+        """The mean runtime for a person."""
+        found = self.mean_runtime
+        return self._text(found, 2) if found else f"at least {digits(self.least_mean, 4, 'down')}"
+
+    @property
+    def fitness_text(self) -> str:
+        """The median best fitness for a person."""
+        return self._text(self.median_best_fitness, FEW_RUNS)
 
     @property
     def ert_text(self) -> str:
+        """The ERT for a person."""
         return "too few successes" if self.ert is None else str(self.ert)
 
-
-def interval_text(found: Estimate) -> str:
-    """A finite estimate with its interval, or with the remark that there is none."""
-    return f"{digits(found.value, 4)} (few runs)" if math.isinf(found.low) else str(found)
+    def _text(self, found: Estimate, least_runs: int) -> str:
+        return str(found) if self.runs >= least_runs else f"{digits(found.value, 4)} (few runs)"

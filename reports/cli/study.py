@@ -1,28 +1,42 @@
 """``evobound study``, ``evobound export`` and ``evobound plot``."""
 
+import math
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from reports.cli.options import Bounds, Json, Width, Workers, option, workers_from
+from reports.cli.options import (
+    Booktabs,
+    Bounds,
+    Caption,
+    Json,
+    Latex,
+    Width,
+    Workers,
+    option,
+    workers_from,
+)
 from reports.cli.output import progress_bar, show
-
-if TYPE_CHECKING:
-    from theory.support.progress import Progress
 
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="The store that a study wrote.")]
 KEPT = "the finished runs are kept, and the same command resumes"
+OUT_HELP = "A .pdf, .png, .svg or .pgf; further figures go beside it. [default: STORE-plot.pdf]"
+FIGURE_HELP = "runtime, with its ECDF, or progress, for fixed targets and budgets; both by default."
+#: A larger study gets its progress curves only on request.
+MOST_CURVES = 48
 
 
 def study(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The study, in TOML.")],
     store: Annotated[Path, option("Keep runs here, and resume from them.", metavar="FILE")],
     workers: Workers = None,
-    scheduler: Annotated[
-        str | None, option("Send the runs to this Dask scheduler.", metavar="ADDRESS")
-    ] = None,
+    scheduler: Annotated[str | None, option("Use this Dask scheduler.", metavar="ADDRESS")] = None,
+    columns: Annotated[str | None, option("Only these, as 'n;solved'.", metavar="LIST")] = None,
+    as_latex: Latex = False,
+    booktabs: Booktabs = False,
+    caption: Caption = None,
     as_json: Json = False,
 ) -> None:
     """Run every combination of a study file's values that the store lacks."""
@@ -31,36 +45,29 @@ def study(
 
     if workers is not None and scheduler is not None:
         raise ValueError("give --workers or --scheduler, not both: a cluster has its own workers")
-    plan, count = read_study(file), workers_from(workers)
+    plan, count, started = read_study(file), workers_from(workers), False
+
+    def report(task: str, done: int, total: int) -> None:
+        nonlocal started
+        if not started:
+            started, size = True, f"{len(plan.cells)} × {plan.runs} runs"
+            print(
+                f"{total} runs ahead, {plan.size - total} already stored ({size})", file=sys.stderr
+            )
+        bar(task, done, total)
+
     with progress_bar() as bar:
-        announcer = _Announcer(bar, len(plan.cells), plan.size)
         try:
-            computed = run_study(plan, store, count, scheduler, announcer)
+            computed = run_study(plan, store, count, scheduler, report)
         except OSError as error:
-            raise OSError(f"{error}; {KEPT}" if announcer.started else error) from None
+            raise OSError(f"{error}; {KEPT}" if started else error) from None
         except KeyboardInterrupt:
             print(f"evobound: interrupted; {KEPT}", file=sys.stderr)
             raise
         findings = examine(store, bounds=0, only=plan, progress=bar)
-    counts = {"runs": plan.size, "computed": computed}
-    show(counts | findings.record() if as_json else findings, as_json)
-
-
-class _Announcer:
-    """Says how many runs lie ahead, then passes progress on to the bar."""
-
-    def __init__(self, bar: "Progress", configurations: int, size: int) -> None:
-        self.bar, self.configurations, self.size, self.started = bar, configurations, size, False
-
-    def __call__(self, task: str, done: int, total: int) -> None:
-        if not self.started:
-            self.started = True
-            print(
-                f"{total} runs ahead, {self.size - total} already stored "
-                f"({self.configurations} × {self.size // self.configurations} runs)",
-                file=sys.stderr,
-            )
-        self.bar(task, done, total)
+    table = findings.table().only(columns.split(";")) if columns else findings.table()
+    record = {"runs": plan.size, "computed": computed} | findings.record()
+    show(record if as_json else table, as_json, as_latex, booktabs=booktabs, caption=caption)
 
 
 def export(
@@ -83,52 +90,48 @@ def export(
 
 def plot(
     store: StorePath,
-    out: Annotated[
-        Path | None,
-        option(
-            "A .pdf, .png, .svg or .pgf; further figures go beside it. [default: STORE-plot.pdf]",
-            metavar="FILE",
-        ),
-    ] = None,
-    x: Annotated[
-        str | None, option("The setting on the horizontal axis.", "--x", metavar="KEY")
-    ] = None,
-    per: Annotated[
-        str | None, option("Divide the runtime by this, such as 'n^2 ln n'.", metavar="FORMULA")
-    ] = None,
-    statistic: Annotated[
-        str | None, option("mean or median. [default: mean if all runs ended]", metavar="NAME")
-    ] = None,
+    out: Annotated[Path | None, option(OUT_HELP, metavar="FILE")] = None,
+    figure: Annotated[str | None, option(FIGURE_HELP, metavar="NAME")] = None,
+    x: Annotated[str | None, option("The horizontal axis.", "--x", metavar="KEY")] = None,
+    per: Annotated[str | None, option("Divide by this, as 'n^2 ln n'.", metavar="FORMULA")] = None,
+    statistic: Annotated[str | None, option("mean or median.", metavar="NAME")] = None,
     width: Width = None,
-    title: Annotated[
-        str | None, option("In place of the heading; '' leaves it out.", metavar="TEXT")
-    ] = None,
-    only: Annotated[
-        Path | None, option("Draw only this study file's part of the store.", metavar="FILE")
-    ] = None,
+    title: Annotated[str | None, option("The heading; '' leaves it out.", metavar="TEXT")] = None,
+    only: Annotated[Path | None, option("Draw only this study file.", metavar="FILE")] = None,
     bounds: Bounds = None,
     as_json: Json = False,
 ) -> None:
-    """Draw a store's runtimes against what was swept, with their bounds, and the ECDF."""
+    """Draw a store's runtimes, its ECDF, and its fixed-target and fixed-budget curves."""
     from reports.chart import at_width
+    from reports.figures.progress import progress_charts
     from reports.figures.study import study_charts
     from reports.files import FIGURE, NAMED_FIGURE, figure_format
     from reports.saving import draw, write_figure
-    from sim.studies import open_store, read_study
+    from sim.studies import read_study
+    from sim.studies.schema import require_store
+    from theory.model.spec import choose
     from theory.support.arguments import integer
+    from verify.progress import stored_curves
     from verify.studies import MOST_BOUNDS, examine
 
-    with open_store(store):  # a missing store should leave no folder behind
-        first = out or store.with_name(f"{store.stem}-plot.pdf")
+    require_store(store.expanduser())  # a missing store should leave no folder behind
+    first = out or store.with_name(f"{store.stem}-plot.pdf")
     kinds = {first: NAMED_FIGURE if out else FIGURE}
     figure_format(first, kinds[first])
+    figure = figure and choose("figure", figure, ("runtime", "progress"))
     most = integer("bounds", MOST_BOUNDS if bounds is None else bounds, least=0)
-    part = read_study(only) if only else None
+    part, charts, remarks = read_study(only) if only else None, [], []
     with progress_bar() as bar, at_width(width):
-        if most and (x or per or statistic):  # a mistake in these shows before the slow bounds
-            study_charts(examine(store, 0, part, bar), x, per, statistic)
-        findings = examine(store, most, part, bar)
-        charts = study_charts(findings, x, per, statistic)
+        if figure != "progress":
+            if most and (x or per or statistic):  # a mistake in these shows before the slow bounds
+                study_charts(examine(store, 0, part, bar), x, per, statistic)
+            findings = examine(store, most, part, bar)
+            charts, remarks = study_charts(findings, x, per, statistic), list(findings.remarks)
+        if not figure and len(findings.points) > MOST_CURVES:
+            remarks.append("For the progress curves of so large a study, give --figure progress.")
+        elif figure != "runtime":
+            curves = stored_curves(store, most if figure else math.ceil(most / 6), part, bar)
+            charts, remarks = charts + progress_charts(curves), [*remarks, *curves.remarks]
     kinds |= {
         first.with_stem(first.stem + c.name.removeprefix("study")): FIGURE for c in charts[1:]
     }
@@ -137,7 +140,7 @@ def plot(
     figures = [draw(chart, title) for chart in charts]
     written = [write_figure(y, *target) for y, target in zip(figures, kinds.items(), strict=True)]
     _show_files(written, as_json)
-    for remark in findings.remarks:
+    for remark in dict.fromkeys(remarks):
         print(remark, file=sys.stderr)
 
 

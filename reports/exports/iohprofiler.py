@@ -1,7 +1,9 @@
 """IOHprofiler's format, which IOHanalyzer and iohinspector read."""
 
 import json
+import logging
 import re
+import sys
 import zlib
 from collections.abc import Iterable
 from itertools import count
@@ -13,45 +15,63 @@ import numpy as np
 from reports.files import FOLDER, replacing, target
 from sim.studies import Cell, Entry, Store, open_store
 from sim.studies.ioh_problems import IOHByName
-from sim.studies.phrases import phrase
-from sim.studies.settings import as_numbers, shared, without_defaults
+from sim.studies.settings import as_numbers, phrase, shared, without_defaults
+from theory.model.spec import PROBLEMS, VARIANT_KEYS
+from verify.studies.layout import split
 
 #: The release of IOHexperimenter whose files these follow.
 IOH_VERSION = "0.4.2"
 #: Their numbers in IOHexperimenter's PBO suite. Our other problems are numbered from 101.
 PBO_IDS = {"onemax": 1, "leadingones": 2}
-MAX_INSTANCE = 2**16 - 1  # iohinspector refuses a larger one, so that is written as 0
+#: iohinspector keeps an instance and a dimension in 16 bits. A larger instance is written as 0.
+MAX_SHORT = 2**16 - 1
 
 
 def export_ioh(store: str | Path, folder: str | Path) -> Path:
-    """Write every run's best fitness over time into a new or empty folder."""
+    """Write every run's best fitness over time, in IOHprofiler's format.
+
+    Parameters
+    ----------
+    store
+        The store's file.
+    folder
+        A new or empty folder.
+    """
     with open_store(store) as opened, replacing(folder := target(folder, FOLDER), FOLDER) as draft:
         draft.mkdir()
         entries = [entry for entry in opened.entries() if opened.count(entry.id)]
         with_budget = len(set(map(_budget, entries))) > 1
-        sets: dict[tuple[str, str], list[Entry]] = {}
-        for entry in entries:
-            key = _algorithm(entry, with_budget), _function(entry.cell)
-            sets.setdefault(key, []).append(entry)
+        sets = split(entries, lambda entry: (_algorithm(entry, with_budget), _function(entry)))
         ids: dict[str, int] = {}
         fresh = count(101)
         for number, ((algorithm, function), members) in enumerate(sets.items(), 1):
             if function not in ids:
                 ids[function] = _suite_number(members[0].cell) or next(fresh)
             _write_set(opened, draft / f"set-{number}", algorithm, function, ids[function], members)
+    if any(entry.cell.problem.n > MAX_SHORT for entry in entries):
+        said = "evobound: iohinspector cannot load this export, since it takes no n above %d"
+        logging.getLogger("evobound").warning(said, MAX_SHORT)
     return folder
 
 
 def _suite_number(cell: Cell) -> int | None:
-    if isinstance(cell.problem, IOHByName):
-        return cell.problem.number if cell.problem.given_optimum is None else None
-    return PBO_IDS.get(cell.spec("problem")["problem"])
+    """With noise, a target or another optimum, it is no longer the suite's function."""
+    spec = cell.spec("problem")
+    if spec.keys() - {"problem", "n", "instance"}:
+        return None
+    return (
+        cell.problem.number if isinstance(cell.problem, IOHByName) else PBO_IDS.get(spec["problem"])
+    )
 
 
-def _function(cell: Cell) -> str:
+def _function(entry: Entry) -> str:
     """One name for all sizes and instances of a problem, fit for a file's name."""
-    problem, spec = cell.problem, without_defaults(cell.spec("problem"))
-    name = spec["problem"].partition(":")[2] or type(problem).__name__  # as in ioh:NAME or own:NAME
+    problem, spec = entry.cell.problem, without_defaults(entry.cell.spec("problem"))
+    spec |= {key: x for key, x in entry.curves[0].formulas if key in VARIANT_KEYS and key in spec}
+    kind = PROBLEMS.get(spec["problem"])
+    name = (
+        kind.__name__ if kind else spec["problem"].partition(":")[2]
+    )  # as in ioh:NAME or own:NAME
     if "values" in spec:  # they would be too long
         return f"{name}_{zlib.crc32(repr(problem).encode()):08x}"
     keys = [key for key in spec if key not in ("problem", "n", "instance")]
@@ -60,22 +80,16 @@ def _function(cell: Cell) -> str:
 
 
 def _algorithm(entry: Entry, with_budget: bool) -> str:
-    label = f"{entry.label}: " if entry.label else ""
-    budget = f", budget {_budget(entry)}" if with_budget else ""
-    return f"{label}{_algorithm_name(entry)}{budget}"
+    """One name for all sizes, also where a formula makes λ grow with n."""
+    spec = entry.cell.spec("algorithm")
+    formulas = {key: text for key, text in entry.curves[0].formulas if key in spec}
+    name = phrase(spec | formulas) if formulas else str(entry.cell.algorithm)
+    name = f"{entry.label}: {name}" if entry.label else name
+    return f"{name}, budget {_budget(entry)}" if with_budget else name
 
 
 def _budget(entry: Entry) -> int | str:
     return dict(entry.curves[0].formulas).get("budget", entry.cell.budget)
-
-
-def _algorithm_name(entry: Entry) -> str:
-    """One name for all sizes, also where a formula makes λ grow with n."""
-    cell, formulas = entry.cell, dict(entry.curves[0].formulas)
-    spec = cell.spec("algorithm")
-    if not formulas.keys() & spec.keys():
-        return str(cell.algorithm)
-    return phrase(spec | {key: text for key, text in formulas.items() if key in spec})
 
 
 def _write_set(
@@ -107,9 +121,8 @@ def _write_set(
         "attributes": ["evaluations", "raw_y"],
         "scenarios": scenarios,
     }
-    (folder / f"IOHprofiler_f{id}_{function}.json").write_text(
-        json.dumps(index, default=np.ndarray.tolist)
-    )
+    text = json.dumps(index, default=np.ndarray.tolist, allow_nan=False)
+    (folder / f"IOHprofiler_f{id}_{function}.json").write_text(text)
 
 
 def _write_runs(store: Store, file: TextIO, entries: Iterable[Entry]) -> list[dict[str, Any]]:
@@ -122,7 +135,9 @@ def _write_runs(store: Store, file: TextIO, entries: Iterable[Entry]) -> list[di
             file.write("evaluations raw_y\n")
             file.writelines(f"{evaluations} {best!r}\n" for evaluations, best in rows.items())
             string: Any = [] if run.best_string is None else run.best_string
-            found = {"evals": run.improvements[-1][0], "y": run.best_fitness, "x": string}
-            number = instance if instance <= MAX_INSTANCE else 0
+            # JSON has no infinity, so the index has the last float before it.
+            best = max(-sys.float_info.max, min(run.best_fitness, sys.float_info.max))
+            found = {"evals": run.improvements[-1][0], "y": best, "x": string}
+            number = instance if instance <= MAX_SHORT else 0
             listed.append({"instance": number, "evals": run.evaluations, "best": found})
     return listed

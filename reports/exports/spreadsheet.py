@@ -4,11 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from reports.files import EXPORT, replacing, target
 from reports.formats import write_csv
-from sim import Run
 from sim.studies import Entry, Store, open_store
 from sim.studies.settings import as_numbers, keys_in, with_mu
 from theory.model.problems import Problem
@@ -22,7 +19,12 @@ _EXACT = "exact_fitness"
 def export_csv(store: str | Path, path: str | Path) -> Path:
     """Write every run of a store with its settings. An unsolved run's runtime is ``inf``.
 
-    The only file that this replaces is an earlier export that has not been changed since.
+    Parameters
+    ----------
+    store
+        The store's file.
+    path
+        The only file that this replaces is an earlier export that has not been changed since.
     """
     with open_store(store) as opened:
         path, entries = target(path, EXPORT), opened.entries()
@@ -30,8 +32,7 @@ def export_csv(store: str | Path, path: str | Path) -> Path:
         present = keys_in(settings)
         columns = [key for key in _TEXTS if key in present]
         columns += [key for key in present if key not in (*_TEXTS, "note")]
-        columns += [key for key in present if key == "note"]
-        columns += _OF_A_RUN
+        columns += [*(key for key in present if key == "note"), *_OF_A_RUN]
         if any(_is_rounded(entry.cell.problem) for entry in entries):
             columns.insert(-1, _EXACT)
         with replacing(path, EXPORT) as draft:
@@ -47,7 +48,10 @@ def _settings(entry: Entry) -> dict[str, Any]:
 def _same_types(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
     """A column with any float has floats throughout: readers guess its type from its first rows."""
     floats = {key for row in rows for key, value in row.items() if isinstance(value, float)}
-    return [{key: float(x) if key in floats else x for key, x in row.items()} for row in rows]
+    return [
+        {key: float(x) if key in floats and type(x) is int else x for key, x in row.items()}
+        for row in rows
+    ]
 
 
 def _rows(
@@ -66,17 +70,15 @@ def _rows(
                 run.best_fitness,
                 version,
             )
-            exact = {_EXACT: _exact_fitness(problem, run)} if is_rounded else {}
-            yield row | dict(zip(_OF_A_RUN, values, strict=True)) | exact
+            found = row | dict(zip(_OF_A_RUN, values, strict=True))
+            if is_rounded and run.best_string is not None:
+                # In hexadecimal, which no reader takes for a number and rounds.
+                found[_EXACT] = hex(
+                    int(problem.plain.fitness(run.best_string[None].astype(int))[0])
+                )
+            yield found
 
 
 def _is_rounded(problem: Problem) -> bool:
     """Whether its values are whole numbers that a float would round, as BinVal's."""
-    return isinstance(problem.optimum, int) and problem.optimum >= WHOLE_IN_A_FLOAT
-
-
-def _exact_fitness(problem: Problem, run: Run) -> str | None:
-    """In hexadecimal, which no reader takes for a number and rounds."""
-    if run.best_string is None:
-        return None
-    return hex(int(problem.fitness(run.best_string[None].astype(np.int64))[0]))
+    return isinstance(problem.plain.optimum, int) and problem.plain.optimum >= WHOLE_IN_A_FLOAT

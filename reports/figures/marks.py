@@ -1,8 +1,11 @@
-"""Runtimes with their intervals and certified bands, as studies and sweeps both draw them."""
+"""Means and medians with their intervals and certified bands, as every curve is drawn.
+
+What is proved leads: an exact value is a bold line, and a range is a pale ribbon that stays visible
+however thin it is. The runs stand back as small markers, unless they are all there is.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,13 +14,14 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, NullFormatter, NullLocator
+from matplotlib.transforms import offset_copy
 
 from reports.chart import COLOURS, MARKERS, series
 from sim.studies.formulas import Formula, latex_name
 from theory.support.arguments import plain
 from theory.support.display import digits
 from theory.support.numeric import real
-from verify.statistics import Estimate
+from verify.capped import Mark
 
 #: How far a scale reaches above the largest runtime, so that a loose bound does not flatten it.
 LOG_HEADROOM, LINEAR_HEADROOM = 100, 1.5
@@ -27,54 +31,18 @@ LINEAR_SPREAD = 12
 LARGEST = 1e250
 #: Within this factor, a logarithmic scale has its ticks at 1, 2 and 5.
 FEW_DECADES = 100
-MOST_TICKS = 8
+MOST_TICKS, MOST_MARKERS = 8, 14
 #: Whole numbers up to here, such as Jump's r, get a linear axis.
 MOST_COUNTED = 20
-CUT_SHORT = {"median": "median above the budget", "mean": "some runs hit the budget"}
+DODGE = 1.7  # points between the markers of two curves at one place
+CUT_SHORT = {"median": "median above the budget", "mean": "at least (budget hit)"}
+MINUS_INFINITY = "best fitness −∞"
 
-_BAND_ALPHA = 0.2
-_BOUND: dict[str, Any] = {"linewidth": 0.6, "marker": "_", "markersize": 5, "mew": 0.6}
-#: It points down, to where the truth is.
-_ONE_SIDED: dict[str, Any] = {"marker": "1", "markersize": 7, "mew": 0.6}
-_BEYOND: dict[str, Any] = {"linestyle": "", "marker": r"$\uparrow$", "markersize": 7, "mew": 0.3}
-_CAPPED: dict[str, Any] = {"linestyle": "", "marker": "^", "fillstyle": "none", "mew": 0.7}
-_ESTIMATED: dict[str, Any] = {"linestyle": "", "markerfacecolor": "white"}
-
-
-@dataclass(frozen=True)
-class Mark:
-    """What is known at one place on a curve. NaN stands for a number that is not known.
-
-    ``at_least`` takes the place of ``value`` where the budget cut the runs short. ``lower`` and
-    ``upper`` are certified. ``is_estimated`` says that no plain runs gave the value.
-    """
-
-    x: float
-    value: float = math.nan
-    low: float = math.nan
-    high: float = math.nan
-    at_least: float = math.nan
-    lower: float = math.nan
-    upper: float = math.nan
-    is_estimated: bool = False
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether the bounds meet, but for their rounding."""
-        return math.isclose(self.lower, self.upper, rel_tol=1e-8)
-
-    @classmethod
-    def of(cls, x: float, found: Estimate | None, divisor: Any = 1, **others: Any) -> "Mark":
-        """The mark of numbers of any size, each divided by ``divisor``."""
-        if found is not None:
-            others |= {"value": found.value, "low": found.low, "high": found.high}
-        floats: dict[str, Any] = {name: scaled(number, divisor) for name, number in others.items()}
-        return cls(x, **floats)
-
-
-def scaled(number: Any, divisor: Any) -> float:
-    """A number of any size over a divisor, as a float; NaN for None."""
-    return math.nan if number is None else float(real(number) / real(divisor))
+ALPHA = 0.2
+_ARROW: dict[str, Any] = {"linestyle": "", "markersize": 7, "markeredgewidth": 0.3}
+_HOLLOW: dict[str, Any] = {"linestyle": "", "markerfacecolor": "white", "markeredgewidth": 0.7}
+#: Its marker points to where the truth is.
+_ONE_SIDED: dict[str, Any] = {"linewidth": 0.6, "markersize": 6, "markeredgewidth": 0.6}
 
 
 def divisor(per: Formula | None, numbers: Mapping[str, Any]) -> Any:
@@ -83,109 +51,133 @@ def divisor(per: Formula | None, numbers: Mapping[str, Any]) -> Any:
     if per is not None and value <= 0:
         place = ", ".join(f"{name}={plain(numbers[name])}" for name in sorted(per.names))
         raise ValueError(f"per must be positive, but {per.text!r} is {digits(value)} at {place}")
-    return value
+    return real(value)
 
 
-def divided(label: str, per: Formula | None) -> str:
-    """The label of an axis that may be divided by a formula."""
-    if per is None:
-        return label
-    return f"{label} / ${per.latex}$" if per.is_one_factor else f"{label} / $({per.latex})$"
+class Panel:
+    """Axes for curves of marks, whose vertical scale suits the ``marks``.
 
+    The ``kind`` "fitness" has a plain scale. Runtimes get a logarithmic one, or one from 0 if they
+    are "divided". ``keys`` collects the legend's entries for all that is not a curve.
+    """
 
-@dataclass(frozen=True)
-class Scale:
-    """The vertical scale of a panel: "linear", "log" or "symlog", and where it ends."""
+    def __init__(
+        self, axes: Axes, marks: Sequence[Mark], kind: str, statistic: str = "mean"
+    ) -> None:
+        self.axes, self.statistic, self.scale, self.ceiling = axes, statistic, "", LARGEST
+        self.keys: dict[str, Artist] = {}
+        runs = [x for mark in marks for x in (mark.value, mark.at_least) if x < LARGEST]
+        known = runs + [mark.lower for mark in marks if 0 < mark.lower < LARGEST]
+        if kind == "divided" and runs and 0 < max(known) <= LINEAR_SPREAD * min(runs):
+            self.scale, self.ceiling = "linear", LINEAR_HEADROOM * max(known)
+        elif kind != "fitness":  # an optimum in the first population costs no runtime
+            self.scale = "log" if all(x > 0 for x in runs) else "symlog"
+            self.ceiling = LOG_HEADROOM * (max(known, default=0) or 1)
 
-    kind: str
-    ceiling: float
+    def draw(self, marks: Sequence[Mark], index: int, count: int, **changes: Any) -> Artist:
+        """Draw the index-th of ``count`` curves, and return its key for a legend."""
+        marks, line = sorted(marks, key=lambda mark: mark.x), series(index)
+        look = line | {"marker": MARKERS[(index + index // len(COLOURS)) % len(MARKERS)]} | changes
+        key, colour = Line2D([], [], **look), {"color": line["color"]}
+        x, value, low, high, at_least, lower, upper, estimated = np.array(marks, float).T
+        value[value > self.ceiling] = np.nan
+        is_exact = np.array([mark.is_exact for mark in marks])
+        if (upper <= self.ceiling)[np.isfinite(lower)].any():
+            look |= {"markersize": 3, "linewidth": 0 if is_exact.all() else 0.6}
+        # A dense curve has markers at a few places, which differ from those of the next curve.
+        stride = math.ceil(len(x) / MOST_MARKERS)
+        shown = np.arange(len(x))[::-1] % stride == index * stride // count
+        by_runs, known = (
+            shown & np.isfinite(value) & (estimated == 0),
+            shown & np.isfinite(value + low + high),
+        )
+        drawn = [
+            *self.axes.plot(x, np.fmin(value, at_least), markevery=by_runs, zorder=3, **look),
+            self.axes.vlines(x[known], low[known], high[known], linewidth=0.6, zorder=3, **colour),
+        ]
+        hollow = colour | _HOLLOW | {"marker": key.get_marker() or "o", "zorder": 4}
+        drawn += self._add("rare-event estimate", x, value, estimated > 0, hollow)
+        hollow |= {"marker": "^", "markersize": 5}
+        drawn += self._add(CUT_SHORT[self.statistic], x, at_least, shown & (at_least >= 0), hollow)
+        below = (
+            colour
+            | _ARROW
+            | {"marker": r"$\downarrow$", "transform": self.axes.get_xaxis_transform()}
+        )
+        drawn += self._add(MINUS_INFINITY, x, 0 * x + 0.04, shown & (value == -np.inf), below)
+        shift = (index - (count - 1) / 2) * DODGE * min(1, 6 / count) if stride == 1 else 0
+        figure: Any = self.axes.figure
+        for artist in drawn:
+            artist.set_transform(offset_copy(artist.get_transform(), figure, shift, units="points"))
+        self._draw_bounds(x, lower, upper, is_exact, shown, line)
+        return key
 
-    @classmethod
-    def fitting(cls, marks: Sequence[Mark], is_divided: bool) -> "Scale":
-        runtimes = [x for mark in marks for x in (mark.value, mark.at_least) if x < LARGEST]
-        known = runtimes + [mark.lower for mark in marks if 0 < mark.lower < LARGEST]
-        if is_divided and runtimes and 0 < max(known) <= LINEAR_SPREAD * min(runtimes):
-            return cls("linear", LINEAR_HEADROOM * max(known))
-        # An optimum in the first population costs no runtime.
-        kind = "log" if all(x > 0 for x in runtimes) else "symlog"
-        return cls(kind, LOG_HEADROOM * (max(known, default=0) or 1))
+    def _draw_bounds(
+        self, x: Any, lower: Any, upper: Any, is_exact: Any, shown: Any, line: Any
+    ) -> None:
+        sought, colour = ~np.isnan(np.fmax(lower, upper)), {"color": line["color"]}
+        x, lower, upper, is_exact, shown = (y[sought] for y in (x, lower, upper, is_exact, shown))
+        is_band, tick = (
+            (lower <= self.ceiling) & ~np.isnan(upper),
+            {"marker": "_", "markersize": 12},
+        )
+        if (is_band & ~is_exact).any():
+            self.keys["certified range"] = Patch(color="grey", alpha=1.5 * ALPHA, linewidth=0)
+            ends = lower, np.minimum(upper, self.ceiling)
+            # A stroke of the same pale colour gives a thin band a width, and a lone one a bar.
+            ribbon = {"color": line["color"], "alpha": ALPHA, "linewidth": 2.2 if len(x) > 1 else 8}
+            self.axes.fill_between(x, *ends, where=is_band, **ribbon)
+        else:
+            exact = line | {"linewidth": 1.5} | (tick if len(x) == 1 else {})
+            self._add(f"exact {self.statistic}", x, upper, is_band, exact)
+        one_sided = colour | _ONE_SIDED | {"markevery": shown}
+        self._add(
+            "upper bound",
+            x,
+            upper,
+            np.isnan(lower) & (upper <= self.ceiling),
+            one_sided | {"marker": "1"},
+        )
+        self._add(
+            "lower bound",
+            x,
+            lower,
+            np.isnan(upper) & (lower <= self.ceiling),
+            one_sided | {"marker": "2"},
+        )
+        beyond = shown & (np.fmax(lower, upper) > self.ceiling)
+        self._add(
+            "bound off scale",
+            x,
+            0 * x + self.ceiling,
+            beyond,
+            colour | _ARROW | {"marker": r"$\uparrow$"},
+        )
 
-    def apply(self, axes: Axes) -> None:
-        """Call this once everything is drawn."""
-        axes.set_yscale(self.kind, **({"linthresh": 1} if self.kind == "symlog" else {}))
-        if self.kind == "linear":
-            axes.set_ylim(bottom=0)
-        low, high = axes.get_ylim()
-        if self.kind == "log" and high < min(FEW_DECADES * low, 1e6):
+    def _add(self, key: str, x: Any, y: Any, where: Any, look: dict[str, Any]) -> list[Any]:
+        """Draw some of the points, if there are any, and enter their look in ``keys``."""
+        if not where.any():
+            return []
+        grey = {
+            "color": "dimgrey",
+            "markevery": None,
+            "linestyle": look.get("linestyle", "-") and "-",
+        }
+        self.keys[key] = Line2D([], [], **look | grey)
+        return self.axes.plot(x, np.where(where, y, np.nan), **look)
+
+    def finish(self, label: str) -> None:
+        """Set the vertical axis, once everything is drawn."""
+        axes = self.axes
+        axes.set_yscale(
+            self.scale or "linear", **({"linthresh": 1} if self.scale == "symlog" else {})
+        )
+        axes.set_ylabel(label)
+        low, high = axes.set_ylim(bottom=0 if self.scale == "linear" else None)
+        if self.scale == "log" and high < min(FEW_DECADES * low, 1e6):
             axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
             axes.yaxis.set_major_formatter(lambda y, _: digits(y, 4))
             axes.yaxis.set_minor_formatter(NullFormatter())
-
-
-def draw_curve(
-    axes: Axes, marks: Sequence[Mark], index: int, ceiling: float, **changes: Any
-) -> Artist:
-    """Draw the index-th curve with its intervals and its band, and return its key for a legend."""
-    repeats, place = divmod(index, len(COLOURS))
-    look = series(index)
-    look.update({"marker": MARKERS[(index + repeats) % len(MARKERS)]} | changes)
-    marks, colour = sorted(marks, key=lambda mark: mark.x), look["color"]
-    x, value, low, high, at_least, estimated = _columns(
-        marks, "x", "value", "low", "high", "at_least", "is_estimated"
-    )
-    value[value > ceiling] = np.nan
-    axes.plot(x, value, zorder=3, **look)
-    axes.plot(x[estimated > 0], value[estimated > 0], zorder=4, **{**look, **_ESTIMATED})
-    known = np.isfinite(value + low + high)
-    axes.vlines(x[known], low[known], high[known], colour, linewidth=0.8, zorder=3)
-    # Curves that share a budget meet there, so their triangles nest.
-    axes.plot(x, at_least, color=colour, clip_on=False, markersize=6 + 2 * place, **_CAPPED)
-    _draw_band(axes, [mark for mark in marks if mark.upper >= 0 or mark.lower > 0], colour, ceiling)
-    return Line2D([], [], **look)
-
-
-def _draw_band(axes: Axes, marks: Sequence[Mark], colour: str, ceiling: float) -> None:
-    x, lower, upper = _columns(marks, "x", "lower", "upper")
-    lower[~(lower > 0)] = np.nan
-    for side in (lower, upper):
-        axes.plot(x, np.where(side > ceiling, np.nan, side), color=colour, **_BOUND)
-    alone = np.isnan(lower) & (upper <= ceiling)
-    axes.plot(x[alone], upper[alone], color=colour, linestyle="", **_ONE_SIDED)
-    bottom, top = np.minimum(lower, ceiling), np.fmin(upper, ceiling)
-    if len(marks) == 1:
-        axes.vlines(x, bottom, top, colour, linewidth=5, alpha=_BAND_ALPHA)
-    else:
-        axes.fill_between(x, bottom, top, color=colour, linewidth=0, alpha=_BAND_ALPHA)
-    beyond = np.fmax(lower, upper) > ceiling
-    axes.plot(x[beyond], np.full(beyond.sum(), ceiling), color=colour, **_BEYOND)
-
-
-def _columns(marks: Sequence[Mark], *names: str) -> list[Any]:
-    return [np.array([getattr(mark, name) for mark in marks], float) for name in names]
-
-
-def keys_to(panels: Sequence[tuple[Sequence[Mark], Scale]], statistic: str) -> dict[str, Artist]:
-    """The legend's entries for whatever besides curves the panels show."""
-    placed = [(mark, scale.ceiling) for marks, scale in panels for mark in marks]
-    keys: dict[str, Artist] = {}
-    enclosed = [mark for mark, ceiling in placed if 0 < mark.lower <= ceiling]
-    if any(not mark.is_exact for mark in enclosed):
-        keys["certified range"] = Patch(facecolor="lightgrey", edgecolor="dimgrey", linewidth=0.6)
-    if any(mark.is_exact for mark in enclosed):
-        keys[f"exact {statistic}"] = _key(_BOUND)
-    if any(mark.upper <= ceiling and not mark.lower > 0 for mark, ceiling in placed):
-        keys["upper bound"] = _key(_BOUND | _ONE_SIDED)
-    if any(mark.upper > ceiling or mark.lower > ceiling for mark, ceiling in placed):
-        keys["bound off scale"] = _key(_BEYOND)
-    if any(mark.is_estimated for mark, _ in placed):
-        keys["rare-event estimate"] = _key(_ESTIMATED | {"marker": "o"})
-    if any(mark.at_least >= 0 for mark, _ in placed):
-        keys[CUT_SHORT[statistic]] = _key(_CAPPED | {"markersize": 6})
-    return keys
-
-
-def _key(look: dict[str, Any]) -> Line2D:
-    return Line2D([], [], color="grey", **look)
 
 
 def set_x_axis(axes: Axes, key: str, values: Sequence[float]) -> None:

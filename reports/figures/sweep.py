@@ -1,32 +1,22 @@
-"""A sweep: the simulated runtime against n or another parameter, in its certified band."""
+"""A sweep: a study's curves, beside a claimed bound and what one algorithm is compared with."""
 
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
 
-from reports.chart import COLUMN, Chart, canvas, legend_below, literal, series, styled
+from reports.chart import Chart, literal, series
 from reports.figures import chart
-from reports.figures.marks import (
-    LARGEST,
-    Mark,
-    Scale,
-    divided,
-    divisor,
-    draw_curve,
-    keys_to,
-    scaled,
-    set_x_axis,
-)
+from reports.figures.marks import LARGEST, Panel, divisor
+from reports.figures.study.runtimes import Measure, curve_charts
 from sim.studies.formulas import Formula
-from sim.studies.phrases import symbol
+from sim.studies.settings import symbol
 from theory.support.display import digits
-from verify.capped import least_runtimes
+from theory.support.numeric import real
+from verify.studies.layout import Layout
 from verify.sweeps import Checked, Sweep
 
-#: No line is drawn higher than this.
+#: On a logarithmic scale, no line to compare with is drawn higher than this.
 CEILING = 1e100
 #: What a single algorithm is set beside, by the columns of the sweep's rows.
 COMPARED = {
@@ -38,84 +28,44 @@ COMPARED = {
 
 
 @chart.register
-@styled()
 def sweep_chart(sweep: Sweep, per: str | None = None) -> Chart:
-    """``per`` is a formula that divides the vertical axis, such as "n^2 ln n"."""
-    formula = None if per is None else Formula(per)
-    marks = {name: [_mark(x, formula) for x in curve] for name, curve in sweep.curves.items()}
-    all_marks = [mark for curve in marks.values() for mark in curve]
-    scale = Scale.fitting(all_marks, formula is not None)
-    is_alone = len(marks) == 1
-    if scale.kind != "linear" and (is_alone or sweep.claim):  # room for the lines beside it
-        scale = replace(scale, ceiling=max(scale.ceiling, CEILING))
-    figure, axes = canvas(width=1.5 * COLUMN, height=2.8)
-    keys: dict[str, Artist] = {}
-    for index, (name, curve) in enumerate(marks.items()):
-        # A line through the means would hide a narrow band.
-        changes = {"linestyle": ""} if is_alone and curve[0].lower > 0 else {}
-        label = "mean, 95% interval" if is_alone else literal(name)
-        keys[label] = draw_curve(axes, curve, index, scale.ceiling, **changes)
-    keys |= keys_to([(all_marks, scale)], "mean")
-    if sweep.claim:
-        look = {"color": "grey", "linestyle": (0, (4, 2)), "linewidth": 1}
-        claim = (
-            f"${sweep.claim.latex}$" if isinstance(sweep.claim, Formula) else literal(sweep.claim)
+    """The mean runtime along the sweep's parameter.
+
+    Parameters
+    ----------
+    sweep
+        From `verify.sweep`.
+    per
+        A formula that divides the vertical axis, such as "n^2 ln n".
+    """
+    layout = Layout(sweep.points, sweep.parameter, None if per is None else Formula(per), literal)
+    claim = f"${sweep.claim.latex}$" if isinstance(sweep.claim, Formula) else literal(sweep.claim)
+
+    def line(panel: Panel, points: list[Checked], column: str, label: str, **look: Any) -> None:
+        x, values = np.array([p.case.x for p in points]), [p.row().get(column) for p in points]
+        scales = [divisor(layout.per, point.case.numbers) for point in points]
+        y = np.array(
+            [v and real(v) / scale for v, scale in zip(values, scales, strict=True)], float
         )
+        ceiling = panel.ceiling if panel.scale == "linear" else max(panel.ceiling, CEILING)
+        if (beyond := y > (LARGEST if column == "claimed_bound" else ceiling)).any():
+            place = f"{symbol(sweep.parameter)}={digits(x[beyond][0])}"
+            label += f", off scale at {place}"
+        if not np.isnan(y).all():
+            (panel.keys[label],) = panel.axes.plot(x, np.where(beyond, np.nan, y), lw=1, **look)
+
+    def beside(panel: Panel) -> None:
         for points in sweep.curves.values():
-            keys |= _line(axes, points, "claimed_bound", f"claim: {claim}", look, formula, np.inf)
-    if is_alone:
-        for index, (column, label) in enumerate(COMPARED.items(), 1):
-            look = series(index, markers=column.endswith("bound")) | {"markerfacecolor": "none"}
-            keys |= _line(axes, list(sweep.points), column, label, look, formula, scale.ceiling)
-    scale.apply(axes)
-    set_x_axis(axes, sweep.parameter, sorted({mark.x for mark in all_marks}))
-    axes.set_ylabel(divided("expected runtime", formula))
-    axes.set_title(literal("; ".join(filter(None, [sweep.name, sweep.algorithm_text]))))
-    legend_below(figure, list(keys.values()), list(keys))
-    rows = [point.row() for point in sweep.points]
-    return Chart(f"runtime-{sweep.points[0].problem.name}", figure, _caption(sweep), rows)
+            line(panel, points, "claimed_bound", f"claim: {claim}", color="grey", ls=(0, (4, 2)))
+        for index, (column, label) in enumerate(
+            COMPARED.items() if len(sweep.curves) == 1 else (), 1
+        ):
+            look = series(index, markers=column.endswith("bound"))
+            line(panel, list(sweep.points), column, label, **look, markerfacecolor="none")
 
-
-def _mark(point: Checked, per: Formula | None) -> Mark:
-    least, most = point.enclosure.mean
-    runs, mean = point.verdict.runs, point.verdict.mean
-    mark = Mark.of(
-        point.case.x,
-        mean,
-        divisor(per, point.case.numbers),
-        at_least=None if mean or runs is None else least_runtimes(runs).mean(),
-        lower=least or None,
-        upper=most if point.enclosure.upper.applies else None,
+    (drawn,) = curve_charts(Measure(layout, "mean", is_timed=True), "", beside)
+    runs = max(point.statistics.runs for point in sweep.points)
+    caption = (
+        f"{sweep.name}, for {'; '.join(sweep.curves)}, with {runs} runs a point. {drawn.caption}"
     )
-    return replace(mark, is_estimated=point.is_estimated)
-
-
-def _line(
-    axes: Axes,
-    points: list[Checked],
-    column: str,
-    label: str,
-    look: dict[str, Any],
-    per: Formula | None,
-    ceiling: float,
-) -> dict[str, Artist]:
-    """Draw a column of the rows, if it has any number, and return its entry for the legend."""
-    x = np.array([point.case.x for point in points])
-    y = np.array([scaled(p.row().get(column), divisor(per, p.case.numbers)) for p in points])
-    if np.isnan(y).all():
-        return {}
-    ceiling = min(ceiling, LARGEST)
-    if (beyond := y > ceiling).any():
-        place = f"{symbol(points[0].case.parameter)}={digits(x[beyond][0])}"
-        label += f", above {digits(ceiling, 2, 'down')} at {place}"
-    (line,) = axes.plot(x, np.where(beyond, np.nan, y), **look)
-    return {label: line}
-
-
-def _caption(sweep: Sweep) -> str:
-    runs = max(len(point.verdict.runs or ()) for point in sweep.points)
-    algorithms = "; ".join(sweep.curves)
-    caption = f"Runtime on {sweep.name}, for {algorithms}. Each mean is of {runs} runs"
-    if any(point.is_estimated for point in sweep.points):
-        caption += ", or a rare-event estimate where runs cannot finish"
-    return f"{caption}. A band holds the certified bounds on both sides."
+    return replace(drawn, name=f"runtime-{sweep.points[0].problem.name}", caption=caption)

@@ -1,8 +1,7 @@
 """Many runs of many configurations, kept in a store from which an interrupted study resumes."""
 
-from sim.studies.cells import Cell
 from sim.studies.named import Named
-from sim.studies.plan import Study
+from sim.studies.plan import Cell, Study
 from sim.studies.reading import read_study, study_from
 from sim.studies.running import collect, run_study
 from sim.studies.store import Entry, Store, open_store

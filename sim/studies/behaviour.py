@@ -5,21 +5,21 @@ Code cannot be compared, so its behaviour is: on fixed inputs, and by making sto
 
 import copy
 import hashlib
+import json
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from sim import Run
 from sim.mutation import flip_law
-from sim.studies.cells import Cell
 from sim.studies.named import Own, Samples
-from sim.studies.plan import Study
-from sim.studies.store import Store, this_version
+from sim.studies.plan import Cell, Study
+from sim.studies.store import Store
 from theory.model.algorithms import Algorithm, Sampler
 from theory.model.mutations import Mutation
-from theory.model.problems import Population, Problem
+from theory.model.noise import Noise, PosteriorNoise
+from theory.model.problems import Noisy, OneMax, Population, Problem
 from theory.selections import Selection
 from theory.support.numeric import real
 
@@ -30,63 +30,68 @@ SAMPLER_STEPS = 3
 TOLERANCE = 1e-9
 
 
-def checked_samples(study: Study, store: Store) -> Samples:
-    """How the study's named parts behave. A name that stands for two things is refused."""
-    named: dict[tuple[str, str, int], Cell] = {}
+def checked_samples(study: Study, store: Store, for_new_runs: bool = False) -> Samples:
+    """How the study's named parts behave. A name that stands for two things is refused.
+
+    ``for_new_runs``, that also covers the stored settings which the study does not name.
+    """
+    cells: dict[tuple[str, str, int], Cell] = {}
     for cell in study.cells:
-        if cell.own and named.setdefault(cell.key, cell) is not cell:
+        if cell.own and cells.setdefault(cell.key, cell) is not cell:
             names = " or ".join(part.name for part in cell.own)
             raise ValueError(f"two things in one study are named {names}, with equal settings")
-    if not named:
-        return {}
-    samples = _sampled(named.values(), store.samples())
-    _replay(named.values(), store)
-    return samples
-
-
-def _sampled(cells: Iterable[Cell], stored: Samples) -> Samples:
-    """The samples of the cells' named parts, which must agree with each other and the stored."""
     samples: Samples = {}
-    seen = set()
-    for cell in cells:
-        for part in cell.own:
-            key = part.key_at(cell.problem.n)
-            if (key, id(part.thing)) in seen:
-                continue
-            seen.add((key, id(part.thing)))
-            sample = _sample(part.thing, cell.problem.n)
-            if not _agree(sample, _sample(part.thing, cell.problem.n)):
-                raise ValueError(
-                    f"{part.role} {part.name} gives other values each time, so its runs could not "
-                    "be made again: draw only from the rng that noise= or a step gets"
-                )
-            if not _agree(sample, samples.setdefault(key, sample)):
-                raise ValueError(f"two {part.role}s that behave differently are named {part.name}")
-            if not _agree(sample, stored.get(key, sample)):
-                raise _changed([part])
+    stored = store.samples() if cells else {}
+    parts = {(x.key_at(c.problem.n), id(x.thing)): x for c in cells.values() for x in c.own}
+    for (key, _), part in parts.items():
+        sample, again = (_sample(part.thing, json.loads(key)["n"]) for _ in range(2))
+        if not _agree(sample, again):
+            raise ValueError(
+                f"{part.role} {part.name} gives other values each time, so its runs could not "
+                "be made again: draw only from the rng that noise= or a step gets"
+            )
+        if not _agree(sample, samples.setdefault(key, sample)):
+            raise ValueError(f"two {part.role}s that behave differently are named {part.name}")
+        if not _agree(sample, stored.get(key, sample)):
+            raise _changed([part])
+    if for_new_runs:
+        by_name = {part.settings[0]: part for part in parts.values()}
+        for key in stored.keys() - samples.keys():
+            for name in by_name.keys() & json.loads(key).items():
+                _compare_elsewhere(by_name[name], key, stored[key])
+    _replay(cells.values(), store)
     return samples
+
+
+def _compare_elsewhere(part: Own, key: str, sample: list[float]) -> None:
+    """Make a part at settings that only the store has, and compare it with what that holds."""
+    settings = json.loads(key)
+    try:
+        other = part.named.made(part.role, settings)
+    except ValueError as error:
+        raise _changed([part]) from error
+    # `key_at` would overwrite a problem's own n.
+    if {"n": settings["n"]} | dict(other.settings) != settings:
+        stored = ", ".join(f"{k}={x}" for k, x in settings.items() if k != part.role)
+        raise ValueError(
+            f"the store holds {part.role} {part.name} with {stored}, and this one cannot be "
+            "compared with it: give Named a function with those parameters, or another name"
+        )
+    if not _agree(_sample(other.thing, settings["n"]), sample):
+        raise _changed([part])
 
 
 def _replay(cells: Iterable[Cell], store: Store) -> None:
-    """Make one stored run of each named part again. Another version draws other numbers."""
+    """Make one stored run of each named part again, if this code of evobound made one."""
     tried: set[str] = set()
     for cell in cells:
         parts = {part.key_at(cell.problem.n) for part in cell.own}
-        if parts <= tried:
-            continue
         for id, budget in store.budgets(cell).items():
-            index, run, version = next(store.each_run(id, traced=True), (0, None, ""))
-            if run is not None and version == this_version():
-                if not _is_same_run(replace(cell, budget=budget).run(index), run):
+            if not parts <= tried and (found := store.repeatable(id)):
+                runs = replace(cell, budget=budget).run(found[0]), found[1]
+                if not _agree(*([x.evaluations, *np.ravel(x.improvements)] for x in runs)):
                     raise _changed(cell.own)
                 tried |= parts
-                break
-
-
-def _is_same_run(run: Run, stored: Run) -> bool:
-    """Whether two runs improved at the same moments, to the same values."""
-    first, second = ([x.evaluations, *np.ravel(x.improvements)] for x in (run, stored))
-    return _agree(first, second)
 
 
 def _changed(parts: Iterable[Own]) -> ValueError:
@@ -108,6 +113,10 @@ def _agree(first: list[float], second: list[float]) -> bool:
 def _sample(thing: Any, n: int) -> list[float]:
     if isinstance(thing, Problem):
         return _of_problem(thing)
+    if isinstance(thing, Noise):
+        return _of_problem(Noisy(OneMax(n), thing))
+    if isinstance(thing, Selection) and not thing.has_beta:
+        return thing.shares(np.arange(1, 9), np.arange(8.0, 0, -1)).tolist()
     if isinstance(thing, Selection):
         return thing.cumulative(np.linspace(0, 1, 65) ** 3).tolist()
     if isinstance(thing, Mutation):
@@ -119,10 +128,13 @@ def _sample(thing: Any, n: int) -> list[float]:
 
 
 def _of_problem(problem: Problem) -> list[float]:
-    values = _floats(problem.fitness(_strings(problem.n)))
-    if problem.noise is not None:
-        noisy = problem.noise.function(np.array(values), np.random.default_rng(0))
-        values += [*_floats(noisy), float(getattr(problem, "reevaluate", False))]
+    strings, rng = _strings(problem.n), np.random.default_rng(0)
+    values = _floats(problem.fitness(strings))
+    if isinstance(problem.noise, PosteriorNoise):  # stored samples hold it without a cost's sign
+        values += _floats(problem.noise.function(np.array(values), rng))
+    elif problem.noise:
+        values += _floats(problem.observed(np.array(values), rng, strings))
+    values += [float(problem.reevaluate)] if problem.noise else []
     return values if problem.optimum is None else [*values, *_floats([problem.optimum])]
 
 
@@ -134,7 +146,7 @@ def _of_sampler(sampler: Sampler, n: int) -> list[float]:
     for _ in range(SAMPLER_STEPS):
         fitness = population.sum(axis=1).astype(float)
         population = np.array(sampler.step(population, fitness, rng, *state), np.int64)
-        if population.shape != (sampler.lam, n):
+        if population.shape[1:] != (n,) or not len(population):
             break  # the first run says what is wrong
         sample.append(_digest(population.tobytes()))
     return sample

@@ -19,7 +19,7 @@ import mpmath
 import sympy
 
 from theory.model.spec import SYNONYMS
-from theory.support.arguments import exact, plain, settle
+from theory.support.arguments import exact, plain, set_fields
 
 MAX_LENGTH = 200
 MAX_DEPTH = 20
@@ -52,7 +52,7 @@ class Formula:
     def __post_init__(self) -> None:
         if not isinstance(self.text, str):
             raise ValueError(f'a formula must be text, such as "n^2", not {self.text!r:.60}')
-        settle(self, latex=_parsed(self.text).latex)
+        set_fields(self, latex=_parsed(self.text).latex)
 
     def __str__(self) -> str:
         return self.text
@@ -131,7 +131,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., Any], str, str | None]] = {
     "min": (min, r"\min(", ")"),
     "max": (max, r"\max(", ")"),
 }
-_GREEK = {"lam": r"\lambda", "chi": r"\chi", "mu": r"\mu", "eta": r"\eta"}
+_GREEK = {"lam": r"\lambda", "chi": r"\chi", "mu": r"\mu", "eta": r"\eta", "sigma": r"\sigma"}
 _SPELLINGS = SYNONYMS | {"**": "^", "·": "*", "×": "*", "−": "-", "√": "sqrt", "π": "pi"}
 _SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?"

@@ -17,7 +17,7 @@ from theory.support.arguments import MAX_N, exact, integer, plain, rational
 PREFIX = "ioh:"
 IOH_KEYS = ("n", "instance", "optimum")
 UNKNOWN = "inf"  # as an optimum, it lets every run use its whole budget
-_INFINITY = (UNKNOWN, "infinity")
+INFINITY = (UNKNOWN, "infinity")
 MAX_INSTANCE = 100  # ioh's suite ends here
 
 
@@ -37,12 +37,14 @@ class IOHByName(Problem):
         if "n" not in spec:
             raise ValueError(f"problem {spec['problem']} needs a value for n")
         given = spec.get("optimum")
-        if given is not None:
-            given = (
-                UNKNOWN if str(given).casefold() in _INFINITY else plain(rational("optimum", given))
-            )
+        if str(given).casefold() in INFINITY:
+            given = UNKNOWN
+        elif given is not None:
+            given = plain(rational("optimum", given))
+        name = spec["problem"].partition(":")[2].strip()
+        by_number = {str(number): function for function, number in _numbers().items()}
         problem = cls(
-            function_named(spec["problem"]),
+            by_number.get(name) or choose("a problem of ioh", name, _numbers()),
             integer("n", spec["n"], least=1, most=MAX_N),
             integer("instance", spec.get("instance", 1), least=1, most=MAX_INSTANCE),
             given,
@@ -61,31 +63,19 @@ class IOHByName(Problem):
         return _numbers()[self.function]
 
     @property
-    def objective(self) -> Problem:
-        """The problem that is simulated."""
-        return _made(self)
-
-    @property
     def optimum(self) -> float | None:
-        return self.objective.optimum
+        return _made(self).optimum
 
     def fitness(self, population: Population) -> NDArray[Any]:
-        return self.objective.fitness(population)
+        return _made(self).fitness(population)
 
     def __repr__(self) -> str:
-        return repr(self.objective)
+        return repr(_made(self))
 
 
 def is_ioh(name: Any) -> bool:
     """Whether a problem's name asks for one of ioh's."""
     return isinstance(name, str) and name.strip().casefold().startswith(PREFIX)
-
-
-def function_named(name: str) -> str:
-    """ioh's spelling of the function that ``ioh:NAME`` or ``ioh:NUMBER`` means."""
-    text = name.partition(":")[2].strip()
-    by_number = {str(number): function for function, number in _numbers().items()}
-    return by_number.get(text) or choose("a problem of ioh", text, _numbers())
 
 
 def _ioh() -> Any:
@@ -109,8 +99,7 @@ def _made(problem: IOHByName) -> Problem:
         original = ioh.get_problem(problem.function, problem.instance, problem.n, suite)
     except ValueError as error:
         raise ValueError(f"ioh has no {problem.function} with n={problem.n}: {error}") from None
-    given = problem.given_optimum
-    if given is not None:
+    if (given := problem.given_optimum) is not None:
         return from_ioh(original, math.inf if given == UNKNOWN else float(exact(given)))
     try:
         return from_ioh(original)

@@ -1,28 +1,29 @@
-"""A user's own problem, algorithm, selection or mutation, under a name that a store can keep."""
+"""A user's own problem, noise, algorithm, selection or mutation, under a name for a store."""
 
 import functools
 import inspect
 import json
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from sim.external import as_problem
 from theory.model.algorithms import Algorithm
 from theory.model.mutations import Mutation
+from theory.model.noise import Noise
 from theory.model.problems import Problem
-from theory.model.spec import ALGORITHMS, MUTATIONS, PROBLEMS, SELECTIONS, choose
 from theory.selections import Selection
 from theory.support.arguments import plain, rational
 
-#: Stands before a user's name in a store, so that no later built-in name can clash with it.
+#: Stands before a user's name in a store, so that no built-in name can clash with it.
 OWN = "own:"
-ROLES = {"problem": Problem, "algorithm": Algorithm, "selection": Selection, "mutation": Mutation}
+#: The parts of an algorithm or a problem. Each is written as NAME:VALUE.
+PARTS = {"selection": Selection, "mutation": Mutation, "noise": Noise}
+ROLES = {"problem": Problem, "algorithm": Algorithm} | PARTS
 #: These have a meaning of their own in a study or in its export.
 RESERVED = (
-    *ROLES,
+    *("problem", "algorithm", "selection", "mutation"),
     *("seed", "budget", "runs", "title", "label", "curve", "note", "values"),
     *("run", "runtime", "solved", "evaluations", "best_fitness", "exact_fitness", "version"),
 )
@@ -38,11 +39,21 @@ def is_function(source: Any) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Named:
-    """Your own problem, algorithm, selection or mutation, under the name that a store keeps.
+    """Your own problem, noise, algorithm, selection or mutation, under a name that a store keeps.
 
-    ``source`` is the object, or a function that makes it. The function's parameters become keys
-    of the study, and get its numbers. A store refuses a name whose behaviour has changed.
+    Before a store adds runs under the name, it compares the behaviour with that of all it holds
+    under that name, and refuses a change.
 
+    Parameters
+    ----------
+    name
+        At most 60 letters, digits, spaces and ``. + - _``.
+    source
+        The object, or a function that makes it. The function's parameters become keys of the
+        study, and get its numbers.
+
+    Examples
+    --------
     >>> from theory import Objective
     >>> Named("zeros", lambda n: Objective(n, lambda x: (1 - x).sum(axis=1), optimum=n))
     Named('zeros')
@@ -56,11 +67,6 @@ class Named:
             raise ValueError(
                 f"name must be at most 60 letters, digits, spaces or . + - _, not {self.name!r:.80}"
             )
-        built_in = None
-        with suppress(ValueError):
-            built_in = choose("name", self.name, PROBLEMS | ALGORITHMS | SELECTIONS | MUTATIONS)
-        if built_in:
-            raise ValueError(f"name must differ from the built-in {built_in}")
         if taken := [key for key in self.parameters if key in RESERVED]:
             raise ValueError(f"a parameter of {self.name} cannot be called {taken[0]}")
 
@@ -70,12 +76,8 @@ class Named:
     @functools.cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         """The keys that it takes."""
-        if not is_function(self.source):
-            return {}
-        found = inspect.signature(self.source).parameters
-        return {
-            key: x for key, x in found.items() if x.kind not in (x.VAR_POSITIONAL, x.VAR_KEYWORD)
-        }
+        found = inspect.signature(self.source).parameters if is_function(self.source) else {}
+        return {k: x for k, x in found.items() if x.kind not in (x.VAR_POSITIONAL, x.VAR_KEYWORD)}
 
     def made(self, role: str, settings: Mapping[str, Any]) -> "Own":
         """The object for these settings, as the study's ``role``."""
@@ -85,28 +87,32 @@ class Named:
                 raise ValueError(f"{role} {self.name} needs a value for {key}")
         arguments = {key: int(x) if x.is_Integer else float(x) for key, x in numbers.items()}
         thing = self.source(**arguments) if is_function(self.source) else self.source
-        if role == "problem":
-            thing = as_problem(thing)
+        thing = as_problem(thing) if role == "problem" else thing
         if not isinstance(thing, ROLES[role]):
             raise ValueError(f"{self.name} must be the study's {role}, not {thing!r:.80}")
         spec: dict[str, Any] = {role: OWN + self.name}
         spec |= {key: int(x) if x.is_Integer else plain(x) for key, x in numbers.items()}
-        own = {"problem": "n", "algorithm": "lam"}.get(role)
-        if own and spec.setdefault(own, getattr(thing, own)) != getattr(thing, own):
+        size = {"problem": "n", "algorithm": "lam"}.get(role)
+        if size and spec.setdefault(size, getattr(thing, size)) != getattr(thing, size):
             raise ValueError(
-                f"{self.name} must have the {own} that it is given, {spec[own]}, not "
-                f"{getattr(thing, own)}: call its parameter something else"
+                f"{self.name} must have the {size} that it is given, {spec[size]}, not "
+                f"{getattr(thing, size)}: call its parameter something else"
             )
-        return Own(role, tuple(spec.items()), thing)
+        return Own(role, tuple(spec.items()), thing=thing, named=self)
 
 
 @dataclass(frozen=True)
 class Own:
-    """A named part of a cell, and the settings that stand for it. A store keeps no ``thing``."""
+    """A named part of a cell, and the settings that stand for it. A store keeps only those.
+
+    ``variant`` holds the target and the noise that a study has added to a named problem.
+    """
 
     role: str
     settings: tuple[tuple[str, Any], ...]
+    variant: tuple[tuple[str, Any], ...] = ()
     thing: Any = field(default=None, compare=False)
+    named: Any = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
@@ -123,11 +129,7 @@ class AbsentProblem(Problem):
 
     text: str
     n: int
-    stored_optimum: float | None
-
-    @property
-    def optimum(self) -> float | None:
-        return self.stored_optimum
+    optimum: float | None = None
 
     def __repr__(self) -> str:
         return self.text
@@ -139,6 +141,7 @@ class AbsentAlgorithm(Algorithm):
 
     text: str
     lam: int
+    first_cost: int = 1
     mutation = None
 
     def __repr__(self) -> str:

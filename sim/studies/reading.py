@@ -1,23 +1,34 @@
-"""A study file: its keys, lists and ranges, and the combinations that they stand for."""
+"""A study file: its keys, lists, ranges and formulas, and the cells that they stand for."""
 
 import math
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
+from functools import cache
 from itertools import product
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, get_type_hints
 
-from sim.studies.cells import Cell
-from sim.studies.ioh_problems import is_ioh
-from sim.studies.named import ROLES, Named
-from sim.studies.plan import MAX_CELLS, Curve, Study, require_within
-from sim.studies.settings import KEYS, keys_of
-from sim.studies.substituting import Builder, with_formula
-from theory.model.spec import KINDS, SYNONYMS, choose, leaves_rate_to_chi
-from theory.support.arguments import exact, rational
+from sim.studies.formulas import Formula
+from sim.studies.ioh_problems import INFINITY, is_ioh
+from sim.studies.named import PARTS, Named
+from sim.studies.plan import (
+    MAX_CELLS,
+    Cell,
+    Curve,
+    Study,
+    build,
+    keys_deciding,
+    require_text,
+    require_within,
+)
+from sim.studies.settings import CLASSES, KEYS, Settings, keys_of, numbers_of
+from theory.model.mutations import FlipLaw
+from theory.model.spec import KINDS, SYNONYMS, VARIANT_KEYS, choose, leaves_rate_to_chi
+from theory.support.arguments import exact, plain, rational
 
 _DEFAULTS: dict[str, Any] = {"algorithm": ["ea"], "seed": [1], "budget": [10**8]}
 _SINGLE = {"runs": 100, "title": "", "label": ""}
@@ -26,8 +37,27 @@ _SINGLE = {"runs": 100, "title": "", "label": ""}
 Grid: TypeAlias = dict[str, list[Any]]
 
 
+class Pending(NamedTuple):
+    """A value that is a formula. ``prefix`` stands before it, as in ``tournament:ln(n)``."""
+
+    formula: Formula
+    is_whole: bool
+    prefix: str
+
+    def at(self, numbers: Settings) -> Any:
+        value = self.formula.at(numbers)
+        value = value.floor() if self.is_whole else value
+        return self.prefix + plain(value) if self.prefix else value
+
+
 def read_study(path: str | Path) -> Study:
-    """The study that a TOML file describes: the product of its lists and ranges."""
+    """The study that a TOML file describes: the product of its lists and ranges.
+
+    Parameters
+    ----------
+    path
+        A file in UTF-8, with the keys of `study_from`. Nothing in it runs as code.
+    """
     try:
         text = Path(os.path.expanduser(path)).read_text("utf-8-sig")
         return study_from(tomllib.loads(text, parse_float=Decimal))
@@ -45,9 +75,14 @@ def read_study(path: str | Path) -> Study:
 def study_from(table: Mapping[str, Any]) -> Study:
     """The study that the keys of a study file describe.
 
-    A key applies to the algorithms and problems that take it, and its value may be a formula in
-    the other keys. A problem, algorithm, selection or mutation may be a `Named` one of your own.
+    Parameters
+    ----------
+    table
+        A key applies to the algorithms and problems that take it, and its value may be a formula
+        in the other keys. A problem, noise, algorithm, selection or mutation may be a `Named`.
 
+    Examples
+    --------
     >>> study = study_from({
     ...     "problem": "onemax", "n": [20, 40], "algorithm": "one-comma-lambda",
     ...     "lam": "3*ln(n)", "runs": 5, "budget": 1e4,
@@ -62,8 +97,10 @@ def study_from(table: Mapping[str, Any]) -> Study:
     shared, taken = _grid(given), set[str]()
     labelled: list[tuple[str, Grid]] = []
     for number, own in enumerate(tables, 1):
-        label = own.pop("label", "")
-        grids = list(_grids(_DEFAULTS | _overridden(shared, _grid(own))))
+        label = require_text("label", own.pop("label", ""))
+        # A curve's μ replaces the study's ratio, which would take precedence in a UMDA.
+        kept = {key: x for key, x in shared.items() if key != "ratio" or "mu" not in own}
+        grids = list(_grids(_DEFAULTS | kept | _grid(own)))
         _require_taken(own, grids, f" in curve {number}")
         taken.update(*(grid.keys() - own.keys() for grid in grids))
         labelled += [(label, grid) for grid in grids]
@@ -71,7 +108,7 @@ def study_from(table: Mapping[str, Any]) -> Study:
     _require_taken(shared.keys() - taken - overridden, [grid for _, grid in labelled])
     count = sum(math.prod(map(len, grid.values())) for _, grid in labelled)
     require_within(MAX_CELLS, "configurations", count)
-    curves = _cells(labelled)
+    curves = _cells(labelled, {key for _, grid in labelled for key in grid})
     return Study(tuple(curves), **single, curves=curves)
 
 
@@ -102,13 +139,6 @@ def _curve_tables(tables: Any, keys: Iterable[str]) -> list[dict[str, Any]]:
     return [_by_key("a key of a curve", table, (*keys, "label")) for table in tables]
 
 
-def _overridden(shared: Grid, own: Grid) -> Grid:
-    """A curve's μ or ratio replaces both of the study's, which would contradict it in a UMDA."""
-    if "mu" in own and "ratio" not in own:
-        shared = {key: values for key, values in shared.items() if key != "ratio"}
-    return shared | own
-
-
 def _grid(table: Mapping[str, Any]) -> Grid:
     return {key: _values(key, value) for key, value in table.items()}
 
@@ -131,13 +161,13 @@ def _values(key: str, value: Any) -> list[Any]:
 def _value(key: str, item: Any) -> Any:
     if isinstance(item, list):
         raise ValueError(f"{key} must be a list of single values, not of lists")
-    if key in ROLES and not isinstance(item, str | Named):
+    if key in (*KINDS, "selection", "mutation") and not isinstance(item, str | Named):
         raise ValueError(f"{key} must be a name in quotes, or in Python a Named, not {item!r:.80}")
     if key in KINDS:
         return item if isinstance(item, Named) or is_ioh(item) else choose(key, item, KINDS[key])
     if key == "ratio" and isinstance(item, Decimal) and item.is_finite():
         return float(item) if exact(float(item)) == exact(item) else item  # so rounding is allowed
-    return with_formula(key, item)
+    return item
 
 
 def _range(key: str, table: Mapping[str, Any]) -> list[Any]:
@@ -155,32 +185,57 @@ def _range(key: str, table: Mapping[str, Any]) -> list[Any]:
 
 
 def _grids(swept: Grid) -> Iterator[Grid]:
-    """For each problem and algorithm, the values of the keys that they take."""
+    """For each problem and algorithm with their parts, the values of the keys that they take."""
     if "problem" not in swept:
         raise ValueError("a study needs a value for problem")
-    for problem in swept["problem"]:
-        of_problem = _taken("problem", problem, swept)
-        for algorithm in swept["algorithm"]:
-            for grid in _variants(_taken("algorithm", algorithm, swept), swept):
-                yield of_problem | grid | {key: swept[key] for key in ("seed", "budget")}
+    for problem, algorithm in product(swept["problem"], swept["algorithm"]):
+        keys = [*keys_of("problem", problem), *VARIANT_KEYS, *keys_of("algorithm", algorithm)]
+        roles = [role for role in PARTS if role in keys and role in swept]
+        for parts in product(*(swept[role] for role in roles)):
+            names = dict(zip(roles, parts, strict=True), problem=problem, algorithm=algorithm)
+            own = [key for x in names.values() if isinstance(x, Named) for key in x.parameters]
+            unused = [] if leaves_rate_to_chi(names.get("mutation", "bitwise")) else ["chi"]
+            unused += ["mu"] if algorithm == "umda" and "ratio" in swept else []
+            taken = [*(key for key in keys if key not in unused), *own, "seed", "budget"]
+            grid = {key: swept[key] for key in taken if key in swept}
+            grid |= {role: [name] for role, name in names.items()}
+            whole = {"seed", "budget"}.union(*(_whole_keys(x, names[x]) for x in KINDS))
+            yield {
+                key: [_with_formula(key, x, key in whole, key in own) for x in values]
+                for key, values in grid.items()
+            }
 
 
-def _taken(role: str, name: Any, swept: Grid) -> Grid:
-    return {role: [name]} | {key: swept[key] for key in keys_of(role, name) if key in swept}
+@cache
+def _whole_keys(role: str, name: Any) -> set[str]:
+    """The keys of a problem, an algorithm or a part that only whole numbers can fill."""
+    hints = get_type_hints(CLASSES[role][name]) if name in CLASSES[role] else {}
+    whole = {key for key, kind in hints.items() if kind is int}
+    if role == "problem":
+        return whole | {"n"} if isinstance(name, Named) else whole | {"n", "instance"}
+    if role == "algorithm":
+        return (
+            {"lam"} if isinstance(name, Named) else whole | {"mu"}.intersection(keys_of(role, name))
+        )
+    return whole
 
 
-def _variants(grid: Grid, swept: Grid) -> Iterator[Grid]:
-    """An algorithm's grid for each selection and mutation, since they decide on further keys."""
-    roles = [role for role in ("selection", "mutation") if role in grid]
-    for names in product(*(grid[role] for role in roles)):
-        variant = dict(grid)
-        if "mutation" in roles and not leaves_rate_to_chi(names[-1]):
-            variant.pop("chi", None)
-        if variant["algorithm"] == ["umda"] and "ratio" in variant:
-            variant.pop("mu", None)
-        for role, name in zip(roles, names, strict=True):
-            variant |= _taken(role, name, swept)
-        yield variant
+def _with_formula(key: str, value: Any, is_whole: bool, is_own: bool) -> Any:
+    """The value as it is, or as `Pending` if it is text that is neither a number nor a name."""
+    if not isinstance(value, str) or key in (*KINDS, "reevaluate") or value.casefold() in INFINITY:
+        return value
+    name, colon, text = value.partition(":") if key in PARTS and not is_own else ("", "", value)
+    name = colon and choose(key, name, CLASSES[key])
+    if not text.strip() or name == FlipLaw.name:
+        return value
+    with suppress(ValueError):
+        exact(text)
+        return value
+    try:
+        is_whole = bool(_whole_keys(key, name)) if colon else is_whole
+        return Pending(Formula(text.strip()), is_whole, name + colon)
+    except ValueError as error:
+        raise ValueError(f"{key} must be a number or a formula, but {error}") from None
 
 
 def _require_taken(keys: Iterable[str], grids: list[Grid], place: str = "") -> None:
@@ -197,9 +252,11 @@ def _require_taken(keys: Iterable[str], grids: list[Grid], place: str = "") -> N
         )
 
 
-def _cells(labelled: list[tuple[str, Grid]]) -> dict[Cell, tuple[Curve, ...]]:
-    """All cells, problem by problem, each with its curves."""
-    builder = Builder()
+def _cells(
+    labelled: list[tuple[str, Grid]], keys: Collection[str]
+) -> dict[Cell, tuple[Curve, ...]]:
+    """All cells, problem by problem, each with its curves. ``keys`` are those of the study."""
+    builder = _Builder(keys)
     by_problem: dict[Any, dict[Cell, dict[Curve, None]]] = {}
     for label, grid in labelled:
         for values in product(*grid.values()):
@@ -207,3 +264,76 @@ def _cells(labelled: list[tuple[str, Grid]]) -> dict[Cell, tuple[Curve, ...]]:
             curves = by_problem.setdefault(cell.problem, {}).setdefault(cell, {})
             curves[Curve(label, formulas)] = None
     return {cell: tuple(x) for cells in by_problem.values() for cell, x in cells.items()}
+
+
+class _Builder:
+    """Makes cells, and each problem and algorithm among them only once."""
+
+    def __init__(self, keys: Collection[str]) -> None:
+        self._keys = keys
+        self._built: dict[tuple[Any, ...], Any] = {}
+
+    def cell(self, settings: dict[str, Any]) -> tuple[Cell, tuple[tuple[str, str], ...]]:
+        """The cell of some settings, and the texts of the formulas among them."""
+        pending = {key: x for key, x in settings.items() if isinstance(x, Pending)}
+        formulas = tuple((key, f"{x.prefix}{x.formula}") for key, x in pending.items())
+        while pending:
+            self._evaluate_one(settings, pending)
+        try:
+            problem, own = self._build("problem", settings)
+            algorithm, more = self._build("algorithm", settings)
+            return Cell(
+                algorithm, problem, settings["seed"], settings["budget"], own + more
+            ), formulas
+        except ValueError as error:
+            given = ", ".join(f"{key} = {text!r} is {settings[key]}" for key, text in formulas)
+            raise ValueError(f"{error} ({given})" if given else error) from None
+
+    def _build(self, what: str, settings: Settings) -> Any:
+        taken = {key: settings[key] for key in keys_deciding(what, settings)}
+        identity = tuple((key, type(value), value) for key, value in taken.items())
+        if identity not in self._built:
+            self._built[identity] = build(what, taken)
+        return self._built[identity]
+
+    def _evaluate_one(self, settings: dict[str, Any], pending: dict[str, Pending]) -> None:
+        """Replace one formula by its value. Parts go first, since their parameters have names."""
+        free = [key for key, x in pending.items() if not x.formula.names & pending.keys()]
+        if not free:
+            raise ValueError(f"the formulas for {' and '.join(pending)} go round in a circle")
+        numbers = numbers_of({k: x for k, x in settings.items() if k not in pending}, self._keys)
+        if not any(pending[key].formula.names <= numbers.keys() for key in free):
+            numbers = self._defaults(settings) | numbers
+        # One that is not ready says what it lacks.
+        key = min(
+            free, key=lambda x: (not pending[x].formula.names <= numbers.keys(), x not in PARTS)
+        )
+        try:
+            settings[key] = pending.pop(key).at(numbers)
+        except ValueError as error:
+            raise ValueError(f"{key} = {error}") from None
+
+    def _defaults(self, settings: Settings) -> dict[str, Any]:
+        """The numbers that the study does not give, as far as they are known yet."""
+        takes_chi = "chi" in keys_of("algorithm", settings["algorithm"])
+        numbers = (
+            {"chi": 1}
+            if takes_chi and leaves_rate_to_chi(settings.get("mutation", "bitwise"))
+            else {}
+        )
+        known = {
+            k: x for k, x in settings.items() if k not in VARIANT_KEYS or not isinstance(x, Pending)
+        }
+        for what, sizes in (("problem", ["n"]), ("algorithm", ["lam", "mu", "ratio"])):
+            if not any(isinstance(known[key], Pending) for key in keys_deciding(what, known)):
+                thing, _ = self._build(what, known)
+                thing, keys = (
+                    getattr(thing, "plain", thing),
+                    [*sizes, *_whole_keys(what, known[what])],
+                )
+                numbers |= {
+                    key: getattr(thing, key)
+                    for key in keys
+                    if key in KEYS[:-2] and hasattr(thing, key)
+                }
+        return numbers

@@ -1,23 +1,26 @@
 """Running what a study lacks, and collecting its runs."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import TypeAlias
 
 from sim import Run, Runs
 from sim.limits import has_compiled_loop
 from sim.shipping import must_stay
 from sim.studies.behaviour import checked_samples
-from sim.studies.cells import Cell
 from sim.studies.named import Named
-from sim.studies.plan import Study
-from sim.studies.store import Finished, Store, open_store, this_version
+from sim.studies.plan import Cell, Study
+from sim.studies.store import Finished, Store, open_store, this_code
 from sim.workers import Pool, open_pool
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
 from theory.support.progress import Progress, silent
+
+#: A cell, its id, the index of a run, and that run if another budget has it.
+Task: TypeAlias = tuple[Cell, int, int, Finished | None]
 
 
 def run_study(
@@ -29,14 +32,48 @@ def run_study(
 ) -> int:
     """Compute the study's runs that the store lacks, and return how many those were.
 
-    Runs are stored as they finish, so the same call resumes after any interruption. They go to
-    local workers, or to the Dask cluster at the address ``scheduler``, with identical results.
-    The first report to ``progress`` says how many lie ahead.
+    Runs are stored as they finish, so the same call resumes after any interruption. They are the
+    same wherever they are computed.
+
+    Parameters
+    ----------
+    study
+        From `read_study` or `study_from`.
+    store
+        The store's file. It is made if it does not exist.
+    workers, scheduler
+        The number of local workers, or the address of a Dask cluster.
+    progress
+        Its first report says how many runs lie ahead.
     """
-    _require_names(study)
+    for cell in study.cells:
+        _ = cell.key  # refuses what no store can keep, before a store is made
     with _pool(study, workers, scheduler) as pool, open_store(store, create=True) as opened:
-        ids = opened.register(study, checked_samples(study, opened))
-        return _complete(study, opened, ids, pool, progress)
+        ids = opened.register(study, checked_samples(study, opened, for_new_runs=True))
+        ahead, done = study.size - sum(opened.count_known(x, study.runs) for x in ids.values()), 0
+        progress("runs", done, ahead)
+        for batch in pool.batches(_finished, _tasks(opened, ids, study.runs)):
+            opened.add([finished for _, finished in batch])
+            done += sum(known is None for (*_, known), _ in batch)
+            progress("runs", min(done, ahead), ahead)
+    if done < ahead:  # another command on the same store did the rest
+        progress("runs", ahead, ahead)
+    return ahead
+
+
+def _tasks(store: Store, ids: dict[Cell, int], runs: int) -> Iterator[Task]:
+    """Known runs wait their turn. Stored first, they would be all that an interruption left."""
+    for cell, id in ids.items():
+        has_others, bare = len(store.budgets(cell)) > 1, replace(cell, own=())
+        for index in store.missing(id, runs):
+            yield bare, id, index, store.known(id, index) if has_others else None
+
+
+def _finished(task: Task) -> Finished:
+    cell, id, index, known = task
+    if known and known.fingerprint == this_code()[1]:  # a cluster's worker may have other code
+        return known
+    return Finished(id, index, cell.run(index), *this_code())
 
 
 def collect(
@@ -50,9 +87,17 @@ def collect(
 ) -> list[Runs]:
     """For each configuration what `sim.run` returns, through a store if one is given.
 
-    Configurations are run in their order, and share the workers. A store takes your own algorithm
-    or problem as a `Named`, and keeps the titles and labels that it has.
+    Parameters
+    ----------
+    configurations
+        Pairs of an algorithm and a problem. They run in their order, and share the workers.
+    runs, seed, budget, workers, progress
+        As for `sim.run`.
+    store
+        It takes your own algorithm or problem as a `Named`, and keeps its titles and labels.
 
+    Examples
+    --------
     >>> from theory import EA, OneMax, PowerLaw
     >>> pairs = [(EA(PowerLaw(c=0.3), lam), OneMax(n=20)) for lam in (50, 100)]
     >>> [int(found.solved.sum()) for found in collect(pairs, runs=5, seed=1, budget=10**6)]
@@ -61,20 +106,21 @@ def collect(
     cells = [Cell.of(*configuration, seed, budget) for configuration in configurations]
     study = Study(tuple(cells), runs)
     if store is None:
-        found = _in_memory(study, workers, progress)
+        tasks = ((cell, index) for cell in study.cells for index in range(study.runs))
+
+        def reported(done: int, run: Run) -> Run:
+            progress("runs", done, study.size)
+            return run
+
+        progress("runs", 0, study.size)
+        with _pool(study, workers) as pool:
+            made = map(reported, range(1, study.size + 1), pool.map(lambda x: Cell.run(*x), tasks))
+            found = {cell: cell.runs_of(islice(made, study.runs)) for cell in study.cells}
     else:
-        _require_names(study)
-        with _pool(study, workers) as pool, open_store(store, create=True) as opened:
-            ids = opened.register(study, checked_samples(study, opened))
-            _complete(study, opened, ids, pool, progress)
-            found = {cell: opened.runs(id, cell, study.runs) for cell, id in ids.items()}
+        run_study(study, store, workers, progress=progress)
+        with open_store(store) as opened:
+            found = {x: opened.runs(opened.id_of(x), x, study.runs) for x in study.cells}
     return [found[cell] for cell in cells]
-
-
-def _require_names(study: Study) -> None:
-    """Refuse what no store can keep before a store is made."""
-    for cell in study.cells:
-        _ = cell.key
 
 
 def _pool(study: Study, workers: int, scheduler: str | None = None) -> AbstractContextManager[Pool]:
@@ -89,45 +135,3 @@ def _pool(study: Study, workers: int, scheduler: str | None = None) -> AbstractC
                 'use workers=1 (or, for a problem of ioh, its name in a study: "ioh:NAME")'
             )
     return open_pool(workers, not interpreted, scheduler)
-
-
-def _complete(
-    study: Study, store: Store, ids: dict[Cell, int], pool: Pool, progress: Progress
-) -> int:
-    ahead = study.size - sum(store.count(id, study.runs) for id in ids.values())
-    tasks = (
-        (cell, id, index) for cell, id in ids.items() for index in store.missing(id, study.runs)
-    )
-    done = 0
-    progress("runs", done, ahead)
-    for batch in pool.batches(_finished, tasks):
-        store.add([finished for _, finished in batch])
-        done += len(batch)
-        progress("runs", min(done, ahead), ahead)
-    if done < ahead:  # another command on the same store did the rest
-        progress("runs", ahead, ahead)
-    return ahead
-
-
-def _finished(task: tuple[Cell, int, int]) -> Finished:
-    cell, id, index = task
-    return Finished(id, index, cell.run(index), this_version())
-
-
-def _in_memory(study: Study, workers: int, progress: Progress) -> dict[Cell, Runs]:
-    tasks = ((cell, index) for cell in study.cells for index in range(study.runs))
-    with _pool(study, workers) as pool:
-        runs = _reporting(pool.map(_bare_run, tasks), study.size, progress)
-        return {cell: cell.runs_of(islice(runs, study.runs)) for cell in study.cells}
-
-
-def _bare_run(task: tuple[Cell, int]) -> Run:
-    cell, index = task
-    return replace(cell.run(index), improvements=())
-
-
-def _reporting(runs: Iterable[Run], total: int, progress: Progress) -> Iterator[Run]:
-    progress("runs", 0, total)
-    for done, run in enumerate(runs, 1):
-        progress("runs", done, total)
-        yield run

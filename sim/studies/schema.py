@@ -10,6 +10,28 @@ from urllib.parse import quote
 APPLICATION_ID = int.from_bytes(b"evob")
 LOCK_SECONDS = 60
 
+# Up to format 2, a cell took the solved runs of another budget and made the others again. If that
+# was done by other code, only the slow runs had a second draw, and the cell is too fast. This finds
+# such cells, and those that an interruption left half way there. Instances count together, as they
+# do in statistics. Within one version, a second draw shows in that neither run continues the other.
+BIASED_CELLS = """
+WITH pairs AS (
+    SELECT this.id, this.seed, this.budget, other.budget AS other, theirs.version,
+        json_remove(this.configuration, '$.instance') AS pool,
+        max(mine.version = theirs.version AND mine.runtime = theirs.runtime) AS copied,
+        max(mine.run IS NULL AND theirs.runtime >= 0 AND theirs.evaluations <= this.budget) AS gap,
+        max(mine.version IS NOT theirs.version OR this.id > other.id
+            AND instr(mine.improvements, rtrim(theirs.improvements, ']')) != 1
+            AND instr(theirs.improvements, rtrim(mine.improvements, ']')) != 1) AS redrawn
+    FROM cells AS this JOIN cells AS other USING (configuration, seed)
+        CROSS JOIN runs AS theirs ON theirs.cell = other.id AND other.id != this.id
+        LEFT JOIN runs AS mine ON mine.cell = this.id AND mine.run = theirs.run
+    WHERE mine.run IS NOT NULL OR theirs.run < this.planned
+    GROUP BY this.id, other.id, theirs.version)
+SELECT id FROM pairs WHERE (pool, seed, budget) IN (
+    SELECT pool, seed, budget FROM pairs GROUP BY pool, seed, budget, other, version
+    HAVING max(copied) AND max(redrawn) AND max(gap) IS NOT 1)"""
+
 #: Step k leads from format k to format k + 1. An empty file has format 0.
 _STEPS = (
     (
@@ -46,13 +68,18 @@ _STEPS = (
 )""",
         "INSERT INTO curves SELECT id, label, '{}' FROM cells",
     ),
+    (
+        "ALTER TABLE runs ADD COLUMN fingerprint TEXT",
+        f"CREATE TABLE set_aside AS SELECT * FROM runs WHERE cell IN ({BIASED_CELLS})",
+        "DELETE FROM runs WHERE cell IN (SELECT cell FROM set_aside)",
+    ),
 )
 FORMAT = len(_STEPS)
 
 
 def connect(path: Path, options: str) -> "closing[sqlite3.Connection]":
     address = f"{address_of(path.resolve())}?{options}"
-    return closing(sqlite3.connect(address, LOCK_SECONDS, isolation_level=None, uri=True))
+    return closing(sqlite3.connect(address, timeout=LOCK_SECONDS, isolation_level=None, uri=True))
 
 
 def address_of(path: PurePath) -> str:

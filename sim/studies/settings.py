@@ -1,46 +1,41 @@
-"""Settings side by side: their order, which of them differ, and their numbers."""
+"""Settings side by side: their order, which of them differ, their numbers, and their words."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import zlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sim.studies.ioh_problems import IOH_KEYS, UNKNOWN, is_ioh
-from sim.studies.named import OWN, ROLES, Named
-from theory.model.spec import (
-    ALGORITHMS,
-    KINDS,
-    PROBLEMS,
-    from_spec,
-    mutation_named,
-    parameters,
-    selection_named,
-)
-from theory.support.arguments import exact
+from sim.studies.named import OWN, PARTS, ROLES, Named
+from theory.model import spec
+from theory.model.problems import Problem
+from theory.model.spec import ALGORITHMS, KINDS, PROBLEMS, VARIANT_KEYS, from_spec, parameters
+from theory.support.arguments import exact, plain
 
 Settings: TypeAlias = Mapping[str, Any]
 
-PROBLEM_KEYS = tuple(
-    dict.fromkeys(
-        ["problem", *(key for x in PROBLEMS.values() for key in parameters(x)), *IOH_KEYS]
-    )
-)
-ALGORITHM_KEYS = tuple(
-    dict.fromkeys(["algorithm", *(key for x in ALGORITHMS.values() for key in parameters(x))])
-)
+#: The built-in classes of each role, by their names.
+CLASSES = KINDS | {"selection": spec.SELECTIONS, "mutation": spec.MUTATIONS, "noise": spec.NOISES}
+_OF_PROBLEMS = (key for kind in PROBLEMS.values() for key in parameters(kind))
+_OF_ALGORITHMS = (key for kind in ALGORITHMS.values() for key in parameters(kind))
+PROBLEM_KEYS = tuple(dict.fromkeys(["problem", *_OF_PROBLEMS, *IOH_KEYS, *VARIANT_KEYS]))
+ALGORITHM_KEYS = tuple(dict.fromkeys(["algorithm", *_OF_ALGORITHMS]))
 #: Every setting that a built-in cell can have.
 KEYS = (*PROBLEM_KEYS, *ALGORITHM_KEYS, "seed", "budget")
 
+MOST_VALUES = 8  # of a Unitation, that a phrase gives in full
+_SYMBOLS = {"lam": "λ", "chi": "χ", "mu": "μ", "ratio": "λ/μ", "sigma": "σ"}
+
 
 def keys_of(role: str, name: Any) -> tuple[str, ...]:
-    """The keys that a problem, algorithm, selection or mutation takes."""
+    """The keys that a problem, an algorithm or a named part takes by itself."""
     if isinstance(name, Named):
         return tuple(name.parameters)
     if role == "problem" and is_ioh(name):
         return IOH_KEYS
-    kind = KINDS.get(role, {}).get(name)
-    return tuple(parameters(kind)) if kind else ()
+    return tuple(parameters(KINDS[role][name])) if role in KINDS else ()
 
 
 def keys_in(rows: Iterable[Settings]) -> list[str]:
@@ -51,24 +46,25 @@ def keys_in(rows: Iterable[Settings]) -> list[str]:
 
 
 def differing(rows: Sequence[Settings]) -> list[str]:
-    """The keys with more than one value, among the rows whose problem or algorithm takes them.
+    """The keys that have more than one value, or that some row lacks.
 
-    >>> differing([dict(n=10, lam=8, chi=1), dict(n=10, lam=9, chi=2), dict(n=10)])
+    >>> differing([dict(n=10, lam=8, chi=1), dict(n=10, lam=9, chi=1), dict(n=10, lam=9)])
     ['lam', 'chi']
     """
-
-    def takes(row: Settings, key: str) -> bool:
-        return key in row or any(key in keys_of(what, row.get(what)) for what in KINDS)
-
-    return [
-        key for key in keys_in(rows) if len({row.get(key) for row in rows if takes(row, key)}) > 1
-    ]
+    return [key for key in keys_in(rows) if len({row.get(key) for row in rows}) > 1]
 
 
 def shared(rows: Sequence[Settings]) -> dict[str, Any]:
-    """The settings that do not differ."""
-    others = differing(rows)
-    return {key: value for row in rows for key, value in row.items() if key not in others}
+    """The settings that every row has, with the same value."""
+    return {key: x for key, x in rows[0].items() if all(row.get(key) == x for row in rows)}
+
+
+def variant_of(problem: Problem) -> dict[str, Any]:
+    """The settings of a problem's target and noise."""
+    target = getattr(problem.noiseless, "target", None)
+    found = {} if target is None else {"target": plain(target)}
+    found |= {"noise": str(problem.noise)} if problem.noise else {}
+    return found | {"reevaluate": True} if problem.reevaluate else found
 
 
 def without_defaults(row: Settings) -> dict[str, Any]:
@@ -82,28 +78,46 @@ def without_defaults(row: Settings) -> dict[str, Any]:
     return dict(row)
 
 
-def note_on(problem: str) -> str:
-    """What must be said wherever a problem is named."""
-    return PROBLEMS[problem].note if problem in PROBLEMS else ""
+def with_mu(row: Settings) -> dict[str, Any]:
+    """The row with a UMDA's μ, which its settings only imply."""
+    is_umda = row["algorithm"] == "umda"
+    return {**row, "mu": from_spec("algorithm", row).mu} if is_umda else dict(row)
 
 
-def numbers_of(row: Settings) -> dict[str, Any]:
-    """What a formula or an axis may name: the numeric settings, and parameters such as c."""
-    numbers: dict[str, Any] = {}
-    for role in ("mutation", "selection"):
-        if isinstance(row.get(role), str) and not row[role].startswith(OWN):
-            numbers |= _parameters(role, row[role])
-    if isinstance(row.get("values"), tuple):
-        numbers["n"] = len(row["values"]) - 1
-    return numbers | {key: x for key, x in row.items() if key not in (*ROLES, "values", "optimum")}
+def is_name(key: str, value: Any) -> bool:
+    """Whether a setting names something. ``noise`` may also be a `Named` function's number."""
+    return key in ROLES and (key != "noise" or ":" in str(value))
+
+
+def numbers_of(row: Settings, keys: Collection[str] = ()) -> dict[str, Any]:
+    """What a formula or an axis may name.
+
+    These are the numeric settings, and each part's parameter, as ``selection_k``. That also goes
+    by its bare name, unless another part, the row or the study's ``keys`` have that name.
+
+    >>> numbers_of(dict(n=9, k=3, selection="tournament:2", noise="gaussian:1"))
+    {'selection_k': 2, 'noise_sigma': 1, 'sigma': 1, 'n': 9, 'k': 3}
+    """
+    numbers: dict[str, Any] = {"n": len(row["values"]) - 1} if "values" in row else {}
+    found = [(role, *pair) for role in PARTS if (pair := part_parameter(role, row.get(role)))]
+    taken = [*keys, *row, *(name for _, name, _ in found)]
+    for role, name, value in found:
+        numbers[f"{role}_{name}"] = value
+        if taken.count(name) == 1 or name == "chi":  # "bitwise:2" is the key chi, spelt otherwise
+            numbers[name] = value
+    others = ("values", "optimum", "reevaluate")
+    given = {key: x for key, x in row.items() if key not in others and not is_name(key, x)}
+    return numbers | {key: x for key, x in given.items() if x != "none"}
 
 
 @lru_cache(maxsize=1024)
-def _parameters(role: str, text: str) -> dict[str, Any]:
-    part = selection_named(text) if role == "selection" else mutation_named(text)
-    kind: type = type(part)
-    found = {key: getattr(part, key) for key in parameters(kind)}
-    return {} if "weights" in found else found
+def part_parameter(role: str, text: Any) -> tuple[str, Any] | None:
+    """The name and the value of the one number of a built-in part, if it has one."""
+    if not isinstance(text, str) or not is_name(role, text) or text.startswith(OWN):
+        return None
+    part = getattr(spec, f"{role}_named")(text)
+    (name,) = parameters(part.__class__)
+    return None if name == "weights" else (name, getattr(part, name))
 
 
 def as_numbers(row: Settings) -> dict[str, Any]:
@@ -112,19 +126,54 @@ def as_numbers(row: Settings) -> dict[str, Any]:
     def number(key: str, value: Any) -> Any:
         if key == "values":
             return " ".join(map(repr, value))
-        if key in ROLES:
-            return value.removeprefix(OWN)
+        if is_name(key, value):
+            return _shown_name(key, value)
         if value == UNKNOWN:
             return math.inf
         return float(exact(value)) if isinstance(value, str) else value
 
     numbers = {key: number(key, row[key]) for key in keys_in([row])}
-    note = note_on(row["problem"])
+    note = _note(row["problem"])
     return numbers | {"note": note} if note else numbers
 
 
-def with_mu(row: Settings) -> dict[str, Any]:
-    """The row with a UMDA's μ, which its settings only imply."""
-    if row["algorithm"] != "umda":
-        return dict(row)
-    return {**row, "mu": from_spec("algorithm", row).mu}
+def phrase(row: Settings, keys: Iterable[str] | None = None) -> str:
+    """A row's settings, or some of them, for a person.
+
+    >>> phrase(dict(problem="onemax", n=9, algorithm="ea", selection="tournament:2", lam=50))
+    'onemax, n=9, ea, tournament:2, λ=50'
+    """
+
+    def words(key: str) -> str:
+        text = value_text(key, row[key])
+        if key in ROLES and key != "noise":
+            return text
+        return "re-evaluated" if row[key] is True else f"{symbol(key)}={text}"
+
+    return ", ".join(words(key) for key in (keys_in([row]) if keys is None else keys) if key in row)
+
+
+def symbol(key: str) -> str:
+    """A key for a person."""
+    return _SYMBOLS.get(key, key)
+
+
+def value_text(key: str, value: Any) -> str:
+    """One setting's value for a person."""
+    if key == "problem" and (note := _note(value)):
+        return f"{value} ({note})"
+    if key == "values" and isinstance(value, tuple) and len(value) > MOST_VALUES:
+        checksum = zlib.crc32(repr(value).encode())  # two problems must never read the same
+        return f"({value[0]}, {value[1]}, …, {value[-1]}; {checksum:08x})"
+    return _shown_name(key, str(value)) if key in ROLES else str(value)
+
+
+def _shown_name(role: str, name: str) -> str:
+    """A user's name keeps its prefix only where a built-in one is the same."""
+    bare = name.removeprefix(OWN)
+    return name if bare.casefold() in CLASSES[role] else bare
+
+
+def _note(problem: str) -> str:
+    """What must be said wherever a problem is named."""
+    return PROBLEMS[problem].note if problem in PROBLEMS else ""

@@ -1,8 +1,11 @@
 """One SQLite file of finished runs. Its format is described in docs/studies.md."""
 
+import hashlib
 import json
+import logging
 import math
 import os
+import platform
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,18 +16,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sim import Run, Runs
-from sim.studies.cells import Cell
 from sim.studies.named import Samples
-from sim.studies.plan import MAX_RUNS, Curve, Study
-from sim.studies.schema import connect, require_store, version_of, writing
+from sim.studies.plan import MAX_RUNS, Cell, Curve, Study
+from sim.studies.schema import BIASED_CELLS, connect, require_store, version_of, writing
 
 PAGE = 1000  # runs read at a time: memory stays level, and no reader keeps a writer waiting
 DETAILED_PAGE = 50
 
 _COMPACT = json.JSONEncoder(separators=(",", ":"), check_circular=False)
+# Read on import: the files may change afterwards, and the loaded code does not.
+_FILES = [x for top in ("sim", "theory") for x in (Path(__file__).parents[2] / top).rglob("*.py")]
+_SOURCE = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(_FILES))).hexdigest()
 
 _REGISTER = """
 INSERT INTO cells (configuration, seed, budget, planned, title, label, own)
@@ -33,33 +37,37 @@ ON CONFLICT (configuration, seed, budget) DO UPDATE SET
     planned = excluded.planned, own = excluded.own,
     title = coalesce(nullif(excluded.title, ''), title)
 """
-
-_FIND = "SELECT id FROM cells WHERE configuration = ? AND seed = ? AND budget = ?"
-
-# A budget only ends a run, and never steers it. So a run that found the optimum is the same run
-# under every budget that pays for it. Nothing is known of an unsolved run under another budget.
-_REUSE = """
-INSERT OR IGNORE INTO runs
-SELECT this.id, run, runtime, evaluations, best_fitness, version, improvements, best_string
-FROM cells AS this JOIN cells AS other USING (configuration, seed)
-    CROSS JOIN runs ON cell = other.id
-WHERE this.id = ? AND other.id != this.id
-    AND run < ? AND runtime IS NOT NULL AND evaluations <= this.budget
+# A budget only ends a run, and never steers it. So a run that found the optimum is what the same
+# code would make again under any budget that pays for it. A user's code has no fingerprint.
+_KNOWN = """
+FROM cells AS this JOIN cells AS other USING (configuration, seed) CROSS JOIN runs
+WHERE this.id = ? AND cell = other.id AND (cell = this.id OR this.own IS NULL
+    AND fingerprint = ? AND runtime IS NOT NULL AND evaluations <= this.budget)
 """
+_BIASED = (
+    "evobound: in %s, %d configurations count as not yet run: after a change of budget, another "
+    "version drew only their slow runs again, which biases them. Running the study redoes them."
+)
+_RUN = "runtime, evaluations, best_fitness, improvements, best_string"
+
+
+@cache
+def this_code() -> tuple[str, str]:
+    """evobound's version, and a fingerprint of all that decides a built-in configuration's runs."""
+    version = next((x.version for x in metadata.distributions(name="evobound")), "not installed")
+    libraries = [metadata.version(name) for name in ("numpy", "numba", "scipy", "sympy")]
+    facts = [_SOURCE, *libraries, platform.python_version(), platform.machine()]
+    return version, hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 
 class Finished(NamedTuple):
-    """A run, with its cell's id, its index, and the version of evobound that made it."""
+    """A run, with its cell's id, its index, and `this_code` of the process that made it."""
 
     id: int
     number: int
     run: Run
     version: str
-
-
-@cache
-def this_version() -> str:
-    return next((x.version for x in metadata.distributions(name="evobound")), "not installed")
+    fingerprint: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,24 +83,36 @@ class Entry:
 
 
 class Store:
-    """An open store; see `open_store`. Every write is one transaction."""
+    """An open store; see `open_store`. Every write is one transaction.
+
+    ``biased`` has the ids of the cells in an older store in which only the slow runs had a second
+    draw. They read as empty, and the first write sets their runs aside.
+    """
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
+        self.biased = (
+            {id for (id,) in self._all(BIASED_CELLS)} if version_of(database) < 3 else set()
+        )
 
     def register(self, study: Study, samples: Samples) -> dict[Cell, int]:
-        """Enter the study's cells, with the runs that other budgets settle; returns their ids."""
-        ids = {}
+        """Enter the study's cells, and return their ids.
+
+        An interruption leaves gaps where the long runs were. This code would fill the gaps of
+        other code with new draws, so the runs beyond the first gap are set aside and drawn too.
+        """
+        ids, beyond = {}, "FROM runs WHERE cell = ? AND run > ? AND fingerprint IS NOT ?"
         with writing(self._database) as database:
             for cell in study.cells:
-                key = cell.key
-                parts = [part.key_at(cell.problem.n) for part in cell.own]
-                own = cell.outline() | {"samples": {part: samples[part] for part in parts}}
-                row = *key, study.runs, study.title, json.dumps(own) if parts else None
-                database.execute(_REGISTER, row)
-                ((ids[cell],),) = self._all(_FIND, *key)
-                database.execute(_REUSE, (ids[cell], study.runs))
+                parts = {key: samples[key] for key in (x.key_at(cell.problem.n) for x in cell.own)}
+                own = json.dumps(cell.outline() | {"samples": parts}) if parts else None
+                database.execute(_REGISTER, (*cell.key, study.runs, study.title, own))
+                id = ids[cell] = self.id_of(cell)
+                gap = id, next(self.missing(id, study.runs), MAX_RUNS), this_code()[1]
+                database.execute(f"INSERT INTO set_aside SELECT * {beyond}", gap)
+                database.execute(f"DELETE {beyond}", gap)
             self._place({id: study.curves_of(cell) for cell, id in ids.items()})
+        self.biased = set()
         return ids
 
     def samples(self) -> Samples:
@@ -100,6 +120,10 @@ class Store:
         with_runs = f"SELECT {self._since(2, 'own')} FROM cells WHERE id IN (SELECT cell FROM runs)"
         outlines = [json.loads(own) for (own,) in self._all(with_runs) if own]
         return {part: x for outline in outlines for part, x in outline["samples"].items()}
+
+    def id_of(self, cell: Cell) -> int:
+        """The id of a cell that has been entered."""
+        return next(id for id, budget in self.budgets(cell).items() if budget == cell.budget)
 
     def budgets(self, cell: Cell) -> dict[int, int]:
         """The budgets of the cells that differ from this one in nothing else, by their ids."""
@@ -137,15 +161,32 @@ class Store:
 
     def add(self, finished: list[Finished]) -> None:
         """Keep runs. One that another command has stored meanwhile stays as it is."""
-        rows = [_row(*x) for x in finished]
+        rows = [(x.id, x.number, x.version, x.fingerprint, *_columns(x.run)) for x in finished]
+        into = f"INSERT INTO runs (cell, run, version, fingerprint, {_RUN})"
         with writing(self._database) as database:
-            database.executemany(
-                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING", rows
-            )
+            database.executemany(f"{into} VALUES (?{', ?' * 8}) ON CONFLICT DO NOTHING", rows)
 
     def count(self, id: int, runs: int = MAX_RUNS) -> int:
         """How many of a cell's first ``runs`` runs are here."""
-        return self._all("SELECT count(*) FROM runs WHERE cell = ? AND run < ?", id, runs)[0][0]
+        query = "SELECT count(*) FROM runs WHERE cell = ? AND run < ?"
+        return 0 if id in self.biased else self._all(query, id, runs)[0][0]
+
+    def count_known(self, id: int, runs: int) -> int:
+        """The same, with the runs that are `known`."""
+        query = f"SELECT count(DISTINCT run) {_KNOWN} AND run < ?"
+        return self._all(query, id, this_code()[1], runs)[0][0]
+
+    def known(self, id: int, index: int) -> Finished | None:
+        """A cell's run, if it is here or this code has solved it under another budget."""
+        query = f"SELECT version, fingerprint, {_RUN} {_KNOWN} AND run = ? LIMIT 1"
+        rows = self._all(query, id, this_code()[1], index)
+        return Finished(id, index, _run(*rows[0][2:]), *rows[0][:2]) if rows else None
+
+    def repeatable(self, id: int) -> tuple[int, Run] | None:
+        """One of a cell's runs that this code made, after its index."""
+        query = f"SELECT run, {_RUN} FROM runs WHERE cell = ? AND fingerprint = ? LIMIT 1"
+        rows = self._all(query, id, this_code()[1]) if version_of(self._database) >= 3 else []
+        return (rows[0][0], _run(*rows[0][1:])) if rows else None
 
     def has_unsolved(self) -> bool:
         """Whether any run hit its budget."""
@@ -177,7 +218,14 @@ class Store:
 
         Their improvements and best strings are left empty unless ``traced``.
         """
-        return self._read(id, with_improvements=traced, with_strings=traced)
+        details = f"improvements, {self._since(2, 'best_string')}" if traced else "'[]', NULL"
+        query = f"""
+            SELECT run, version, runtime, evaluations, best_fitness, {details}
+            FROM runs WHERE cell = ? AND run > ? ORDER BY run LIMIT ?"""
+        index = MAX_RUNS if id in self.biased else -1
+        while rows := self._all(query, id, index, DETAILED_PAGE if traced else PAGE):
+            for index, version, *columns in rows:
+                yield index, _run(*columns), version
 
     def runs(self, id: int, cell: Cell, most: int = MAX_RUNS) -> Runs:
         """A cell's `first_runs`, as arrays."""
@@ -186,25 +234,13 @@ class Store:
     def first_runs(self, id: int, most: int, with_strings: bool = False) -> Iterator[Run]:
         """A cell's first runs, at ``most`` so many, and none after the first that is missing.
 
-        Short runs finish first, so those beyond a gap would flatter the algorithm.
+        Short runs finish first, so those beyond a gap would flatter the algorithm. They have their
+        best strings and improvements only ``with_strings``.
         """
-        for position, (index, run, _) in enumerate(self._read(id, False, with_strings)):
+        for position, (index, run, _) in enumerate(self.each_run(id, with_strings)):
             if index != position or index >= most:
                 return
             yield run
-
-    def _read(
-        self, id: int, with_improvements: bool, with_strings: bool
-    ) -> Iterator[tuple[int, Run, str]]:
-        improvements = "improvements" if with_improvements else "'[]'"
-        string = self._since(2, "best_string") if with_strings else "NULL"
-        query = f"""
-            SELECT run, version, runtime, evaluations, best_fitness, {improvements}, {string}
-            FROM runs WHERE cell = ? AND run > ? ORDER BY run LIMIT ?"""
-        index = -1
-        while rows := self._all(query, id, index, DETAILED_PAGE if with_strings else PAGE):
-            for index, version, *columns in rows:
-                yield index, _run(*columns), version
 
     def _since(self, version: int, column: str) -> str:
         """A column that older formats lack. Reading never writes, so it cannot add one."""
@@ -214,34 +250,34 @@ class Store:
         return self._database.execute(query, arguments).fetchall()
 
 
-def _row(id: int, index: int, run: Run, version: str) -> tuple[Any, ...]:
-    runtime = int(run.runtime) if run.solved else None
-    numbers = id, index, runtime, int(run.evaluations), float(run.best_fitness)
-    improvements = _COMPACT.encode(run.improvements)
-    return *numbers, version, improvements, _packed(run.best_string)
+def _columns(run: Run) -> tuple[Any, ...]:
+    """A best string has eight bits to a byte, after one that counts the zeros which fill it up."""
+    string, runtime = run.best_string, int(run.runtime) if run.solved else None
+    bits = None if string is None else bytes([-len(string) % 8]) + np.packbits(string).tobytes()
+    trace = _COMPACT.encode(run.improvements)
+    return runtime, int(run.evaluations), float(run.best_fitness), trace, bits
 
 
 def _run(runtime: int | None, evaluations: int, best: float, trace: str, bits: bytes | None) -> Run:
     improvements = () if trace == "[]" else tuple(map(tuple, json.loads(trace)))
-    time = math.inf if runtime is None else float(runtime)
-    return Run(time, runtime is not None, evaluations, best, improvements, _unpacked(bits))
-
-
-def _packed(string: NDArray[np.int8] | None) -> bytes | None:
-    """Eight bits to a byte, after a first byte that counts the zeros which fill up the last."""
-    return None if string is None else bytes([-len(string) % 8]) + np.packbits(string).tobytes()
-
-
-def _unpacked(data: bytes | None) -> NDArray[np.int8] | None:
-    if data is None:
-        return None
-    count = 8 * (len(data) - 1) - data[0]
-    return np.unpackbits(np.frombuffer(data, np.uint8, offset=1), count=count).view(np.int8)
+    time, string = math.inf if runtime is None else float(runtime), None
+    if bits is not None:
+        count = 8 * (len(bits) - 1) - bits[0]
+        string = np.unpackbits(np.frombuffer(bits, np.uint8, offset=1), count=count).view(np.int8)
+    return Run(time, runtime is not None, evaluations, best, improvements, string)
 
 
 @contextmanager
 def open_store(path: str | Path, create: bool = False) -> Iterator[Store]:
-    """Open a store. Any other file is refused untouched, and SQLite's errors become OSError."""
+    """Open a store of any released format, for a ``with`` block. Reading never changes it.
+
+    Parameters
+    ----------
+    path
+        Any file that is not a store is refused untouched. SQLite's errors become OSError.
+    create
+        Whether a missing or empty file becomes a new store.
+    """
     path = Path(os.path.expanduser(path))
     try:
         if not create or (path.exists() and (path.is_dir() or path.stat().st_size)):
@@ -252,6 +288,9 @@ def open_store(path: str | Path, create: bool = False) -> Iterator[Store]:
             if create and not version_of(database):
                 with writing(database):
                     pass
-            yield Store(database)
+            store = Store(database)
+            if store.biased:
+                logging.getLogger("evobound").warning(_BIASED, path, len(store.biased))
+            yield store
     except sqlite3.DatabaseError as error:
         raise OSError(f"the store {path} cannot be used: {error}") from None

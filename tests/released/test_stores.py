@@ -18,7 +18,9 @@ pytest.importorskip("ioh")
 
 RUNS = """
 SELECT cell, run, runtime, evaluations, best_fitness, version, improvements, best_string
-FROM runs ORDER BY cell, run"""
+FROM runs WHERE cell != 50 ORDER BY cell, run"""
+#: 0.2.0 kept its fast run of 0.1.0 and drew the two slow ones again, so it must not be reported.
+BIASED = 50
 
 
 @pytest.fixture
@@ -41,20 +43,24 @@ def test_format_2_opens_whole(store, tmp_path):
     with open_store(store) as opened:
         entries = opened.entries()
         found = [as_row(x.id, *run) for x in entries for run in opened.each_run(x.id, traced=True)]
+        assert opened.biased == {BIASED}
     assert found == rows
     assert [(x.id, *x.cell.key, x.planned, x.title, x.label) for x in entries] == cells
     assert sorted(curves) == sorted(
         (x.id, curve.label, json.dumps(dict(curve.formulas))) for x in entries for curve in x.curves
     )
-    assert len(examine(store, bounds=0).table().rows) > 50
+    assert len(examine(store, bounds=0).table().rows) == len(curves) - 3  # two are pooled
     assert len(export_csv(store, tmp_path / "runs.csv").read_bytes().splitlines()) == 1 + len(rows)
     assert list(export_ioh(store, tmp_path / "ioh").rglob("*.json"))
     assert store.read_bytes() == before
 
 
 def test_format_2_resumes(store):
-    rows = query(store, RUNS)
-    assert [run_study(study_from(keys), store) for keys in STUDIES] == [1] + [0] * 11
+    rows, biased = query(store, RUNS), query(store, f"SELECT * FROM runs WHERE cell = {BIASED}")
+    # The (μ+λ) EA now takes the crossover of the fourth study, and the ninth is the biased one.
+    computed = [run_study(study_from(keys), store) for keys in STUDIES]
+    assert computed == [1, 0, 0, 6, 0, 0, 0, 0, 3, 0, 0, 0]
+    assert [row[:-1] for row in query(store, "SELECT * FROM set_aside")] == biased
     for keys in STUDIES:
         study = study_from(keys | {"runs": keys["runs"] + 1})
         assert run_study(study, store) == len(study.cells)

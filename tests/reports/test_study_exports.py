@@ -1,12 +1,14 @@
 import csv
 import json
 
+import numpy as np
 import pytest
 
 import sim
 from reports.exports import export_csv, export_ioh
+from sim.studies import Named
 from tests.stores import stored
-from theory import EA, NK, UMDA, BinVal, Jump, LeadingOnes, OnePlusOne, PowerLaw
+from theory import EA, NK, UMDA, BinVal, Jump, LeadingOnes, Objective, OnePlusOne, PowerLaw
 
 TEXT = '=#read("x") $_50%, "a"'
 ALGORITHMS = {
@@ -122,3 +124,31 @@ def test_a_formula_is_one_algorithm_for_iohprofiler(tmp_path):
     found = json.loads(index.read_text())
     assert "λ=2n" in found["algorithm"]["name"]
     assert [len(x["runs"][0]["best"]["x"]) for x in found["scenarios"]] == [10, 20]
+
+
+def test_the_index_is_json_even_with_infinite_fitness(tmp_path):
+    never = Named("never", Objective(8, lambda x: np.full(len(x), -np.inf)))
+    store = stored(tmp_path / "runs.db", problem=never, n=None, lam=5, runs=2, budget=20)
+    (index,) = export_ioh(store, tmp_path / "ioh").rglob("*.json")
+    found = json.loads(index.read_text(), parse_constant=pytest.fail)
+    assert found["scenarios"][0]["runs"][0]["best"]["y"] == np.finfo(float).min
+    manager = pytest.importorskip("iohinspector").DataManager()
+    manager.add_folder(str(tmp_path / "ioh"))
+    assert set(manager.load(monotonic=False)["raw_y"]) == {-np.inf}
+
+
+@pytest.mark.parametrize("n", [65535, 65536])
+def test_what_iohinspector_cannot_load_is_said(tmp_path, caplog, n):
+    store = stored(tmp_path / "runs.db", problem="leadingones", n=n, lam=2, runs=1, budget=2)
+    export_ioh(store, tmp_path / "ioh")
+    assert ("iohinspector cannot load" in caplog.text) == (n == 65536)
+
+
+def test_a_noisy_problem_is_not_the_suites(tmp_path):
+    keys = {"n": [10, 20], "lam": 20, "runs": 1, "noise": ["none", "bitwise:1/n"]}
+    store = stored(tmp_path / "runs.db", **keys)
+    assert sorted(x.name for x in export_ioh(store, tmp_path / "ioh").rglob("*.json")) == [
+        "IOHprofiler_f101_OneMax_noisebitwise_1_n.json",
+        "IOHprofiler_f1_OneMax.json",
+    ]
+    assert "bitwise:0.05" in export_csv(store, tmp_path / "runs.csv").read_text()

@@ -11,9 +11,9 @@ import sim
 from reports import save
 from reports.figures.study import study_charts
 from reports.sections.study import section
-from sim.studies import collect
-from tests.stores import stored
-from theory import EA, OneMax, PowerLaw
+from sim.studies import Named, collect
+from tests.stores import query, stored
+from theory import EA, Objective, OneMax, PowerLaw
 from theory.runtime import runtime_enclosure
 from verify.studies import examine
 
@@ -43,8 +43,8 @@ def test_each_statistic_stands_beside_its_own_bounds(tmp_path):
         found = [getattr(x.statistics, f"{statistic}_runtime").value for x in points]
         drawn = [[y for _, y in line] for line in lines_of(curves)]
         assert found in drawn
-        for name, ends in ranges.items():
-            assert ([x.most for x in ends] in drawn) == (name == statistic)
+        band = set(curves.figure.axes[0].collections[-1].get_paths()[0].vertices[:, 1])
+        assert band == {end for ends in ranges[statistic] for end in ends}
         assert curves.figure.axes[0].get_ylabel() == f"{statistic} runtime"
     assert [line.get_ydata()[-1] for line in ecdf.figure.axes[0].lines] == [1, 1]
 
@@ -54,7 +54,7 @@ def test_an_astronomical_bound_is_marked_and_not_drawn_lower(tmp_path):
         tmp_path, 2, problem="leadingones", selection="tournament:1", budget=99
     )
     assert min(x.bound for x in points) > 10**5
-    assert legend_of(curves)[-2:] == ["bound off scale", "median above the budget"]
+    assert {"bound off scale", "median above the budget"} < set(legend_of(curves))
 
 
 def test_curves_are_labelled_by_their_formulas_and_divided(tmp_path):
@@ -99,7 +99,7 @@ def test_a_setting_that_grows_with_n_stays_one_curve_and_is_shown(tmp_path):
     pairs = [(EA(PowerLaw(0.3), 5 * n), OneMax(n)) for n in (10, 20, 40)]
     collect(pairs, 3, 1, 10**5, tmp_path / "runs.db")
     curves, _ = study_charts(examine(tmp_path / "runs.db", 0))
-    assert (legend_of(curves), len(lines_of(curves)[0])) == (["λ=50/100/200"], 3)
+    assert ("λ=50/100/200" in curves.figure.get_suptitle(), len(lines_of(curves)[0])) == (True, 3)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ def test_two_give_a_heat_map_and_more_give_panels(tmp_path):
     assert [axes.get_title() for axes in panels] == ["χ=1", "χ=5"]
     for axes, chi in zip(panels, "15", strict=True):
         medians = [x.statistics.median_runtime.value for x in points if x.settings["chi"] == chi]
-        assert axes.images[0].get_array().filled(np.inf).ravel().tolist() == medians
+        assert axes.images[0].get_array().ravel().tolist() == np.minimum(medians, 500).tolist()
         assert len(axes.patches) == np.isinf(medians).sum()
     assert panels[1].patches
 
@@ -178,8 +178,10 @@ def test_the_commands_from_file_to_figure(evobound, tmp_path):
     assert errors.startswith("12 runs ahead, 0 already stored")
     record = json.loads(evobound("study --json", file, "--store", store)[1])
     assert (record["runs"], record["computed"], record["points"][1]["n"]) == (12, 0, 16)
-    paths = [tmp_path / "results-plot.pdf", tmp_path / "results-plot-ecdf.pdf"]
-    assert evobound("plot", store) == (0, f"{paths[0]}\n{paths[1]}\n", "")
+    table = evobound("study --booktabs --columns n;solved", file, "--store", store)[1]
+    assert ("toprule" in table, "solved" in table, "median" in table) == (True, True, False)
+    paths = [tmp_path / f"results-plot{name}.pdf" for name in ("", "-ecdf", "-progress")]
+    assert evobound("plot", store) == (0, "".join(f"{path}\n" for path in paths), "")
     assert all(path.read_bytes().startswith(b"%PDF") for path in paths)
 
 
@@ -202,7 +204,12 @@ def test_a_figure_never_replaces_a_store(evobound, tmp_path):
 
 
 def test_plot_replaces_only_the_named_figure_and_its_own(evobound, tmp_path):
-    line = "plot --bounds 0", stored(tmp_path / "runs.db", lam=20), "--out", tmp_path / "fig.pdf"
+    line = (
+        "plot --bounds 0 --figure runtime",
+        stored(tmp_path / "runs.db", lam=20),
+        "--out",
+        tmp_path / "fig.pdf",
+    )
     for name in ("fig.pdf", "fig-ecdf.pdf"):
         (tmp_path / name).write_text("mine")
     status, _, errors = evobound(*line)
@@ -235,3 +242,32 @@ def test_a_full_disk_during_plot(evobound, tmp_path):
 def test_a_mistaken_option_is_named(evobound, tmp_path, option, message):
     status, _, errors = evobound(f"plot {option}", stored(tmp_path / "runs.db"))
     assert (status, message in errors) == (2, True)
+
+
+def test_a_few_capped_runs_are_marked_and_leave_the_means(tmp_path):
+    store = stored(tmp_path / "runs.db", runs=40, lam=[20, 30, 40])
+    query(store, "UPDATE runs SET runtime = NULL, evaluations = 99990 WHERE cell > 1 AND run = 0")
+    findings = examine(store, 0)
+    curves, _ = study_charts(findings)
+    assert curves.figure.axes[0].get_ylabel() == "mean runtime"
+    assert "at least (budget hit)" in legend_of(curves)
+    assert [y for _, y in lines_of(curves)[1][1:]] == [
+        point.statistics.least_mean for point in findings.points[1:]
+    ]
+
+
+def test_a_best_fitness_of_minus_infinity_is_shown(tmp_path):
+    def feasible_if_nearly_full(n):
+        return Objective(n, lambda x: np.where(x.sum(axis=1) >= n - 1, 1.0, -np.inf))
+
+    keys = {"problem": Named("tight", feasible_if_nearly_full), "n": [3, 40], "lam": 20}
+    _, (curves, ecdf) = charts(tmp_path, **keys, budget=100)
+    assert "best fitness −∞" in legend_of(curves)
+    assert "−∞" in ecdf.figure.axes[0].get_xlabel()
+    assert "-inf [-inf, -inf]" in repr(examine(tmp_path / "runs.db"))
+
+
+def test_the_optimum_is_the_last_of_the_targets(tmp_path):
+    _, (curves, _) = charts(tmp_path, lam=20, target=[16, 18, 20], noise=["none", "one-bit:0.5"])
+    assert [x for x, _ in lines_of(curves)[0]] == [16, 18, 20]
+    assert legend_of(curves) == ["power-law:0.3", "power-law:0.3, noise=one-bit:0.5"]

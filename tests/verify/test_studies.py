@@ -101,3 +101,10 @@ def test_runs_below_the_lower_bound_refute_it(store):
     assert statuses(store) == [Status.CONSISTENT]
     query(store, "UPDATE runs SET runtime = 20, evaluations = 40")
     assert statuses(store) == [Status.REFUTED]
+
+
+def test_a_setting_that_a_row_lacks_is_not_among_the_shared(store):
+    keys = {"algorithm": ["ea", "one-comma-lambda"], "crossover": 0.99, "lam": 20}
+    table = examine(stored(store, **keys), bounds=0).table()
+    assert "crossover" not in table.notes[0]
+    assert [row[table.header.index("crossover")] for row in table.rows] == ["0.99", ""]

@@ -6,7 +6,20 @@ import sympy
 
 import reports
 import sim
-from theory import EA, UMDA, Jump, LeadingOnes, Objective, OneMax, OnePlusOne, PowerLaw, Sampler
+from theory import (
+    EA,
+    UMDA,
+    GaussianNoise,
+    Jump,
+    LeadingOnes,
+    Noisy,
+    Objective,
+    OneBitNoise,
+    OneMax,
+    OnePlusOne,
+    PowerLaw,
+    Sampler,
+)
 from theory.runtime import runtime_enclosure
 from verify import Status, sweep
 
@@ -38,14 +51,23 @@ def test_several_algorithms_and_functions_of_n():
     axes = reports.draw(result, per="n ln n", width="column").axes[0]
     expected = [x.verdict.mean.value / x.case.x / np.log(x.case.x) for x in result.points[:2]]
     assert axes.lines[0].get_ydata() == pytest.approx(expected)
-    lower = [x.enclosure.lower.value / x.case.x / np.log(x.case.x) for x in result.points[2:4]]
-    assert any(list(line.get_ydata()) == pytest.approx(lower) for line in axes.lines)
+    exact = [x.exact / x.case.x / np.log(x.case.x) for x in result.points[2:4]]
+    assert any(list(line.get_ydata()) == pytest.approx(exact) for line in axes.lines)
 
 
 @pytest.mark.parametrize(
     ("ea", "problems", "over", "parameter", "curves"),
     [
         (EA_, [Jump(8, 2), Jump(8, 1)], None, "r", {"power-law:0.3, λ=20, χ=1": [1, 2]}),
+        ({"a": EA_}, OneMax(9), {"target": [7, 9]}, "target", {"a": [7, 9]}),
+        ({"a": EA_}, [OneMax(9).until(x) for x in (7, 9)], None, "target", {"a": [7, 9]}),
+        (
+            {"a": EA_},
+            [Noisy(OneMax(9), OneBitNoise(q)) for q in (0, 0.5)],
+            None,
+            "q",
+            {"a": [0, 0.5]},
+        ),
         ({"a": EA_}, OneMax, {"n": range(4, 6)}, "n", {"a": [4, 5]}),
         (
             lambda c: EA(PowerLaw(c), 20),
@@ -103,10 +125,10 @@ def test_a_setting_of_one_algorithm_is_in_its_name_and_not_among_the_shared():
 
 def test_a_latex_table_writes_its_numbers_one_way():
     result = sweep(OnePlusOne(), [Jump(20, r) for r in (6, 8)], runs=2, budget=50, bound="2e3*n^r")
-    assert len(re.findall(r"\d\.\d+e\d", repr(result))) >= 6
+    assert result.table().header == ["r", "exact mean", "claim", "claim/mean", "verdict"]
     table = result.latex().partition("end{tabular}")[0]
     assert not re.search(r"\de\d", table)
-    assert table.count(r"\times 10^") == 8
+    assert table.count(r"\times 10^") == 4
 
 
 @pytest.mark.parametrize(
@@ -130,10 +152,24 @@ def test_mistakes_are_named(ea, problems, options, message):
 
 
 def test_a_noisy_problem_is_swept_without_the_noiseless_hill_climber():
-    class Noisy(OneMax):
-        def noise(self, values, rng):
-            return values + rng.normal(size=len(values))
-
-    found = sweep(EA(PowerLaw(0.3), 20), [Noisy(4), Noisy(5)], runs=10)
+    found = sweep(EA_, [Noisy(OneMax(n), GaussianNoise(1)) for n in (4, 5)], runs=10)
     assert [point.hill_climber for point in found.points] == [None, None]
     assert all(point.verdict.runs.solved.all() for point in found.points)
+
+
+def test_a_target_may_be_a_formula():
+    result = sweep(OnePlusOne(), ONEMAX, target="0.8*n", runs=10)
+    problems = [OneMax(10).until(8), OneMax(20).until(16)]
+    assert [x.exact for x in result.points] == [
+        runtime_enclosure(OnePlusOne(), x).mean.most for x in problems
+    ]
+    assert (result.name, [row[1] for row in result.table().rows]) == (
+        "OneMax, target=8/16",
+        ["target=8", "target=16"],
+    )
+    assert not {"lower bound", "upper bound", "upper/mean"} & set(result.table().header)
+
+
+def test_the_line_to_compare_with_spans_a_sweep_over_chi():
+    result = sweep([OnePlusOne(chi) for chi in (1, 2, 3)], OneMax(10), runs=10)
+    assert [x.hill_climber for x in result.points] == pytest.approx([result.points[0].exact] * 3)

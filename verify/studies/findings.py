@@ -1,32 +1,45 @@
-"""A study's statistics, one point for each combination of its settings."""
+"""A study's statistics: one point for each combination of its settings, one in memory at a time."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, dataclass, replace
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.studies.phrases import phrase, symbol, value_text
-from sim.studies.plan import Curve
+from sim import Runs
+from sim.studies import Entry, Store, Study, open_store
+from sim.studies.behaviour import checked_samples
+from sim.studies.plan import MAX_RUNS
 from sim.studies.settings import (
-    Settings,
     as_numbers,
     differing,
-    keys_in,
+    phrase,
     shared,
+    symbol,
+    value_text,
     with_mu,
-    without_defaults,
 )
-from theory.support.display import Result, Table
+from theory.runtime.enclosure import Enclosure, has_bounds, runtime_enclosure
+from theory.support.arguments import integer
+from theory.support.display import Result, Table, Verbatim
 from theory.support.numeric import Real
-from verify.capped import Statistics, interval_text
+from theory.support.progress import Progress, silent
+from verify.bounds import judge
+from verify.capped import Mark, Statistics
+from verify.studies.layout import Place, split, with_targets
 from verify.verdicts import Verdict
 
+#: How many bounds are sought by default. Each takes seconds.
+MOST_BOUNDS = 48
+ECDF_STEPS = 200
 
-@dataclass(frozen=True)
-class Point:
+
+@dataclass(frozen=True, eq=False)
+class Point(Place):
     """The runs of one combination of settings; a problem's instances are pooled.
 
     ``ecdf`` has rows (x, share of runs): evaluations to the optimum at most x or, where the
@@ -34,24 +47,44 @@ class Point:
     runtime, and ``median_bounds`` its median. ``verdict`` is None if no bound was sought.
     """
 
-    settings: Settings
-    curve: Curve
     has_optimum: bool
     statistics: Statistics
     ecdf: NDArray[np.float64]
     bound: Real | None = None
-    verdict: Verdict | None = None
+    verdict: Any = None
     lower_bound: Real | None = None
     median_bounds: tuple[Real | None, Real | None] = (None, None)
 
-    @property
-    def label(self) -> str:
-        return self.curve.label
+    @classmethod
+    def of(cls, place: Place, runs: Runs, both: Enclosure | None = None, **fields: Any) -> Any:
+        """The point of some runs, with the certified bounds if there are any."""
+        has_optimum = runs.problem.optimum is not None
+        values = runs.evaluations[runs.solved] if has_optimum else runs.best_fitness
+        steps, counts = np.unique(values, return_counts=True)
+        ecdf = np.column_stack([steps, counts.cumsum() / len(runs)])[spread(len(steps), ECDF_STEPS)]
+        if both is not None:
+            least, most = both.quantile(0.5)
+            fields["median_bounds"] = least or None, None if most == math.inf else most
+            fields["bound"] = both.upper.value if both.upper.applies else None
+            fields["lower_bound"] = both.lower.value or None
+        found = has_optimum, Statistics.of(runs), ecdf
+        return cls(place.settings, place.curve, *found, line=place.line, **fields)
 
-    @cached_property
-    def stated(self) -> dict[str, Any]:
-        """The settings that a person needs to see."""
-        return with_mu(without_defaults(self.settings))
+    def mark(self, x: float, statistic: str) -> Mark:
+        """The "mean" or the "median" runtime with the bounds on it, or else the best fitness."""
+        found = self.statistics
+        if not self.has_optimum:
+            return Mark(x, *astuple(found.median_best_fitness))
+        if statistic == "mean":
+            mark = Mark(x, at_least=found.least_mean)
+            mark = Mark(x, *astuple(found.mean_runtime)) if found.mean_runtime else mark
+            lower, upper = self.lower_bound, self.bound
+        else:
+            value, low, high = astuple(found.median_runtime)
+            mark = Mark(x, at_least=found.budget)
+            mark = mark if math.isinf(value) else Mark(x, value, low, min(high, found.budget))
+            lower, upper = self.median_bounds
+        return mark._replace(lower=lower or math.nan, upper=math.nan if upper is None else upper)
 
     def row(self) -> dict[str, Any]:
         """The point as flat data. An infinite median is one above the budget."""
@@ -90,40 +123,140 @@ class Findings(Result):
 
     def table(self) -> Table:
         settings = [point.stated for point in self.points]
-        formulas = _shared_formulas(self.points)
-        keys = differing(settings)
-        cells = [_setting_cells(x, keys, formulas) | _statistics_cells(x) for x in self.points]
-        header = [name for name in cells[0] if any(row[name] for row in cells)]
-        common = phrase(shared(settings) | formulas)
-        notes = [f"Settings: {common}. Brackets hold 95% intervals.", *self.remarks]
-        rows = [[row[name] for name in header] for row in cells]
-        return Table(self.title or "Study", rows, header, notes)
+        keys, formulas = differing(settings), shared([dict(x.curve.formulas) for x in self.points])
+
+        def cells(point: Point) -> dict[str, str]:
+            found = point.statistics
+            row: dict[str, str] = {"label": Verbatim(point.label)}
+            row |= {symbol(key): value_text(key, point.stated.get(key, "")) for key in keys}
+            row["from"] = phrase({k: x for k, x in point.curve.formulas if k not in formulas})
+            if not point.has_optimum:
+                return row | {"runs": str(found.runs), "median best fitness": found.fitness_text}
+            row |= {"solved": f"{found.successes}/{found.runs}", "mean runtime": found.mean_text}
+            return row | {"median runtime": found.runtime_text, "ERT, evaluations": found.ert_text}
+
+        note = f"Settings: {phrase(shared(settings) | formulas)}. Brackets hold 95% intervals."
+        return table_of(
+            Verbatim(self.title or "Study"), map(cells, self.points), [note, *self.remarks]
+        )
 
 
-def _shared_formulas(points: Iterable[Point]) -> dict[str, str]:
-    """The formulas that hold in all the points that have their key."""
-    rows = [dict.fromkeys(x.settings) | dict(x.curve.formulas) for x in points]
-    texts = {key: {row[key] for row in rows if key in row} for key in keys_in(rows)}
-    return {key: text for key, (text, *others) in texts.items() if text and not others}
+def table_of(title: str, rows: Iterable[dict[str, Any]], notes: Sequence[str]) -> Table:
+    """A table of rows that name their columns. A column that is empty throughout is left out."""
+    listed = list(rows)
+    names = dict.fromkeys(name for row in listed for name in row)
+    header = [name for name in names if any(row.get(name, "") != "" for row in listed)]
+    return Table(title, [[row.get(name, "") for name in header] for row in listed], header, notes)
 
 
-def _setting_cells(point: Point, keys: list[str], known: dict[str, str]) -> dict[str, str]:
-    values = {symbol(key): value_text(key, point.stated.get(key, "")) for key in keys}
-    formulas = phrase({key: text for key, text in point.curve.formulas if key not in known})
-    return {"label": point.label, **values, "from": formulas}
+def spread(count: int, most: int) -> list[int]:
+    """At most so many indices below ``count``, evenly spread and ending at the last."""
+    return np.linspace(count - 1, 0, min(count, most)).round().astype(int)[::-1].tolist()
 
 
-def _statistics_cells(point: Point) -> dict[str, str]:
-    found = point.statistics
-    timed = {
-        "solved": f"{found.successes}/{found.runs}",
-        "mean runtime": found.mean_text,
-        "median runtime": found.runtime_text,
-        "ERT, evaluations": found.ert_text,
-    }
-    scored = {
-        "runs": str(found.runs),
-        "median best fitness": interval_text(found.median_best_fitness),
-    }
-    shown = timed if point.has_optimum else scored
-    return dict.fromkeys(timed | scored, "") | shown
+class Pooled(NamedTuple):
+    """The entries of one curve that differ only in their instance."""
+
+    place: Place
+    entries: list[Entry]
+
+    @property
+    def has_bounds(self) -> bool:
+        """Whether some method covers it."""
+        cell = self.entries[0].cell
+        return len(self.entries) == 1 and has_bounds(cell.algorithm, cell.problem)
+
+    def runs(self, store: Store, most: int, traced: bool = False) -> Runs:
+        """The first runs of each instance."""
+        runs = chain(*(store.first_runs(entry.id, most, traced) for entry in self.entries))
+        return self.entries[0].cell.runs_of(runs)
+
+
+def contents(store: Store, only: Study | None) -> tuple[str, list[Pooled], list[str]]:
+    """The title and the combinations of a store, or ``only`` of one study, and what they lack."""
+    entries, lacking = store.entries(), 0
+    if only is not None:
+        checked_samples(only, store)
+        stored = {entry.cell.key: entry for entry in entries}
+        entries = [
+            replace(
+                x,
+                cell=cell,
+                planned=only.runs,
+                title=only.title or x.title,
+                curves=only.curves_of(cell) or x.curves,
+            )
+            for cell in only.cells
+            if (x := stored.get(cell.key))
+        ]
+        lacking = (len(only.cells) - len(entries)) * only.runs
+    lacking += sum(x.planned - store.count(x.id, x.planned) for x in entries)
+    remarks = [f"The study is unfinished: {lacking:,} of its runs are missing."] if lacking else []
+    if biased := sum(entry.id in store.biased for entry in entries):
+        remarks.append(f"{biased} configurations that a change of budget biased are left out.")
+    title = " / ".join(dict.fromkeys(entry.title for entry in entries if entry.title))
+    entries = [entry for entry in entries if store.count(entry.id, 1)]
+    if not entries:
+        raise ValueError(f"the store holds no runs{'' if only is None else ' of this study'} yet")
+    rows = [{k: x for k, x in entry.cell.settings.items() if k != "instance"} for entry in entries]
+    optima = [entry.cell.problem.optimum for entry in entries]
+    placed = [
+        ((curve, tuple(row.items()), entry.cell.problem.optimum is None), entry)
+        for entry, row in zip(entries, with_targets(rows, optima), strict=True)
+        for curve in entry.curves
+    ]
+    pools = [
+        Pooled(Place(dict(row), curve), [entry for _, entry in group])
+        for (curve, row, _), group in split(placed, lambda pair: pair[0]).items()
+    ]
+    return title, pools, remarks
+
+
+def examine(
+    store: str | Path,
+    bounds: int = MOST_BOUNDS,
+    only: Study | None = None,
+    progress: Progress = silent,
+) -> Findings:
+    """The statistics of a store, with certified bounds that are judged against its runs.
+
+    Parameters
+    ----------
+    store
+        The store's file, which is only read.
+    bounds
+        Bounds are sought for at most so many points, spread evenly over those that theory covers.
+    only
+        Keeps to one study in the store. A `Named` part has bounds only if this brings its code.
+    progress
+        Called with the number of points that are done.
+    """
+    bounds, points = integer("bounds", bounds, least=0), []
+    with open_store(store) as opened:
+        title, pools, remarks = contents(opened, only)
+        covered = [i for i, pool in enumerate(pools) if bounds and pool.has_bounds]
+        chosen = {covered[i] for i in spread(len(covered), bounds)}
+        for i, pool in enumerate(pools):
+            progress("configurations", i, len(pools))
+            runs = pool.runs(opened, MAX_RUNS if only is None else only.runs)
+            both = runtime_enclosure(runs.algorithm, runs.problem) if i in chosen else None
+            points.append(Point.of(pool.place, runs, both, verdict=both and judge(both, runs)))
+        progress("configurations", len(pools), len(pools))
+    if 0 < len(chosen) < len(covered):
+        remarks.append(f"Bounds were sought for {len(chosen)} of {len(covered)} configurations.")
+    return Findings(title, tuple(points), tuple(remarks))
+
+
+def check_study(
+    store: str | Path, bounds: int = MOST_BOUNDS, progress: Progress = silent
+) -> dict[str, Verdict]:
+    """The verdict on the certified bounds against the stored runs, by the settings of the runs.
+
+    An algorithm and a problem that no method covers have no bound, and no verdict.
+
+    Parameters
+    ----------
+    store, bounds, progress
+        As for `verify.studies.examine`.
+    """
+    return examine(store, bounds, progress=progress).verdicts

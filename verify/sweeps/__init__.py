@@ -1,27 +1,156 @@
 """Bounds against simulation, along a parameter of the problem or of the algorithm."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from sim.studies.formulas import Formula
 from sim.studies.named import is_function
+from sim.studies.settings import ALGORITHM_KEYS, differing, phrase, symbol
 from theory import EA, Bound, Bounds, Levels, OnePlusOne, leading_term, runtime_bounds
 from theory.hill_climber import one_plus_one_runtime
+from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
 from theory.runtime.bound import Side
 from theory.runtime.enclosure import Enclosure, enclosure_with, has_bounds, runtime_enclosure
 from theory.runtime.theorems.asymptotics import has_leading_term
+from theory.support.display import Result, Table, Verbatim, digits
 from theory.support.display.bar import watched
 from theory.support.numeric import Real
 from theory.support.progress import Progress
 from verify.bounds import check_bound
-from verify.sweeps.arguments import budget_at, cases_of, value_at
-from verify.sweeps.cases import Case
-from verify.sweeps.results import Checked, Sweep
-
-__all__ = ["Checked", "Sweep", "sweep"]
+from verify.capped import EXACT, Mark
+from verify.studies.findings import Point, table_of
+from verify.studies.layout import Layout, split
+from verify.sweeps.cases import Case, cases_of
 
 MAX_CLIMBER_N = 1000
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Checked(Point):
+    """One case of a sweep: its certified bounds, the verdict, and two numbers to compare with.
+
+    ``verdict`` is on the claimed bound if there is one, and else on both sides of the
+    ``enclosure``. ``bounds`` are the upper ones: every method's in a sweep with one curve.
+    """
+
+    case: Case
+    bounds: Bounds
+    enclosure: Enclosure
+    leading_term: Real | None
+    hill_climber: Real | None
+
+    @property
+    def problem(self) -> Problem:
+        """The case's problem."""
+        return self.case.problem
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether the mean comes from `sim.estimate_runtime`, since runs could not finish."""
+        return self.verdict.mean is not None and self.statistics.mean_runtime is None
+
+    @property
+    def exact(self) -> Real | None:
+        """The expected runtime, where it is known."""
+        if self.enclosure.ratio <= 1 + EXACT:
+            return self.bound
+        is_solved = self.is_estimated and self.verdict.estimate.is_exact
+        return self.verdict.mean.value if is_solved else None
+
+    def mark(self, x: float, statistic: str) -> Mark:
+        mark = super().mark(x, statistic)
+        if statistic != "mean" or not self.is_estimated:
+            return mark
+        if self.exact is not None:
+            return Mark(x, lower=self.exact, upper=self.exact)
+        value, low, high = astuple(self.verdict.mean)
+        return Mark(x, value, low, high, math.nan, mark.lower, mark.upper, is_estimated=True)
+
+    def row(self) -> dict[str, Any]:
+        """The case as flat data."""
+        case, mean = self.case, self.verdict.mean
+        row: dict[str, Any] = {"curve": self.label, "algorithm": str(case.ea)}
+        row |= {case.parameter: case.x, "n": case.problem.n}
+        row |= {"mean": mean and mean.value, "estimated": self.is_estimated}
+        row |= {"mean_low": mean and mean.low, "mean_high": mean and mean.high}
+        row["lower_bound"] = self.lower_bound
+        row |= {f"{x.method}_bound": x.value if x.applies else None for x in self.bounds.members}
+        if self.verdict.bound is not self.enclosure.upper:
+            row["claimed_bound"] = self.verdict.bound.value
+        return row | {"leading_term": self.leading_term, "one_plus_one": self.hill_climber}
+
+
+@dataclass(frozen=True, repr=False)
+class Sweep(Result):
+    """Algorithms along one parameter. ``ea`` is the first, and ``claim`` the user's bound."""
+
+    ea: Algorithm
+    points: tuple[Checked, ...]
+    claim: Formula | str = ""
+
+    @property
+    def parameter(self) -> str:
+        """What is swept."""
+        return self.points[0].case.parameter
+
+    @property
+    def curves(self) -> dict[str, list[Checked]]:
+        """The points of each curve, by its name."""
+        return split(self.points, lambda point: point.label)
+
+    @property
+    def name(self) -> str:
+        """The kind of problem, with the settings that are not swept."""
+        return Layout(self.points, self.parameter).common([self.parameter])[0]
+
+    def record(self) -> dict[str, Any]:
+        points = [point.row() | {"verdict": point.verdict.status} for point in self.points]
+        return {"problem": self.name, "parameter": self.parameter, "points": points}
+
+    def table(self) -> Table:
+        title, common = Layout(self.points, self.parameter).common([self.parameter])
+        rows, notes = [row for x in self.curves.values() for row in self._rows(x)], []
+        if len(self.curves) == 1:
+            title = f"{self.points[0].label} on {title}"
+        elif common:
+            notes.append(f"Settings: {common}.")
+        if self.claim:
+            notes.append(f"The verdicts are on the claimed bound, {self.claim}.")
+        if any(point.is_estimated and point.exact is None for point in self.points):
+            notes.append(
+                "* Runs cannot finish: a rare-event estimate, with an approximate interval."
+            )
+        return table_of(title, rows, notes)
+
+    def _rows(self, curve: list[Checked]) -> Iterable[dict[str, Any]]:
+        varying = [
+            key
+            for key in differing([x.stated for x in curve])
+            if key in (*ALGORITHM_KEYS, "target")
+        ]
+        is_alone = len(curve) == len(self.points)
+        follows = self.parameter in ALGORITHM_KEYS or self.parameter not in curve[0].settings
+        for point in curve:
+            verdict, both, is_open = point.verdict, point.enclosure, point.exact is None
+            mean = f"{verdict.mean} *" if point.is_estimated else point.statistics.mean_text
+            ratio = digits(verdict.ratio, 3) if verdict.ratio and (is_open or self.claim) else ""
+            yield {
+                "algorithm": "" if is_alone else Verbatim(point.label),
+                symbol(self.parameter): point.case.x,
+                "with": ""
+                if follows
+                else phrase(point.stated, [x for x in varying if x != self.parameter]),
+                "mean [95% interval]": mean if is_open or not point.is_estimated else "",
+                "exact mean": "" if is_open else digits(point.exact, 6),
+                "lower bound": both.lower.text if is_open and both.lower.value else "",
+                "upper bound": both.upper.text if is_open and both.upper.applies else "",
+                "claim": verdict.bound.text if self.claim else "",
+                "claim/mean" if self.claim else "upper/mean": ratio,
+                "verdict": verdict.status if verdict.findings else "",
+            }
 
 
 def sweep(
@@ -32,6 +161,7 @@ def sweep(
     bound: Any = None,
     certify: bool = True,
     levels: Callable[[Problem], Levels] | None = None,
+    target: Any = None,
     runs: int = 100,
     seed: int = 1,
     budget: Any = None,
@@ -40,54 +170,72 @@ def sweep(
 ) -> Sweep:
     """`check_bound` along one parameter; `reports.save` draws the result against it.
 
-    ``ea`` is an algorithm, a function such as ``lambda n: EA(PowerLaw(0.3), lam=5 * n)``, a list of
-    these, or a dict of them by their labels. The parameter is the one in which ``problems`` differ,
-    or on a single problem the one in which the algorithms do. Or else ``over`` names it with its
-    values, and ``problems`` is one problem or a function that gives one.
+    Where runs cannot finish, the mean is estimated.
 
-    ``bound`` is a claim to test in place of the certified upper bound. It and ``budget`` may be
-    formulas, such as ``"3*n^2"``. ``certify=False`` seeks no certified bounds. For problems of your
-    own, ``levels`` gives each one's levels. Where runs cannot finish, the mean is estimated.
+    Parameters
+    ----------
+    ea
+        An algorithm, a function such as ``lambda n: EA(PowerLaw(0.3), lam=5 * n)``, a list of
+        these, or a dict of them by their labels.
+    problems
+        The parameter is the one in which they differ, or on a single problem the one in which the
+        algorithms do.
+    over
+        Or else this names the parameter with its values, and ``problems`` is one problem or a
+        function that gives one. ``{"target": [80, 90]}`` sweeps the target.
+    bound
+        A claim to test in place of the certified upper bound.
+    certify
+        Whether certified bounds are sought.
+    levels
+        For problems of your own, a function that gives each one's levels.
+    target
+        A run ends at this fitness. It, ``bound`` and ``budget`` may be formulas, as ``"3*n^2"``.
+    runs, seed, budget, workers, progress
+        As for `check_bound`.
 
+    Examples
+    --------
     >>> from theory import EA, OneMax, PowerLaw
     >>> result = sweep(EA(PowerLaw(c=0.5), lam=100), [OneMax(n) for n in (10, 20)])
     >>> [str(point.verdict.status) for point in result.points]
     ['consistent', 'consistent']
     """
-    cases = cases_of(ea, problems, over)
-    claims = [value_at("bound", bound, case) for case in cases]
-    budgets = [budget_at(budget, case) for case in cases]
+    cases = cases_of(ea, problems, over, target)
+    claims = [case.value_of("bound", bound) for case in cases]
+    budgets = [x if (x := case.value_of("budget", budget)) is budget else int(x) for case in cases]
     given = [
         levels(x.problem).at(x.ea.mutation or 1, n=x.problem.n) if levels else None for x in cases
     ]
-    is_alone = len({case.curve for case in cases}) == 1
+    is_alone = len({case.line for case in cases}) == 1
+    climbers: dict[int, Real | None] = {}
+    if certify and is_alone and any(case.ea != OnePlusOne() for case in cases):
+        climbers = {
+            k: _hill_climber(x) for k, x in {id(x.problem): x.problem for x in cases}.items()
+        }
     points: list[Checked] = []
     with watched(progress) as report:
         for case, claim, limit, own in zip(cases, claims, budgets, given, strict=True):
             report("cases", len(points), len(cases))
+            pair = case.ea, case.problem
             bounds, both = _certified(case, own, is_alone) if certify else _uncertified(case)
+            options: dict[str, Any] = {
+                "runs": runs,
+                "seed": seed,
+                "budget": limit,
+                "workers": workers,
+            }
             verdict = check_bound(
-                case.ea,
-                case.problem,
-                both if claim is None else claim,
-                runs=runs,
-                seed=seed,
-                budget=limit,
-                workers=workers,
-                progress=report,
+                *pair, both if claim is None else claim, **options, progress=report
             )
-            compared = _to_compare_with(case) if certify and is_alone else (None, None)
-            points.append(Checked(case, bounds, both, verdict, *compared))
+            has_term = certify and is_alone and isinstance(case.ea, EA) and has_leading_term(*pair)
+            found = {"case": case, "bounds": bounds, "enclosure": both, "verdict": verdict}
+            found["leading_term"] = leading_term(*pair).value if has_term else None
+            found["hill_climber"] = climbers.get(id(case.problem))
+            points.append(Checked.of(case, verdict.runs, both, **found))
         report("cases", len(cases), len(cases))
-    return Sweep(cases[0].ea, tuple(points), _claim(bound))
-
-
-def _claim(bound: Any) -> Formula | str:
-    if bound is None:
-        return ""
-    if isinstance(bound, str):
-        return Formula(bound)
-    return "your function" if is_function(bound) else str(bound)
+    text = "your function" if is_function(bound) else "" if bound is None else str(bound)
+    return Sweep(cases[0].ea, tuple(points), Formula(bound) if isinstance(bound, str) else text)
 
 
 def _certified(
@@ -111,13 +259,10 @@ def _uncertified(case: Case) -> tuple[Bounds, Enclosure]:
     return Bounds((upper,)), Enclosure(case.ea, case.problem, lower, upper)
 
 
-def _to_compare_with(case: Case) -> tuple[Real | None, Real | None]:
-    """Theorem 3's leading term, and the exact runtime of the (1+1) EA at χ = 1."""
-    ea, problem = case.ea, case.problem
-    term = None
-    if isinstance(ea, EA) and has_leading_term(ea, problem):
-        term = leading_term(ea, problem).value
-    is_solved = problem.noise is None and (problem.by_ones is not None or problem.free_riders)
-    if ea == OnePlusOne() or not (is_solved and 2 <= problem.n <= MAX_CLIMBER_N):
-        return term, None
-    return term, one_plus_one_runtime(problem)
+def _hill_climber(problem: Problem) -> Real | None:
+    """The exact runtime of the (1+1) EA at χ = 1, where that is quick to find."""
+    if not (
+        2 <= problem.n <= MAX_CLIMBER_N and (problem.by_ones is not None or problem.free_riders)
+    ):
+        return None
+    return one_plus_one_runtime(problem)

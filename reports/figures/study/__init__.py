@@ -1,16 +1,15 @@
 """The figures of a user's study."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
-from reports.chart import Chart
+from reports.chart import Chart, literal
 from reports.figures import chart
-from reports.figures.study.curves import curve_charts
 from reports.figures.study.ecdf import ecdf_charts
-from reports.figures.study.heat_maps import heat_map_charts
-from reports.figures.study.layout import Layout
-from reports.figures.study.measure import Measure
+from reports.figures.study.runtimes import Measure, curve_charts, heat_map_charts
 from sim.studies.formulas import Formula
 from verify.studies import Findings
+from verify.studies.layout import Layout
 
 
 def study_charts(
@@ -18,39 +17,36 @@ def study_charts(
 ) -> list[Chart]:
     """Runtime against the swept parameters, then the ECDF.
 
-    Problems whose optimum is unknown get the same of their best fitness. ``x`` names the setting
-    on the horizontal axis, ``per`` is a formula that divides the vertical one, and ``statistic``
-    is "mean" or "median".
+    Problems whose optimum is unknown get the same of their best fitness.
+
+    Parameters
+    ----------
+    findings
+        From `verify.studies.examine`.
+    x
+        The setting on the horizontal axis.
+    per
+        A formula that divides the vertical axis.
+    statistic
+        "mean" or "median". By default the mean, unless the budget hides it at most points.
     """
-    charts = []
-    for layout, measure in _parts(findings, x, per, statistic):
-        charts += [*_main_charts(layout, measure), *ecdf_charts(layout, measure)]
-    return charts
+    return list(_charts(findings, x, per, statistic))
 
 
 @chart.register
 def _first_chart(
     findings: Findings, x: str | None = None, per: str | None = None, statistic: str | None = None
 ) -> Chart:
-    return _main_charts(*_parts(findings, x, per, statistic)[0])[0]
+    return next(_charts(findings, x, per, statistic))
 
 
-def _parts(
+def _charts(
     findings: Findings, x: str | None, per: str | None, statistic: str | None
-) -> list[tuple[Layout, Measure]]:
-    formula = None if per is None else Formula(per)
-    timed = tuple(point for point in findings.points if point.has_optimum)
-    scored = tuple(point for point in findings.points if not point.has_optimum)
-    return [
-        (
-            Layout(replace(findings, points=points), x, formula),
-            Measure.of(points, statistic, formula),
-        )
-        for points in (timed, scored)
-        if points
-    ]
-
-
-def _main_charts(layout: Layout, measure: Measure) -> list[Chart]:
-    charts = heat_map_charts if len(layout.axes) > 1 else curve_charts
-    return charts(layout, measure)
+) -> Iterator[Chart]:
+    for is_timed in (True, False):
+        if points := [point for point in findings.points if point.has_optimum == is_timed]:
+            layout = Layout(points, x, None if per is None else Formula(per), literal)
+            draw = heat_map_charts if len(layout.axes) > 1 else curve_charts
+            for page in draw(Measure.of(layout, statistic), findings.title):
+                yield replace(page, caption=" ".join([page.caption, *findings.remarks]))
+            yield from ecdf_charts(layout, findings.title)

@@ -1,55 +1,66 @@
-"""A study's panels on sheets, under its title."""
+"""Panels on sheets, under a title and the settings that they share."""
 
 import math
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from matplotlib.axes import Axes
-
-from reports.chart import PAGE, Chart, Sheet, canvas, is_narrow, literal
-from reports.figures.study.layout import Layout
-from verify.studies import Point
+from reports.chart import PAGE, Chart, Sheet, canvas, is_narrow, legend_below, literal
+from verify.studies.layout import Layout, split
 
 PANELS_A_PAGE, NARROW_PANELS_A_PAGE = 12, 4
 MAX_PANELS = 240
 
-#: A heading, and the points under it.
-Panel: TypeAlias = tuple[str, list[Point]]
 
+class Page(NamedTuple):
+    """A sheet, with the axes and the points under each of its headings."""
 
-def pages(panels: Mapping[str, list[Point]], weight: int = 1) -> list[list[Panel]]:
-    """The panels, page by page. Each takes the room of ``weight`` plain ones."""
-    if len(panels) > MAX_PANELS:
-        raise ValueError(
-            f"a figure may have at most {MAX_PANELS} panels, not {len(panels)}: export the "
-            "runs as CSV, and draw the part that you need"
+    figure: Sheet
+    panels: list[tuple[list[Any], list[Any]]]
+    number: int
+
+    @property
+    def points(self) -> list[Any]:
+        return [point for _, points in self.panels for point in points]
+
+    def chart(self, name: str, keys: Mapping[str, Any], caption: str, data: list[Any]) -> Chart:
+        """The finished page, with a legend of the ``keys``."""
+        if keys:
+            legend_below(self.figure, list(keys.values()), list(keys))
+        return Chart(
+            f"{name}-{self.number}" if self.number > 1 else name, self.figure, caption, data
         )
-    count = max(1, (NARROW_PANELS_A_PAGE if is_narrow() else PANELS_A_PAGE) // weight)
-    listed = list(panels.items())
-    return [listed[first : first + count] for first in range(0, len(listed), count)]
 
 
-def sheet(
-    layout: Layout, headings: Sequence[str], columns: int, **options: Any
-) -> tuple[Sheet, list[Axes]]:
-    """A figure under the study's title, with a panel for each heading."""
-    columns = 1 if is_narrow() else min(columns, len(headings))
-    rows = math.ceil(len(headings) / columns)
-    height = 0.6 + rows * (2.4 if rows == 1 else 1.8)
-    width = PAGE if columns > 1 else 0.7 * PAGE
-    figure, grid = canvas(rows, columns, width, height, squeeze=False, **options)
-    lines = [literal(layout.findings.title), layout.subtitle]
-    figure.suptitle("\n".join(filter(None, lines)), fontsize="medium")
-    for axes, heading in zip(grid.flat, headings, strict=False):
-        axes.set_title(heading)
-    for axes in grid.flat[len(headings) :]:
-        axes.remove()
-    return figure, list(grid.flat[: len(headings)])
-
-
-def page_chart(
-    layout: Layout, name: str, page: int, figure: Sheet, caption: str, data: list[Any]
-) -> Chart:
-    """A page of a figure as a chart, with the findings' remarks after its caption."""
-    suffix = f"-{page + 1}" if page else ""
-    return Chart(name + suffix, figure, " ".join([caption, *layout.findings.remarks]), data)
+def pages(
+    layout: Layout[Any],
+    title: str,
+    axes: Sequence[str],
+    named: bool = False,
+    columns: int = 2,
+    repeats: int = 1,
+    **options: Any,
+) -> Iterator[Page]:
+    """The pages of a figure along some ``axes``. Each heading stands over ``repeats`` panels."""
+    groups = list(split(layout.points, lambda point: layout.heading(point, axes, named)).items())
+    if len(groups) > MAX_PANELS:
+        raise ValueError(
+            f"a figure may have at most {MAX_PANELS} panels, not {len(groups)}: draw a part of the "
+            "study with --only, or export its runs as CSV"
+        )
+    size = (NARROW_PANELS_A_PAGE if is_narrow() else PANELS_A_PAGE) // repeats
+    for number, first in enumerate(range(0, len(groups), size), 1):
+        part = groups[first : first + size]
+        count = repeats * len(part)
+        across = 1 if is_narrow() else min(columns, count)
+        rows = math.ceil(count / across)
+        width, height = PAGE if across > 1 else 0.7 * PAGE, 0.6 + rows * (2.4 if rows == 1 else 1.8)
+        figure, grid = canvas(rows, across, width, height, squeeze=False, **options)
+        figure.suptitle(
+            "\n".join(filter(None, [literal(title), layout.subtitle(axes)])), fontsize="medium"
+        )
+        for i, panel in enumerate(grid.flat):
+            panel.set_title(part[i // repeats][0]) if i < count else panel.remove()
+        panels = [
+            (list(grid.flat[i * repeats : (i + 1) * repeats]), x) for i, (_, x) in enumerate(part)
+        ]
+        yield Page(figure, panels, number)

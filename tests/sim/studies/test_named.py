@@ -10,7 +10,19 @@ from reports.exports import export_csv, export_ioh
 from reports.figures.study import study_charts
 from sim.studies import Named, Study, collect, open_store, run_study
 from tests.stores import contents, query, small, stored
-from theory import EA, FlipLaw, Objective, OneMax, PowerLaw, Ranking, Sampler
+from theory import (
+    EA,
+    FlipLaw,
+    Noisy,
+    Objective,
+    OneBitNoise,
+    OneMax,
+    PowerLaw,
+    PriorNoise,
+    Ranking,
+    Sampler,
+    Trap,
+)
 from theory.runtime import runtime_enclosure
 from verify.studies import examine
 
@@ -119,7 +131,6 @@ def with_own_noise():
         (lambda: [(EA_, Named("a", zeros(8, x))) for x in (1, 2)], "two things .* named a"),
         (lambda: [(EA(PowerLaw(0.3), x), Named("a", zeros(8, x))) for x in (1, 2)], "two problems"),
         (lambda: [(EA_, Named("a", with_own_noise()))], "other values each time"),
-        (lambda: [(EA_, Named("One-Max", zeros(8)))], "differ from the built-in onemax"),
         (lambda: [(EA_, Named("a/../b", zeros(8)))], "name must be"),
         (lambda: [(EA_, Named("a", lambda seed: zeros(8)))], "cannot be called seed"),
         (lambda: [(EA_, Named("a", zeros))], "needs a value for n"),
@@ -160,3 +171,60 @@ def test_iohs_problems_go_to_workers(store, tmp_path):
     run_study(study, store, workers=2)
     run_study(study, tmp_path / "alone.db")
     assert contents(store) == contents(tmp_path / "alone.db")
+
+
+@pytest.mark.parametrize(
+    ("role", "before", "after"),
+    [
+        ("problem", zeros, lambda n: zeros(n, 2)),
+        ("selection", root(), root(0.6)),
+        ("mutation", FlipLaw(lambda k, n: k == 1), FlipLaw(lambda k, n: 1 <= k <= 2)),
+        ("noise", OneBitNoise(0.1), OneBitNoise(0.9)),
+    ],
+)
+def test_changed_code_is_refused_at_another_n(store, role, before, after):
+    keys = {"lam": 20, "runs": 2, "budget": 200}
+    stored(store, n=8, **keys, **{role: Named("mine", before)})
+    with pytest.raises(ValueError, match=f"{role} mine behaves differently"):
+        stored(store, n=10, **keys, **{role: Named("mine", after)})
+    assert run_study(small(n=10, **keys, **{role: Named("mine", before)}), store) == 2
+
+
+def test_an_object_of_another_size_cannot_be_compared(store):
+    collect([(EA_, Named("mine", zeros(8)))], 2, 1, 999, store)
+    with pytest.raises(ValueError, match=r"mine with n=8.*give Named a function"):
+        collect([(EA_, Named("mine", zeros(10)))], 2, 1, 999, store)
+    collect([(EA_, Named("mine", zeros(n))) for n in (8, 10)], 2, 1, 999, store)
+    collect([(EA_, Named("mine", lambda n=12: zeros(n)))], 2, 1, 999, store)
+    assert [x.settings["n"] for x in examine(store).points] == [8, 10, 12]
+
+
+@pytest.mark.parametrize("key", ["w", "r", "k", "mu", "offset", "target", "noise", "instance"])
+def test_a_functions_parameter_is_its_own_and_is_not_rounded(store, key):
+    make = eval(f"lambda n, {key}: zeros(n, {key})")
+    stored(store, problem=Named("hurdle", make), n="sqrt(110)", lam=20, **{key: "5/n"})
+    (point,) = examine(store).points
+    assert point.statistics.median_best_fitness.value == 5
+    assert point.row()["problem"] == "own:hurdle"
+    assert study_charts(examine(store))
+
+
+def test_noise_and_targets_on_your_own_parts(store):
+    def forget_the_first_bit(strings, rng):
+        strings[:, 0] &= rng.random(len(strings)) < 0.5
+        return strings
+
+    mine = PriorNoise(forget_the_first_bit)
+    keys = {"problem": ["onemax", Named("trap2", Trap)], "n": 8, "target": 7, "lam": 20}
+    stored(store, **keys, noise=["one-bit:0.3", Named("forgetful", mine)])
+    expected = [
+        sim.run(EA_, Noisy(problem.until(7), noise), 8, budget=10**5).runtime.mean()
+        for problem in (OneMax(8), Trap(8))
+        for noise in (OneBitNoise(0.3), mine)
+    ]
+    points = examine(store, bounds=0).points
+    assert [x.statistics.mean_runtime.value for x in points] == expected
+    assert [(x.row()["target"], x.row()["noise"]) for x in points[2:]] == [
+        (7, "one-bit:0.3"),
+        (7, "forgetful"),
+    ]

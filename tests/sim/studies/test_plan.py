@@ -195,7 +195,7 @@ def test_every_algorithm_and_mutation_gets_the_keys_that_it_takes():
     mutations = [theory.Bitwise(2), theory.HeavyTailed(2), theory.FlipLaw({1: 3, 2: 1})]
     assert [cell.algorithm for cell in study.cells] == [
         *(EA(theory.ExponentialRanking(5), 12, mutation=x, crossover=0.5) for x in mutations),
-        *(theory.MuPlusLambda(3, 12, mutation=x) for x in mutations),
+        *(theory.MuPlusLambda(3, 12, mutation=x, crossover=0.5) for x in mutations),
         *(theory.OneCommaLambda(12, mutation=x) for x in mutations),
         UMDA(12, mu=3),
     ]
@@ -217,3 +217,31 @@ def test_each_curve_overrides_the_shared_keys(tmp_path):
         (EA(PowerLaw(0.5), 18, 2), "mine"),
         (OnePlusOne(mutation=theory.Flips(1)), "all"),
     ]
+
+
+def test_a_name_means_one_thing_in_the_whole_study():
+    keys = {"problem": ["onemax", "nk"], "k": 3, "selection": "tournament:7", "lam": 20}
+    with pytest.raises(ValueError, match=r"uses k, but only .*selection_k"):
+        small(**keys, chi="k")
+    assert [cell.algorithm.chi for cell in small(**keys, chi="selection_k").cells] == [7, 7]
+    assert small(**keys | {"problem": "nk"}, chi="k").cells[0].algorithm.chi == 3
+    assert small(selection="tournament:7", chi="k").cells[0].algorithm.chi == 7
+    with pytest.raises(ValueError, match="uses k, but only"):
+        small(selection="tournament:ln(n)", mutation="flips:1", budget="1e4*k")
+
+
+def test_noise_targets_and_new_kinds_follow_from_the_spec():
+    study = small(
+        problem=["hurdle", "offset-jump"],
+        **{"r": "n/9", "offset": "0.51*n", "target": "-n/40", "lam": 10},
+        **{"selection": "proportionate:n/8", "noise": ["none", "bitwise:1/n"], "reevaluate": True},
+    )
+    problems = [x.until(-0.5) for x in (theory.Hurdle(20, 2), theory.OffsetJump(20, 2, 10))]
+    noise = theory.BitwiseNoise(0.05)
+    assert [cell.problem for cell in study.cells] == [
+        y for x in problems for y in (x, theory.Noisy(x, noise, reevaluate=True))
+    ]
+    assert {cell.algorithm for cell in study.cells} == {EA(theory.Proportionate(2.5), 10)}
+    assert all(Cell.from_settings(cell.settings) == cell for cell in study.cells)
+    with pytest.raises(ValueError, match="target must be at most 20"):
+        small(target=21)

@@ -130,7 +130,7 @@ def foreign_database(path):
     [
         (lambda path: path.write_text("my thesis"), "is not an evobound store"),
         (foreign_database, "is not an evobound store"),
-        (lambda path: query(stored(path), "PRAGMA user_version = 3"), "format 3.*newer version"),
+        (lambda path: query(stored(path), "PRAGMA user_version = 4"), "format 4.*newer version"),
     ],
 )
 def test_other_files_are_refused_untouched(tmp_path, make, message):
@@ -171,7 +171,7 @@ def test_a_store_of_format_1_opens_and_grows(tmp_path):
     (runs,) = collect([(first.cell.algorithm, first.cell.problem)], 3, 1, 100, store)
     assert runs.runtime[:2].tolist() == [30, math.inf]
     assert query(store, "SELECT (SELECT count(*) FROM cells), count(*) FROM runs") == [(2, 4)]
-    assert format_of(store) == FORMAT == 2
+    assert format_of(store) == FORMAT == 3
     with open_store(store) as opened:
         assert opened.entries() == [replace(first, planned=3), second]
 
@@ -183,7 +183,7 @@ def test_a_released_store_keeps_every_row_through_its_migration(tmp_path):
         entries = opened.entries()
     assert format_of(store) == 1
     assert run_study(Study(tuple(entry.cell for entry in entries), runs=4), store) == len(entries)
-    assert format_of(store) == 2
+    assert format_of(store) == 3
     assert [row for row in contents(store) if row[3] < 3] == runs
     assert query(store, "SELECT id, title, label FROM cells") == texts
     with open_store(store) as opened:
@@ -194,7 +194,7 @@ def test_a_migration_that_fails_leaves_the_old_store(tmp_path, monkeypatch):
     with closing(sqlite3.connect(store := tmp_path / "old.db")) as database:
         database.executescript(Path(__file__).with_name("format_1.sql").read_text())
     before = store.read_bytes()
-    monkeypatch.setattr("sim.studies.store._REUSE", "SELECT no_such_column")
+    monkeypatch.setattr("sim.studies.store._REGISTER", "SELECT no_such_column")
     with pytest.raises(OSError, match="cannot be used"):
         run_study(small(), store)
     assert store.read_bytes() == before
