@@ -4,6 +4,7 @@ import csv
 import json
 import math
 import numbers
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -34,7 +35,9 @@ def write_csv(draft: Path, columns: Sequence[str], rows: Iterable[Mapping[str, A
 
 def write_json(draft: Path, value: Any) -> None:
     """Write a result, or plain data, to a draft from `reports.files`."""
-    draft.write_bytes((to_json(value) + "\n").encode())
+    # A list of numbers takes one line. No line break stands inside a string of JSON.
+    text = re.sub(r"\[\n[-+.,\de\s]*\]", lambda x: json.dumps(json.loads(x[0])), to_json(value))
+    draft.write_bytes(f"{text}\n".encode())
 
 
 def to_json(value: Any, ascii_only: bool = False) -> str:

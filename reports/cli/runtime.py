@@ -1,8 +1,9 @@
 """``evobound bound``, ``evobound compare``, ``evobound check`` and ``evobound advise``."""
 
 import json
+from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -120,6 +121,14 @@ def compare(
     show(result, as_json, as_latex, booktabs=booktabs, caption=caption)
 
 
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Readers disagree on which of two values counts, so a certificate may not have two."""
+    for key, count in Counter(key for key, _ in pairs).items():
+        if count > 1:
+            raise ValueError(f"the key {key!r:.60} stands {count} times")
+    return dict(pairs)
+
+
 def check(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json = False) -> None:
     """Check a certificate again, with no search. Exits with 1 if it is rejected."""
     from reports.files import expanded
@@ -132,7 +141,7 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json =
             f"{file} must be a certificate, which is under {MAX_CERTIFICATE_BYTES} bytes"
         )
     try:
-        saved = json.loads(content)
+        saved = json.loads(content, object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{file} must be a certificate in JSON: {error}") from None
     result = check_certificate(saved)

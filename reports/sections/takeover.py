@@ -1,14 +1,19 @@
 """Takeover: the laws, their errors, and what finite populations do."""
 
+import numpy as np
 import sympy
 
 import theory
-from reports.figures import takeover as figures
-from reports.figures.takeover_band import band_chart
+from reports.chart import COLOURS, Chart, canvas, legend_below, series, styled
+from reports.figures.takeover import approximations, cost, intervals, plane, times
+from reports.figures.takeover.band import band_chart
+from reports.figures.takeover.series import series_chart
 from reports.section import Section
+from theory.selections import Selection
 from theory.symbols import n
 from theory.takeover import formulas
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, P0, P, X, r, t
+from theory.takeover.regimes import USUAL_SELECTIONS
 from verify import Lab
 from verify.claims.takeover import populations
 
@@ -66,15 +71,15 @@ def section(lab: Lab) -> Section:
         theory.takeover_table(size).table(),
     )
     charts = (
-        figures.series_chart(),
-        figures.intervals_chart(),
-        figures.plane_chart(),
-        figures.approximations_chart(),
-        figures.times_chart(),
-        figures.cost_chart(),
-        figures.finite_chart(lab),
+        series_chart(),
+        intervals.intervals_chart(),
+        plane.plane_chart(),
+        approximations.approximations_chart(),
+        times.times_chart(),
+        cost.cost_chart(),
+        finite_chart(lab),
         band_chart(helped, "takeover-schedule"),
-        figures.selections_chart(),
+        selections_chart(),
     )
     finding = (
         f"An allele that is {ratio} times as fit as its rival takes over a population of {size} "
@@ -82,3 +87,72 @@ def section(lab: Lab) -> Section:
         f"population loses its single first copy in {copy.exact.loss_chance:.0%} of all runs."
     )
     return Section("Takeover", paragraphs, _formulas(), tables, charts, [finding])
+
+
+@styled()
+def selections_chart() -> Chart:
+    """The share from one copy, and the takeover generation against the size."""
+    size, last, sizes = 1000, 28, [10**k for k in range(1, 10)]
+    tables = [theory.takeover_table(n) for n in sizes]
+    figure, (left, right) = canvas(1, 2, height=2.6)
+    for i, each in enumerate(USUAL_SELECTIONS):
+        law = {"selection": each} if isinstance(each, Selection) else {"ratio": each}
+        schedule, name = theory.Schedule(size=size, **law), tables[0].times[i].selection
+        shares = [schedule.proportion(t) for t in range(last + 1)]
+        generations = [table.times[i].generation for table in tables]
+        left.plot(shares, label=name, markersize=3, **series(i, markers=True))
+        right.semilogx(sizes, generations, label=name, markersize=3, **series(i, markers=True))
+    left.set(xlabel="generation $t$", ylabel=f"share, from one copy in {size}")
+    right.set(xlabel="population size $n$", ylabel="generation of takeover", ylim=(0, None))
+    legend_below(figure)
+    caption = (
+        "Takeover from one copy in an infinite population. The power law lifts a rare allele "
+        "fastest and then displaces the last rivals slowly; a tournament does the opposite."
+    )
+    return Chart("takeover-selections", figure, caption)
+
+
+@styled()
+def finite_chart(lab: Lab) -> Chart:
+    """The error of both shares by size, and what becomes of a single copy."""
+    errors, copy = populations.mean_errors(lab), populations.single_copy(lab)
+    assert copy.runs
+    figure, (left, right) = canvas(1, 2)
+    for i, regime in enumerate(("exact", "long-time")):
+        sizes, means = zip(
+            *((x["size"], x["value"]) for x in errors if x["regime"] == regime), strict=True
+        )
+        left.loglog(sizes, means, label=f"{regime} law", **series(i, markers=True))
+    left.set(xlabel="population size $n$", ylabel="mean distance of a run from the law")
+    left.legend(loc="lower left")
+    rows = [
+        {"series": f"error of the {x['regime']} law", "size": x["size"], "value": x["value"]}
+        | {"generation": populations.TIME}
+        for x in errors
+    ]
+    ends = {
+        "lost": copy.runs.loss[copy.runs.lost],
+        "took over": copy.runs.takeover[copy.runs.took_over],
+    }
+    edges = np.arange(0, max(generations.max() for generations in ends.values()) + 6, 5)
+    for (end, generations), colour, hatch in zip(
+        ends.items(), COLOURS[3:], ("////", ""), strict=False
+    ):
+        label = f"{end}: {len(generations)} runs"
+        counts, *_ = right.hist(
+            generations, edges, color=colour, hatch=hatch, label=label, log=True
+        )
+        rows += [
+            {"series": f"runs that {end}", "size": copy.schedule.size_at(0), "value": int(count)}
+            | {"generation": int(edge)}
+            for edge, count in zip(edges, counts, strict=False)
+        ]
+    right.axvline(float(copy.law), ymax=0.68, label="Eq. 16", **series(0))
+    right.set(xlabel="generation of loss or takeover", ylabel="runs")
+    right.legend(loc="upper right")
+    caption = (
+        f"Left: at r = {populations.RATIO}, P_0 = {populations.START} and t = {populations.TIME}, "
+        "the exact law's error falls with the size and the long-time form's does not. Right: every "
+        f"run from a single copy among {copy.schedule.size_at(0)}, in bins of five generations."
+    )
+    return Chart("takeover-finite", figure, caption, rows)

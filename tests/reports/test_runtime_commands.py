@@ -117,6 +117,9 @@ def test_a_certificate_through_the_command(evobound, tmp_path, method):
     path.write_text(json.dumps(saved | {"bound": saved["bound"] * 0.99}))
     status, output, _ = evobound("check", path)
     assert (status, "rejected" in output) == (1, True)
+    path.write_text('{"bound": 1, ' + json.dumps(saved)[1:])
+    status, _, error = evobound("check", path)
+    assert (status, "'bound' stands 2 times" in error) == (2, True)
 
 
 def test_verify_exits_with_1_on_a_refuted_claim(evobound, monkeypatch):
