@@ -9,7 +9,7 @@ import numpy as np
 
 import sim
 import theory
-from theory import EA, OneMax
+from theory import EA, Noise, Noisy, OneMax, Problem
 from theory.selections import Selection
 from theory.support.arguments import integer
 from theory.support.display import Result, Table, digits
@@ -20,7 +20,7 @@ from verify.statistics import CONFIDENCE, Estimate
 STRIDE = 1.25  # between the rates tried on the way to a bracket
 STRIDES, HALVINGS = 10, 5
 PILOT_RUNS = 5
-ROOM = 10  # the default budget over the pilot runs' median
+AMPLE = 10  # the default budget over the pilot runs' median
 MAX_PROBES = 1 + 2 * STRIDES + 3 * HALVINGS
 
 
@@ -40,6 +40,7 @@ class SimulatedThreshold(Result):
     predicted: float
     estimate: Estimate | None
     probes: dict[float, int]
+    noise: Noise | None = None
 
     def __float__(self) -> float:
         if self.estimate is None:
@@ -50,8 +51,8 @@ class SimulatedThreshold(Result):
         if self.estimate:
             return (
                 f"Half of {self.runs} runs finish within {self.budget} evaluations there. "
-                f"The interval has {CONFIDENCE:.0%} confidence. The prediction is for large n: "
-                "on short strings, lucky mutations find the optimum somewhat above it."
+                f"The interval has {CONFIDENCE:.0%} confidence. On short strings, lucky "
+                "mutations find the optimum somewhat above the prediction."
             )
         tried = f"from χ = {digits(min(self.probes), 3)} to {digits(max(self.probes), 3)}"
         if 2 * self.probes[max(self.probes)] >= self.runs:
@@ -61,6 +62,7 @@ class SimulatedThreshold(Result):
     def table(self) -> Table:
         rows = [("predicted χ", self.predicted), ("simulated χ", str(self.estimate or "not found"))]
         title = f"Error threshold of {self.selection}, λ={self.lam}, on OneMax(n={self.n})"
+        title += f" with noise {self.noise}" if self.noise else ""
         return Table(title, rows, notes=[self._note()])
 
 
@@ -73,6 +75,7 @@ def simulated_threshold(
     seed: Any = 1,
     workers: Any = 1,
     progress: Progress = silent,
+    noise: Noise | None = None,
 ) -> SimulatedThreshold:
     """Bisect on χ for the rate above which fewer than half the runs on OneMax finish in budget.
 
@@ -82,13 +85,29 @@ def simulated_threshold(
     By default, that is ten times what runs need at half the predicted rate, and at least 10^6
     evaluations and 2n generations.
 
+    Parameters
+    ----------
+    selection, lam, n
+        The EA's selection and size, and the number of bits.
+    budget, runs, seed, workers, progress
+        As for `sim.run`, at each χ.
+    noise
+        A built-in noise. The prediction is then that of `theory.noisy_threshold`.
+
+    Examples
+    --------
     >>> found = simulated_threshold(theory.PowerLaw(c=0.5), lam=10_000, runs=30)
     >>> round(found.predicted, 2), 4.5 < float(found) < 5.5
     (4.61, True)
     """
-    problem, runs = OneMax(n), integer("runs", runs, least=11)  # fewer are never significant
+    problem = OneMax(n) if noise is None else Noisy(OneMax(n), noise)
+    runs = integer("runs", runs, least=11)  # fewer are never significant
     ea = EA(selection, lam, 0.5)
-    predicted = float(theory.error_threshold(selection, lam))
+    predicted = float(
+        theory.noisy_threshold(selection, lam, n, noise)
+        if noise
+        else theory.error_threshold(selection, lam)
+    )
     guess = max(predicted, 0.01)
     if budget is None:
         budget = _ample_budget(EA(selection, lam, _short(min(guess, problem.n) / 2)), problem, seed)
@@ -106,16 +125,16 @@ def simulated_threshold(
     progress("bisection on χ", MAX_PROBES, MAX_PROBES)
     tried = dict(sorted(probes.items()))
     return SimulatedThreshold(
-        selection, ea.lam, problem.n, budget, runs, predicted, estimate, tried
+        selection, ea.lam, problem.n, budget, runs, predicted, estimate, tried, noise
     )
 
 
-def _ample_budget(ea: EA, problem: OneMax, seed: Any) -> int:
+def _ample_budget(ea: EA, problem: Problem, seed: Any) -> int:
     """A budget in which the climb fits, so that runs fail by the threshold and not by the clock."""
     least = max(10**6, 2 * problem.n * ea.lam)
     pilot = sim.run(ea, problem, PILOT_RUNS, seed, max(least, 100 * problem.n * ea.lam))
     typical = float(np.median(pilot.runtime))
-    return least if math.isinf(typical) else max(least, ROOM * int(typical))
+    return least if math.isinf(typical) else max(least, AMPLE * int(typical))
 
 
 def _locate(finished: Callable[[float], Estimate], guess: float, most: float) -> Estimate | None:

@@ -16,7 +16,13 @@ def threshold(
     lam: Annotated[str | None, option("Population size λ; infinite by default.")] = None,
     chi: Annotated[str | None, option("Check this mutation rate χ against the threshold.")] = None,
     mutation: Annotated[str | None, option(MUTATION_HELP, metavar="NAME:VALUE")] = None,
-    n: Annotated[str | None, option("Length of the strings; 100 for --simulate.", "--n")] = None,
+    n: Annotated[
+        str | None, option("Length of the strings; 100 for --simulate and --noise.", "--n")
+    ] = None,
+    noise: Annotated[
+        str | None,
+        option("Predict it under one-bit:Q, bitwise:RATE or gaussian:SIGMA.", metavar="NAME:VALUE"),
+    ] = None,
     simulate: Annotated[
         bool, typer.Option("--simulate", help="Also find it by bisection, from runs on OneMax.")
     ] = False,
@@ -39,14 +45,14 @@ def threshold(
     """
     import theory
     from reports.files import figure_format
-    from theory.model.spec import algorithm_named, selection_named
+    from theory.model.spec import algorithm_named, noise_named, selection_named
     from theory.support.display import Table
 
     chosen, simulate = selection_named(selection), simulate or figure is not None
     has_ea = chi is not None or mutation is not None
     rate, value = theory.reproductive_rate(chosen, lam), theory.error_threshold(chosen, lam)
-    if lam is None and (has_ea or simulate or rate == float("inf")):
-        raise ValueError("lam is needed for the power law, --chi, --mutation and --simulate")
+    if lam is None and (has_ea or simulate or noise or rate == float("inf")):
+        raise ValueError("lam is needed for the power law, --chi, --mutation, --noise, --simulate")
     if figure:
         figure_format(figure)
     answers: dict[str, Any] = {"selection": chosen, "reproductive_rate": rate, "value": value}
@@ -56,6 +62,12 @@ def threshold(
         rows.append((f"α0·p0 = 1 at n={n} (a heuristic)", answers["finite_n"]))
     title = f"Error threshold of {chosen}, λ={lam or '∞'}, for bitwise mutation"
     texts: list[Any] = [Table(title, rows)]
+    disturbed = noise_named(noise or "none")
+    if disturbed and has_ea:
+        raise ValueError("--noise gives the threshold itself, so leave out --chi and --mutation")
+    if disturbed:
+        answers["noisy"] = theory.noisy_threshold(chosen, lam, n or 100, disturbed)
+        texts.append(answers["noisy"])
     if has_ea:
         ea = algorithm_named("ea", selection, lam=lam, chi=chi, mutation=mutation)
         if simulate and not isinstance(ea.mutation, theory.Bitwise):
@@ -68,7 +80,7 @@ def threshold(
 
         with progress_bar() as bar:
             found = simulated_threshold(
-                chosen, lam, n or 100, budget, runs, seed, workers_from(workers), bar
+                chosen, lam, n or 100, budget, runs, seed, workers_from(workers), bar, disturbed
             )
         answers["simulated"] = found
         texts.append(found)

@@ -70,6 +70,7 @@ def bisection_chart(found: SimulatedThreshold) -> Chart:
         low, high = found.estimate.low, found.estimate.high
         axes.axvspan(low, high, color=COLOURS[4], alpha=0.3, linewidth=0, label="simulated")
     axes.set(xlabel=r"mutation rate $\chi$", ylabel="share of runs that finish")
-    axes.set_title(literal(f"{found.selection}, λ={found.lam}, n={found.n}"))
+    noise = f"\nnoise {found.noise}" if found.noise else ""
+    axes.set_title(literal(f"{found.selection}, λ={found.lam}, n={found.n}{noise}"))
     figure.legend(loc="outside lower center", ncols=2)
     return Chart("simulated-threshold", figure)

@@ -33,6 +33,8 @@ class Floors:
     ranked: Any  # sparse, as is the next
     even: Any
     uniform: Floats | None
+    #: Under noise: for a grid of chances, gives the `noise.bend` of each set's chance.
+    bending: Any = None
 
 
 class Sums(NamedTuple):

@@ -3,7 +3,7 @@
 import numpy as np
 from flint import arb
 
-from theory.checker import upper
+from theory.checker import noise, upper
 from theory.checker.ceilings import Ceilings, blind_ceilings, lineage_ceilings
 from theory.checker.gap import capped, ceilings_by_ones
 from theory.checker.lower_laws import Hazards, replay_hazards
@@ -23,6 +23,8 @@ def ceilings_of(setting: Setting, witness: Witness) -> tuple[Ceilings, int]:
             ) if "gap" in witness else ceilings, 1
         case "lineages" if setting.extensions:
             return lineage_ceilings(setting.extensions()), 1
+        case "any ranking" if setting.nearness is not None:
+            return blind_ceilings(setting.moves().high, setting.nearness), 1
         case "any function" if setting.optima:
             moves = setting.moves().high
             return blind_ceilings(moves, np.arange(len(moves))), setting.optima
@@ -55,7 +57,7 @@ def by_strata(setting: Setting, witness: Witness) -> Proved:
 
 #: For each side, the arguments that a witness may name.
 ARGUMENTS = {
-    "upper": {"counts": upper.by_counts, "records": upper.by_records},
+    "upper": {"counts": upper.by_counts, "records": upper.by_records, "blocks": noise.by_blocks},
     "lower": {"hazards": by_hazards, "strata": by_strata},
 }
 

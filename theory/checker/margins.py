@@ -62,6 +62,10 @@ def rounding_loss(shrink: float, last_cell: float) -> float:
     return 4 * (1 - shrink) / last_cell + 1e-11
 
 
+#: Under noise, a value that a member outside a set has with a smaller chance counts as never seen.
+#: In a generation one is seen with a chance under 1e-190, and every tail is lowered by far more.
+NEVER_SEEN = 1e-200
+
 # The lower side.
 
 #: Raises every chance, share and tail of a generation. With at most 800 bins and 16 terms, a bin

@@ -25,6 +25,32 @@ class Enclosed(NamedTuple):
     high: Floats
 
 
+class Noise(NamedTuple):
+    """A noise with a known law, and the selection that sees it (§1 of docs/noise-proof.md).
+
+    Attributes
+    ----------
+    level_rates, level_shares
+        As in `Setting`, for the levels of the true fitness.
+    tournaments, parents
+        Gives the chances that selection is a tournament of 1, 2, … members. For truncation, μ
+        rounded down and up stands in its place.
+    gaps
+        Under Gaussian noise, at most each level's lead over the one before, in units of σ.
+    level, seen
+        Under prior noise, the level of each number of ones, and its chance to be seen above each
+        value. That is a sum of at most n + 1 enclosed chances.
+    """
+
+    level_rates: Floats
+    level_shares: Sequence[arb] | None
+    tournaments: Callable[[int], Sequence[arb]]
+    parents: tuple[int, int] | None = None
+    gaps: Sequence[float] = ()
+    level: Order | None = None
+    seen: Any = None
+
+
 @dataclass(frozen=True)
 class Setting:
     """The EA on a problem. The checker takes all of this on trust, and nothing else.
@@ -51,6 +77,9 @@ class Setting:
         free riders and each child flips its bits independently, at a rate of at most ½.
     optima
         At least the number of optimal strings, where that is known.
+    nearness, noise
+        Where selection does not rank by the true fitness, no level is given, and β only limits the
+        share of any members. A function of |x| then has its `nearness_of`, and a noise its law.
     """
 
     lam: int
@@ -64,6 +93,8 @@ class Setting:
     free_riders: bool
     extensions: Callable[[], Sequence[arb]] | None
     optima: int | None
+    nearness: Order | None = None
+    noise: Noise | None = None
 
 
 def below(chances: Iterable[arb]) -> Floats:

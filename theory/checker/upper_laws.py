@@ -62,6 +62,7 @@ class Recursion:
         self.given_up = margins.rounding_loss(self.shrink, 1 - grid.chances[-3])
         if not self.given_up < 0.5:
             raise ValueError("the witness's last cell of chances is too narrow")
+        self._bend = floors.bending and floors.bending(grid.chances[:-1])
         self.starts = sources.searchsorted(np.arange(len(floors.constant) + 1))
         weights = [part.toarray()[sources, targets] for part in (floors.ranked, floors.even)]
         self._links = self.starts, targets.astype(np.intp), np.column_stack(weights) * self.shrink
@@ -110,6 +111,8 @@ class Recursion:
         grid, order, tails = self.grid, np.argsort(-self._steps[0, :steps]), np.empty(self.shape)
         sums = self._sums._replace(totals=constant * self.shrink)
         comonotone.sum_and_spread(order, self._sets, self._steps, self._links, grid.chances, sums)
+        if self._bend:
+            self._bend(sums)
         comonotone.breed(sums, grid.chances, grid.table, grid.bands, self.shrink, tails)
         found, least = tails[-1, sums.firsts[-1]], max(least, SMALLEST)
         hazard = min(found, MOST_HAZARD) if found > SMALLEST else 0.0

@@ -120,7 +120,7 @@ def needs_plain_ea(question: Question) -> str:
 def needs_no_noise(question: Question) -> str:
     """The obstacle of every method that takes selection to see the true fitness."""
     if question.problem.noise is not None:
-        return "No bound covers noise. They are proved for selection by the true fitness."
+        return "This bound does not cover noise. It is proved for selection by the true fitness."
     return ""
 
 

@@ -201,6 +201,8 @@ def answer(question: Question, method: Method, prove: Callable[[Question], Bound
 
 def is_solved_at_once(question: Question) -> bool:
     """Whether every string is an optimum."""
+    if question.problem.noise is not None:
+        question = replace(question, problem=question.problem.noiseless)
     if question.level_by_ones is not None:
         return not question.level_by_ones.any()
     return not needs_levels(question) and not question.levels

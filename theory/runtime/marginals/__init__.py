@@ -10,11 +10,12 @@ from functools import partial
 
 import numpy as np
 
+from theory.checker.setting import Setting
 from theory.checker.survival import Proved
 from theory.model.problems import Levels
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound, Side
-from theory.runtime.marginals import tuning
+from theory.runtime.marginals import tuning, unranked
 from theory.runtime.marginals.question import children_of_the_best, setting_of
 from theory.runtime.method import (
     PORTABILITY,
@@ -37,11 +38,17 @@ def proofs(side: Side, question: Question, constants: tuning.Tuning) -> list[Pro
     from theory.runtime.marginals.lower import lower_proofs
     from theory.runtime.marginals.upper import UpperSearch
 
-    setting = setting_of(question)
+    setting = _setting(question)
     with np.errstate(all="ignore"):
+        if unranked.is_unranked(question):
+            return unranked.proofs(side, question.ea, setting, constants)
         if side is Side.UPPER:
             return UpperSearch(question.ea, setting, constants).proofs()
         return lower_proofs(question.ea, question.n, setting, constants)
+
+
+def _setting(question: Question) -> Setting:
+    return (unranked.setting_of if unranked.is_unranked(question) else setting_of)(question)
 
 
 def _search(side: Side, question: Question) -> Bound:
@@ -53,7 +60,7 @@ def _certify(side: Side, question: Question, saved: Parameters) -> Bound:
 
     if "witness" not in saved:
         return _migrated(side, question, saved["bound"])
-    return _bound(side, question, [prove(setting_of(question), side, saved["witness"])])
+    return _bound(side, question, [prove(_setting(question), side, saved["witness"])])
 
 
 def _migrated(side: Side, question: Question, claimed: Real) -> Bound:
@@ -81,7 +88,7 @@ def _bound(side: Side, question: Question, found: list[Proved], slack: float = 0
         side is Side.LOWER
         or question.level_by_ones is not None
         or problem.free_riders
-        or problem.uniform_start() is not None
+        or problem.noiseless.uniform_start() is not None
     )
     assumptions = [own_proof_holds(is_uniform)]
     if side is Side.LOWER and not isinstance(problem, Levels) and problem.has_given_optima:
@@ -109,12 +116,14 @@ def _argument(witness: Parameters) -> str:
 
 
 def _needs_concave_selection(question: Question) -> str:
-    if shape_of(question.ea.selection).is_concave:
+    if not question.ea.selection.has_beta or shape_of(question.ea.selection).is_concave:
         return ""
     return f"This method needs a concave β, and that of {question.ea.selection} is not proved so."
 
 
 def _upper_obstacle(question: Question) -> str:
+    if unranked.is_unranked(question):
+        return unranked.upper_obstacle(question)
     if reason := needs_plain_ea(question) or _needs_concave_selection(question):
         return reason
     if reason := needs_levels(question):
@@ -136,7 +145,8 @@ def _climb(question: Question) -> float:
 
 
 def _lower_obstacle(question: Question) -> str:
-    if reason := needs_plain_ea(question) or _needs_concave_selection(question):
+    reason = "" if unranked.is_unranked(question) else needs_plain_ea(question)
+    if reason := reason or _needs_concave_selection(question):
         return reason
     if isinstance(question.problem, Levels):
         return "Levels give only the least rates of progress, and so only an upper side."

@@ -33,6 +33,11 @@ class Tuning(NamedTuple):
     most_records: int = 300
     least_copies: float = 1.3  # of a lone record, below which it dies out too often
 
+    # Noise.
+    block_sizes: tuple[int, ...] = 8, 16, 32, 64, 128
+    gaussian: Choices = dict(bins=80, reach=5)
+    too_few: float = 1e-12  # the chance that truncation reaches beyond the share that it is allowed
+
     # The lower side.
     lower_work_per_set: float = 5e6
     hazards: Choices = dict(
