@@ -144,9 +144,9 @@ def check_witness(selection: Selection, alpha: Any, witness: Witness, n: Any = N
     """
     shape, density, n = slopes_of(selection), require_alpha(alpha), require_length(n)
     require_chi(witness.chi, n)
-    *relations, (_, population) = sparse_constraints(selection).items()
-    proved = (_prove(*relation, shape, density, witness, n) for relation in relations)
-    unknown = Condition("SM3", population, Truth.UNDECIDED, note="C is not known")
+    relations = sparse_constraints(selection)
+    proved = (_prove(x, relations[x], shape, density, witness, n) for x in SIDES)
+    unknown = Condition("SM3", relations["SM3"], Truth.UNDECIDED, note="C is not known")
     return Conditions((*proved, unknown))
 
 
@@ -206,9 +206,10 @@ def _flattest_chord(shape: Slopes, start: arb, length: arb, target: arb) -> tupl
         first = shape.chord(start, low)
         return first.min((first * low + slope * (high - low)) / high).lower()
 
-    return infimum(
-        below, lambda x: shape.chord(start, x.min(length)), arb(0), length.upper(), target
-    )
+    def at(share: arb) -> arb:
+        return shape.chord(start, share.min(length))
+
+    return infimum(below, at, arb(0), length.upper(), target)
 
 
 def _flattest_window(shape: Slopes, share: arb, length: arb, target: arb) -> tuple[arb, arb]:

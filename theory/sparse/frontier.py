@@ -17,7 +17,7 @@ from flint import arb, ctx
 from theory.model.slopes import slopes_of
 from theory.selections import Selection
 from theory.sparse import constraints
-from theory.sparse.constraints import MAX_CHI, SIDES, Witness, alpha, no_flip
+from theory.sparse.constraints import MAX_CHI, SIDES, Witness, alpha, check_witness, no_flip
 from theory.support.arguments import exact, plain, rational
 from theory.support.conditions import Conditions
 from theory.support.curves import derivative
@@ -254,9 +254,7 @@ def escape_at(frontier: Frontier, rate: Any, sparsity: Any) -> Escape:
     with precision(frontier.bits):
         odds = constraints.sparsity_odds(sparsity)
         witness = Witness(sparsity, rate, *_search(frontier, ball(rate), odds))
-        conditions = constraints.check_witness(
-            frontier.selection, frontier.alpha, witness, frontier.n
-        )
+        conditions = check_witness(frontier.selection, frontier.alpha, witness, frontier.n)
         holds = all(conditions[name].holds for name in SIDES)
         reason = "" if holds else _obstacle(frontier, ball(rate), odds)
     about = frontier.selection, real(frontier.alpha), frontier.n

@@ -177,12 +177,8 @@ def power_law_witness(alpha: Any, c: Any, chi: Any, sigma: Any) -> ExplicitWitne
     """
     selection, density = PowerLaw(rational("c", c)), constraints.require_alpha(alpha)
     rate, fraction = constraints.require_chi(chi, None), rational("sigma", sigma, above=0, below=1)
-    values = {
-        constraints.alpha: density,
-        symbols.c: selection.c,
-        symbols.chi: rate,
-        SIGMA: fraction,
-    }
+    values = {constraints.alpha: density, symbols.c: selection.c}
+    values |= {symbols.chi: rate, SIGMA: fraction}
     if rate <= (least := (1 - selection.c) / (density * selection.c)):
         raise ValueError(f"chi must exceed (1 − c)/(αc) = {float(least):g}, not {plain(rate)}")
     formulas = witness_formulas()

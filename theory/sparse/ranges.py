@@ -283,10 +283,8 @@ def least_n(selection: Selection, chi: Any, alpha: Any, epsilon: Any) -> int | N
     >>> least_n(Tournament(k=3), chi=1.09812, alpha=0.5, epsilon=0.05)
     1226
     """
-    rate, sparsity = (
-        constraints.require_chi(chi, None),
-        rational("epsilon", epsilon, least=0, below=1),
-    )
+    rate = constraints.require_chi(chi, None)
+    sparsity = rational("epsilon", epsilon, least=0, below=1)
 
     def spreads(n: int) -> bool:
         frontier = Frontier(selection, alpha, n, rate)

@@ -23,11 +23,9 @@ SERIES_BEFORE = (1 - r**-t) / (1 - 1 / r)
 SERIES_THROUGH = SERIES_BEFORE.subs(t, t + 1)
 
 
-def share_from_series(ratio: Any, start: Any, generation: Any, series: Any) -> Any:
+def share_from_series(r: Any, start: Any, t: Any, series: Any) -> Any:
     """Eq. 4: P_t from H_t, in the arithmetic of its arguments."""
-    return (
-        start * ratio**generation / (1 + start * series * ratio ** (generation - 1) * (ratio - 1))
-    )
+    return start * r**t / (1 + start * series * r ** (t - 1) * (r - 1))
 
 
 @cache
@@ -44,12 +42,11 @@ def solve_recursion() -> sympy.Expr:
 
 @dataclass(frozen=True)
 class Regime:
-    """The share at time t, and the time from P_0 to P_f, with the report's numbers for them."""
+    """The share at time t, and the time from P_0 to P_f."""
 
     name: str
     share: sympy.Expr
     time: sympy.Expr
-    source: str
 
     @property
     def complement(self) -> sympy.Expr:
@@ -83,19 +80,15 @@ def _factored(formula: sympy.Expr) -> sympy.Expr:
     return sympy.factor(formula.subs(r**t, power)).subs(power, r**t)
 
 
+#: Eqs. 14 and 15.
 EXACT = Regime(
-    "exact",
-    P0 * r**t / (1 - P0 + P0 * r**t),
-    log(Pf * (1 - P0) / (P0 * (1 - Pf))) / log(r),
-    "Eqs. 14–17",
+    "exact", P0 * r**t / (1 - P0 + P0 * r**t), log(Pf * (1 - P0) / (P0 * (1 - Pf))) / log(r)
 )
-#: Long times with r > 1, where H_t is taken for its limit r/(r − 1) (Eq. 7).
-GROWTH = Regime(
-    "growth", P0 * r**t / (1 + P0 * r**t), log(Pf / (P0 * (1 - Pf))) / log(r), "Eqs. 8–11"
-)
-#: Long times with r < 1, where r^(t−1) H_t is taken for its limit 1/(1 − r).
-DECAY = Regime("decay", P0 * r**t / (1 - P0), log(Pf * (1 - P0) / P0) / log(r), "Eqs. 19, 20")
-#: r = 1, where H_t = t.
-NEUTRAL = Regime("neutral", P0, sympy.oo, "Eq. 34")
+#: Eqs. 8 and 9: long times with r > 1, where H_t is taken for its limit r/(r − 1).
+GROWTH = Regime("growth", P0 * r**t / (1 + P0 * r**t), log(Pf / (P0 * (1 - Pf))) / log(r))
+#: Eqs. 19 and 20: long times with r < 1, where r^(t−1) H_t is taken for its limit 1/(1 − r).
+DECAY = Regime("decay", P0 * r**t / (1 - P0), log(Pf * (1 - P0) / P0) / log(r))
+#: Eq. 34: r = 1, where H_t = t.
+NEUTRAL = Regime("neutral", P0, sympy.oo)
 
 REGIMES = {regime.name: regime for regime in (EXACT, GROWTH, DECAY, NEUTRAL)}

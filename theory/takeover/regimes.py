@@ -299,12 +299,8 @@ def takeover_table(
     >>> [time.generation for time in takeover_table(size=1000).times]
     [20, 13, 28, 10, 8]
     """
-    times = (
-        takeover_time(size=size, selection=each, **shares)
-        if isinstance(each, Selection)
-        else takeover_time(each, size, **shares)
-        for each in selections
-    )
+    named = ({"selection" if isinstance(x, Selection) else "ratio": x} for x in selections)
+    times = (takeover_time(size=size, **law, **shares) for law in named)
     return TakeoverTable(laws.population_size(size), tuple(times))
 
 

@@ -246,17 +246,13 @@ class Schedule(Result):
             return Injection(at, by, enough, real(others_left(most if enough is None else enough)))
 
     def record(self) -> dict[str, Any]:
-        with precision(BITS):
-            shares = [real(shares_of(x)[0]) for x in _starting_odds(self.start, self.pieces)]
-        pieces = [
-            {"generation": x.t, "selection": str(x.law), "allele": x.gain, "others": x.others_gain}
-            | {"size": x.size, "share": share}
-            for x, share in zip(self.pieces, shares, strict=True)
-        ]
-        return {"pieces": pieces}
+        keys = ("generation", "selection", "allele", "others", "size", "share")
+        return {"pieces": [dict(zip(keys, row, strict=True)) for row in self.table().rows]}
 
     def table(self) -> Table:
-        rows = [tuple(piece.values()) for piece in self.record()["pieces"]]
+        with precision(BITS):
+            shares = iter([real(shares_of(x)[0]) for x in _starting_odds(self.start, self.pieces)])
+        rows = [(x.t, str(x.law), x.gain, x.others_gain, x.size, next(shares)) for x in self.pieces]
         header = ("generation", "selection", "copies added", "others added", "size", "share")
         return Table("Schedule", rows, header)
 

@@ -151,11 +151,9 @@ def _claim(ea: Algorithm, problem: Problem, bound: Any, method: Any, levels: Any
 
 
 def _leaves_doubt(verdict: BoundVerdict, runs: sim.Runs) -> bool:
-    """Whether an estimate could add to what the runs have shown."""
-    is_lower_doubted = any(
-        x.status is Status.INCONCLUSIVE and not x.alpha for x in verdict.findings
-    )
-    is_open = not runs.solved.all() or (is_lower_doubted and len(runs) >= LEAST_RUNS)
+    """Whether an estimate could add to what the runs have shown, as on a lower bound."""
+    doubts = [x for x in verdict.findings if x.status is Status.INCONCLUSIVE and not x.alpha]
+    is_open = not runs.solved.all() or (bool(doubts) and len(runs) >= LEAST_RUNS)
     return is_open and verdict.status is not Status.REFUTED
 
 

@@ -134,7 +134,7 @@ def judge(
     main, lower = (bound, None) if isinstance(bound, Bound) else (bound.upper, bound.lower)
     lower = lower if lower is not None and lower.value > 0 else None
     sides = [side for side in (main, lower) if side is not None and side.applies]
-    findings = _findings(sides, _tails(bound), runs, estimate)
+    findings = _findings(sides, bound, runs, estimate)
     if runs is not None and not (optimum_seen or estimate or has_seen_optimum(runs)):
         findings = [_withheld(finding, runs) for finding in findings]
 
@@ -176,13 +176,12 @@ def has_seen_optimum(runs: sim.Runs) -> bool:
     return bool(runs.solved.any()) or (is_built_in and plain.optimum is not None)
 
 
-def _findings(
-    sides: list[Bound], tails: dict[Side, Tail], runs: Any, estimate: Any
-) -> list[Finding]:
+def _findings(sides: list[Bound], claim: Any, runs: Any, estimate: Any) -> list[Finding]:
     """The parts that runs can refute share one level, so the verdict has that level too."""
     if runs is None:
         unknown = Finding("E[T]", Status.INCONCLUSIVE, "")
         return [mean_by_estimate(side, estimate) if estimate else unknown for side in sides]
+    tails = _tails(claim)
     alpha = statistics.ALPHA / max(1, len(tails) + sum(x.side is Side.UPPER for x in sides))
     findings = []
     for side in sides:

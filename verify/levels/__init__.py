@@ -1,24 +1,45 @@
-"""A user's levels against the problem itself: the claimed rates, and the strict order."""
+"""A user's levels against the problem itself: their strict order, and the claimed rates.
 
-from dataclasses import dataclass
+They are tested on every string where the strings are few enough to list, and else on a sample.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+from scipy import special, stats
 
 from sim.external import as_problem
 from sim.mutation import flip_law
 from theory import EA, Levels, OnePlusOne, PowerLaw
 from theory.model.algorithms import Algorithm
-from theory.model.mutations import Mutation
-from theory.model.problems import Problem
+from theory.model.mutations import Bitwise, Mutation
+from theory.model.problems import Population, Problem
+from theory.model.problems.problem import all_strings, ranks
 from theory.support.arguments import integer
-from verify.levels.rates import Claimed, can_list, on_all_strings, on_some_strings
-from verify.levels.strings import LevelMap, Partition, StringSampler, sampled, visited
-from verify.verdicts import Evidence, Kind, Verdict
+from theory.support.display import digits
+from verify.levels.strings import (
+    LevelMap,
+    Partition,
+    StringSampler,
+    as_ranges,
+    as_text,
+    sampled,
+    visited,
+)
+from verify.statistics import ALPHA
+from verify.verdicts import Evidence, Kind, Status, Verdict
 
 MAX_SAMPLED_N = 2000
 USUAL_STRINGS = 200
 MOST_BITS = 500_000  # in the strings that are tested by default, beyond the usual number
+MARGIN = 1 + 1e-9  # a rate may be claimed too high by this factor, for the rounding of floats
+MOST_ENTRIES = 3 * 10**7  # strings × levels, and × numbers of flips unless mutation is bitwise
+MUTANTS = 4000  # of each string, beside those that are listed
 
 
 @dataclass(frozen=True, repr=False)
@@ -88,14 +109,173 @@ def check_levels(
     partition = Partition(problem, level_of, len(levels))
     claimed = Claimed(partition, levels.at(mutation, n=n), flip_law(mutation, n))
     if sampler is None and can_list(claimed, mutation):
-        method, found = Evidence.COMPUTATION, on_all_strings(claimed, mutation)
+        return on_all_strings(claimed, mutation)
+    usual = max(USUAL_STRINGS, min(len(levels), MOST_BITS // n))
+    count = integer("strings", usual if strings is None else strings, least=1, most=10**5)
+    rng = np.random.default_rng(integer("seed", seed, least=0))
+    pool = sampled(sampler, 10 * count, n, rng) if sampler else visited(problem, ea, seed)
+    verdict = on_some_strings(claimed, partition.completed(pool, rng), count, rng)
+    return replace(verdict, method=Evidence.SAMPLING)
+
+
+class Claimed:
+    """A partition with the rates that are claimed for it, and the law of the number of flips."""
+
+    def __init__(self, partition: Partition, levels: Levels, flips: NDArray[np.float64]) -> None:
+        if levels.free_symbols:
+            raise ValueError(f"levels must be numbers to be tested, not hold {levels.free_symbols}")
+        self.partition, self.top, self.flips = partition, partition.top, flips
+        self.most_flips = int(np.flatnonzero(flips)[-1])
+        self.upgrade, self.stay = np.array(levels.upgrade, float), np.array(levels.stay, float)
+
+    def verdict(self, status: Status, detail: str, *where: Any) -> LevelsVerdict:
+        """The verdict, with the level and the string at which a claim breaks."""
+        statement = f"The levels of {self.partition.problem} rise strictly and have the given rates"
+        about = statement, "your levels", Kind.FINITE_BOUND, Evidence.COMPUTATION
+        return LevelsVerdict(*about, status, "", detail, *where)
+
+    def disorder(self, strings: Population, level: NDArray[np.intp]) -> LevelsVerdict | None:
+        """A string that is no fitter than one on a lower level, or wrongly called an optimum."""
+        fitness = self.partition.problem.fitness(strings)
+
+        def described(row: int) -> str:
+            value = digits(fitness[row], 10)
+            return f"{as_text(strings[row])} (level {level[row]}, fitness {value})"
+
+        order = np.lexsort((ranks(fitness), level))
+        for low, high in np.c_[order[:-1], order[1:]][np.diff(level[order]) > 0]:
+            if fitness[high] <= fitness[low]:
+                detail = f"{described(high)} is no fitter than {described(low)}."
+                return self.verdict(
+                    Status.REFUTED, detail, int(level[high]), as_text(strings[high])
+                )
+        misplaced = (level == self.top) != self.partition.is_optimal(strings)
+        if misplaced.any():
+            row = int(misplaced.argmax())
+            detail = f"Level {self.top} must be exactly the optima, but there is {described(row)}."
+            return self.verdict(Status.REFUTED, detail, self.top, as_text(strings[row]))
+        return None
+
+    def shortfall(self, strings: Population, level: Any, reach: Any) -> LevelsVerdict | None:
+        """A rate that is too high. ``reach[x, l]`` is at least P(x's child is on level ≥ l)."""
+        for j in range(self.top):
+            is_parent = (level >= j) & (level < self.top)  # a run ends with an optimum
+            for name, claimed, to in (("upgrade", self.upgrade, j + 1), ("stay", self.stay, j)):
+                chances = np.where(is_parent, reach[:, to], 1)
+                if chances[row := chances.argmin()] * MARGIN < claimed[j]:
+                    string = as_text(strings[row])
+                    detail = (
+                        f"{name}[{j}] = {digits(claimed[j])}, but a child of {string} "
+                        f"(level {level[row]}) is on level {to} or above with a chance of at most "
+                        f"{digits(chances[row], rounding='up')}."
+                    )
+                    return self.verdict(Status.REFUTED, detail, j, string)
+        return None
+
+
+def can_list(claimed: Claimed, mutation: Mutation) -> bool:
+    """Whether `on_all_strings` is within its limit."""
+    distances = 1 if isinstance(mutation, Bitwise) else claimed.most_flips + 1
+    return 2 ** min(claimed.partition.problem.n, 64) * (claimed.top + 1) * distances <= MOST_ENTRIES
+
+
+def on_all_strings(claimed: Claimed, mutation: Mutation) -> LevelsVerdict:
+    """The order and the rates, on every string."""
+    n = claimed.partition.problem.n
+    strings = all_strings(n).astype(np.int8)
+    level = claimed.partition.level_of(strings)
+    if (breach := claimed.disorder(strings, level)) is not None:
+        return breach
+    reach = (level[:, None] >= np.arange(claimed.top + 1)).astype(float)
+    if isinstance(mutation, Bitwise):
+        p = float(mutation.rate(n))
+        for bit in range(n):  # it acts on each bit by itself
+            reach = (1 - p) * reach + p * _flipped(reach, bit)
     else:
-        if strings is None:
-            strings = max(USUAL_STRINGS, min(len(levels), MOST_BITS // n))
-        count = integer("strings", strings, least=1, most=10**5)
-        rng = np.random.default_rng(integer("seed", seed, least=0))
-        pool = sampled(sampler, 10 * count, n, rng) if sampler else visited(problem, ea, seed)
-        pool = partition.completed(pool, rng)
-        method, found = Evidence.SAMPLING, on_some_strings(claimed, pool, count, rng)
-    statement = f"The levels of {problem} rise strictly and have the given rates"
-    return LevelsVerdict(statement, "your levels", Kind.FINITE_BOUND, method, **found._asdict())
+        reach = _mean_over_children(reach, claimed)
+    breach = claimed.shortfall(strings, level, reach)
+    checked = claimed.verdict(Status.CONSISTENT, f"All {2**n} strings were checked.")
+    return checked if breach is None else breach
+
+
+def _flipped(values: NDArray[np.float64], bit: int) -> NDArray[np.float64]:
+    """Row x of the result is the row of x with that bit flipped."""
+    return values.reshape(-1, 2, 2**bit, values.shape[1])[:, ::-1].reshape(values.shape)
+
+
+def _mean_over_children(values: NDArray[np.float64], claimed: Claimed) -> NDArray[np.float64]:
+    flips, n, most = claimed.flips, claimed.partition.problem.n, claimed.most_flips
+    sums = np.zeros((most + 1, *values.shape))  # over the strings at each distance
+    sums[0] = values
+    for bit in range(n):
+        for distance in range(min(bit + 1, most), 0, -1):
+            sums[distance] += _flipped(sums[distance - 1], bit)
+    return np.tensordot(flips[: most + 1] / special.comb(n, np.arange(most + 1)), sums, 1)
+
+
+def on_some_strings(
+    claimed: Claimed, pool: Population, count: int, rng: Generator
+) -> LevelsVerdict:
+    """The order on the whole pool, and the rates on ``count`` of its strings."""
+    level = claimed.partition.level_of(pool)
+    if (breach := claimed.disorder(pool, level)) is not None:
+        return breach
+    unfound = claimed.partition.missing(pool)
+    parents = np.flatnonzero(level < claimed.top)
+    if not len(parents):
+        return claimed.verdict(Status.INCONCLUSIVE, "Every string that was found is an optimum.")
+    chosen = parents[_spread(level[parents], count, rng)]
+    pool, level = pool[chosen], level[chosen]
+    alpha = ALPHA / (len(pool) * claimed.top)
+    least, most = np.array([_reach(claimed, x, alpha, rng) for x in pool]).swapaxes(0, 1)
+    if (breach := claimed.shortfall(pool, level, most)) is not None:
+        return breach
+    rate, shown = claimed.upgrade[level], least[np.arange(len(pool)), level + 1]
+    resolution = (most - least).min(axis=1)
+    too_small = np.unique(level[(shown * MARGIN < rate) & (rate <= resolution)]).tolist()
+    skipped = np.setdiff1d(claimed.partition.missing(pool), unfound).tolist()
+    gaps = (
+        (unfound, "No string was found on the levels {}: give a sampler that reaches them."),
+        (skipped, "The levels {} were not tested: raise strings."),
+        (too_small, "The upgrade rates of the levels {} are too small to test by sampling."),
+    )
+    doubts = [text.format(as_ranges(levels)) for levels, text in gaps if levels]
+    tested = f"{len(pool)} strings were tested, on {len(set(level))} of the {claimed.top} levels."
+    status = Status.INCONCLUSIVE if doubts else Status.CONSISTENT
+    return claimed.verdict(status, " ".join([tested, *doubts]))
+
+
+def _reach(claimed: Claimed, string: Population, alpha: float, rng: Generator) -> tuple[Any, Any]:
+    """P(a child is on each level or above): what is certain, and an upper confidence limit."""
+
+    def tally(masks: Population) -> NDArray[np.intp]:
+        levels = claimed.partition.level_of(string ^ masks)
+        return np.bincount(levels, minlength=claimed.top + 1)[::-1].cumsum()[::-1]
+
+    n, flips = len(string), claimed.flips
+    listed = min(n, 2 if n <= 128 else 1)
+    certain = np.sum([flips[k] * tally(x) / len(x) for k, x in enumerate(_masks(n, listed))], 0)
+    rest = flips[listed + 1 :].sum()
+    if rest == 0:
+        return certain, certain
+    counts = rng.choice(np.arange(listed + 1, n + 1), MUTANTS, p=flips[listed + 1 :] / rest)
+    hits = tally(rng.permuted(np.arange(n) < counts[:, None], axis=1))
+    limit = np.nan_to_num(stats.beta.isf(alpha, hits + 1, MUTANTS - hits), nan=1)
+    return certain, certain + rest * limit
+
+
+def _spread(level: NDArray[np.intp], count: int, rng: Generator) -> NDArray[np.intp]:
+    """Up to ``count`` rows, taking one of each level in turn."""
+    shuffled = rng.permutation(len(level))
+    order = shuffled[level[shuffled].argsort(kind="stable")]
+    turn = np.arange(len(order)) - level[order].searchsorted(level[order])
+    return order[np.lexsort((rng.random(len(order)), turn))][:count]
+
+
+def _masks(n: int, most: int) -> Iterator[NDArray[np.int8]]:
+    """For k = 0, …, most: every way to flip k bits."""
+    for k in range(most + 1):
+        places = np.array(list(combinations(range(n), k)), np.intp)
+        masks = np.zeros((len(places), n), np.int8)
+        np.put_along_axis(masks, places, 1, axis=1)
+        yield masks

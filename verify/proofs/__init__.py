@@ -19,15 +19,8 @@ from theory.support.display import Table, digits
 from theory.support.display.bar import watched
 from theory.support.progress import Progress
 from verify.bounds import PATIENCE, BoundVerdict, judge
-from verify.levels.strings import (
-    LevelMap,
-    Partition,
-    StringSampler,
-    as_ranges,
-    as_text,
-    sampled,
-    visited,
-)
+from verify.levels import strings
+from verify.levels.strings import LevelMap, Partition, StringSampler, as_ranges, as_text
 from verify.proofs.populations import Stock, described, population_of
 from verify.proofs.probes import Experiment, Probe, planned
 from verify.verdicts import Evidence, Kind, Status, Verdict
@@ -200,10 +193,8 @@ def check_proof(
     runs, seed = integer("runs", runs, least=1, most=MAX_RUNS), integer("seed", seed, least=0)
     rng = np.random.default_rng(seed)
     partition = Partition(problem, level_of, int(proof.m) - 1)
-    statement = f"Your proof, for {algorithm} on {problem}"
-    verdict = ProofVerdict(
-        statement, "your proof", Kind.FINITE_BOUND, Evidence.SIMULATION, Status.REFUTED
-    )
+    about = f"Your proof, for {algorithm} on {problem}", "your proof", Kind.FINITE_BOUND
+    verdict = ProofVerdict(*about, Evidence.SIMULATION, Status.REFUTED)
     pool = _on_every_level(partition, algorithm, sampler, rng)
     stock = Stock(pool, partition, rng)
     if len(false_optima := stock.strings[stock.level == partition.top]):
@@ -238,9 +229,7 @@ def _with_lam_children(algorithm: Any) -> Algorithm:
     if isinstance(algorithm, EA | UMDA):
         return algorithm
     if not isinstance(algorithm, Sampler):
-        raise ValueError(
-            f"algorithm must be an EA, the UMDA or a Sampler, not {algorithm!r:.80}: {needed}"
-        )
+        raise ValueError(f"{needed}, as from an EA, the UMDA or a Sampler, not {algorithm!r:.80}")
 
     @wraps(algorithm.step)
     def step(*arguments: Any) -> Any:
@@ -270,18 +259,16 @@ def _with_numbers(proof: Any, algorithm: Algorithm, problem: Problem) -> LevelPr
     return proof
 
 
-def _on_every_level(
-    partition: Partition, algorithm: Algorithm, sampler: Any, rng: Any
-) -> Population:
+def _on_every_level(partition: Partition, algorithm: Any, sampler: Any, rng: Any) -> Population:
     """All strings if they are few, and otherwise those that a search finds."""
     n = partition.problem.n
     if n <= MAX_LISTED_N:
         return all_strings(n).astype(np.int8)
     pool: Population = rng.integers(2, size=(FIRST_STRINGS, n), dtype=np.int8)
     if sampler:
-        pool = np.concatenate([pool, sampled(sampler, FIRST_STRINGS, n, rng)])
+        pool = np.concatenate([pool, strings.sampled(sampler, FIRST_STRINGS, n, rng)])
     pool = partition.completed(pool, rng)
     if partition.missing(pool):  # the algorithm itself may get further than the search
-        seen = visited(partition.problem, algorithm, int(rng.integers(2**62)), runs=1)
+        seen = strings.visited(partition.problem, algorithm, int(rng.integers(2**62)), runs=1)
         pool = partition.completed(np.concatenate([pool, seen]), rng)
     return pool

@@ -59,11 +59,8 @@ class Stock:
         self.distance = (strings != best).sum(axis=1)  # from the best string that was found
         flips = np.eye(len(best), dtype=np.int8)
         neighbours = np.array([partition.level_of(strings ^ flip) for flip in flips])
-        #: The single flips that raise the level, and those that lower it.
-        self.ways_up, self.ways_down = (
-            (neighbours > self.level).sum(0),
-            (neighbours < self.level).sum(0),
-        )
+        self.ways_up = (neighbours > self.level).sum(axis=0)  # single flips that raise the level
+        self.ways_down = (neighbours < self.level).sum(axis=0)
 
     def groups(self, layout: Layout, level: int, ahead: int, front: int, lam: int) -> list[Group]:
         """λ members, of whom ``front`` are on ``level`` or above, and ``ahead`` of those higher."""
@@ -89,9 +86,8 @@ class Stock:
             return self.strings[self.level == level][:VARIETY]
         if layout is Layout.OUTRANKED:
             return self._one(self.level >= level, -self.fitness_rank)
-        return self._one(
-            self.level == level, self.distance if layout is Layout.CROWDED else hardship
-        )
+        score = self.distance if layout is Layout.CROWDED else hardship
+        return self._one(self.level == level, score)
 
     def _rest(self, layout: Layout, level_below: int) -> Population:
         if layout is Layout.OUTRANKED:

@@ -76,7 +76,7 @@ def selection_obstacle(ea: EA, method: str) -> str:
     if method == "power-law" and not is_power_law(ea.selection):
         return (
             f"{power_law.THEOREM.source} covers only power-law selection, not {ea.selection}. "
-            "The methods classic and chain cover every selection."
+            "The methods classic and chain cover every ranking selection."
         )
     return ""
 
@@ -119,9 +119,7 @@ class DerivedProof(LevelProof):
     fixed: tuple[tuple[str, sympy.Expr], ...]
     stay: sympy.Expr
 
-    def __init__(
-        self, method: str, ea: EA, problem: Problem | Levels, constants: Mapping[str, Any]
-    ) -> None:
+    def __init__(self, method: str, ea: EA, problem: Any, constants: dict[str, Any]) -> None:
         fixed = {name: expression(name, value) for name, value in constants.items()}
         levels, upgrade, stay = _rates(ea, problem)
         own = {short_name(x) for x in ea.free_symbols | upgrade.free_symbols | stay.free_symbols}
@@ -132,8 +130,7 @@ class DerivedProof(LevelProof):
         if method == "classic":
             selected = ea.selection.formula.xreplace({symbols.gamma: chosen["gamma0"]})
         else:
-            values = {symbols.c: ea.selection.c, symbols.delta: chosen["delta"]}  # type: ignore[attr-defined]
-            values |= {k: stay}
+            values = {symbols.c: ea.selection.c, symbols.delta: chosen["delta"], k: stay}  # type: ignore[attr-defined]
             chosen |= {"gamma0": power_law.GAMMA0.xreplace(values), "c": values[symbols.c]}
             chosen["d"] = fixed.get("d")
             selected = power_law.Z.xreplace({symbols.gamma0: power_law.GAMMA0, s: 1})
@@ -162,9 +159,7 @@ class DerivedProof(LevelProof):
 
     @property
     def _fractions(self) -> list[sympy.Expr]:
-        known = super()._fractions
-        if is_symbolic(self.c):
-            known.append(self.c)
+        known = super()._fractions + ([self.c] if is_symbolic(self.c) else [])
         return known if self._flip_rate is None else [*known, 1 - self._flip_rate]
 
     def subs(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> LevelProof:

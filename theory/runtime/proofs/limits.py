@@ -4,6 +4,7 @@ sympy's own limits can take minutes or fail on such formulas. These rules walk a
 raise `NoRule` where they cannot tell.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import reduce
 
@@ -90,15 +91,11 @@ class Limits:
         return list(powers.values())
 
     def _of_sum(self, formula: sympy.Expr) -> sympy.Expr:
-        by_scale: dict[sympy.Expr, list[sympy.Expr]] = {}
+        terms: dict[sympy.Expr, sympy.Expr] = defaultdict(int)  # the constant of each scale
         for part in self._each(formula):
             for constant, scale in map(self._split, sympy.Add.make_args(part)):
-                by_scale.setdefault(scale, []).append(constant)
-        kept = {
-            scale: sympy.Add(*constants)
-            for scale, constants in by_scale.items()
-            if not any(self.trend(other / scale) == 1 for other in by_scale)
-        }
+                terms[scale] += constant
+        kept = {x: terms[x] for x in terms if not any(self.trend(y / x) == 1 for y in terms)}
         if any(constant.is_zero for constant in kept.values()):
             raise NoRule(f"The leading terms of {formula} cancel.")
         # The others are dropped only if this one is not 0. Where a symbol decides which of several
@@ -194,9 +191,6 @@ def _possible_signs(gap: sympy.Expr) -> set[int]:
     added = sympy.Add(*(x for x in terms if x.is_positive))
     if added not in (0, gap) and all(x.is_positive or x.is_negative for x in terms):
         forms.append(sympy.expand_log(log(added / (added - gap))))
+    real = [form for form in forms if form.is_real]
     answers = {1: "is_positive", 0: "is_zero", -1: "is_negative"}
-    return {
-        sign
-        for sign, question in answers.items()
-        if not any(getattr(form, question) is False and form.is_real for form in forms)
-    }
+    return {x for x, name in answers.items() if all(getattr(y, name) is not False for y in real)}

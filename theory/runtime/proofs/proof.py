@@ -191,11 +191,8 @@ class LevelProof(Result):
         m = integer("m", self.m.xreplace(given), least=2, most=MAX_N + 1)
         lam = _whole_lam(self.lam.xreplace(given))
         kind, (z, values) = THEOREMS[self.theorem], self._own_rates(given)
-        assumed = (
-            ASSUMED,
-            kind.assumption,
-            *([] if isinstance(z, RateFunction) else self._assumed),
-        )
+        assumed = [ASSUMED, kind.assumption]
+        assumed += [] if isinstance(z, RateFunction) else self._assumed
         with precision():
             delta, gamma0 = enclose(self.delta, given), enclose(self.gamma0, given)
             each = [(rate, 1) for rate in rates.rate_balls(z, m, values)]
@@ -221,8 +218,7 @@ class LevelProof(Result):
             raise ValueError(f"the theorem's {min(taken)} is not your symbol; rename yours")
         ranges = [sympy.Gt(x, 0, evaluate=False) for x in self._fractions if not x.is_Symbol]
         ranges += [x < 1 for x in self._fractions if x.is_Symbol and x != self.gamma0]
-        growth, closed = self.growth(), self.closed_form
-        return theorem_in_latex(self.written, self._definitions, growth, closed, ranges)
+        return theorem_in_latex(self, self._definitions, ranges)
 
     def _own_rates(self, given: dict[sympy.Symbol, Any]) -> tuple[Any, dict[sympy.Symbol, Any]]:
         """The function z with the values of its symbols; or the formula, where it must do."""
@@ -239,19 +235,15 @@ class LevelProof(Result):
 
     @property
     def _given(self) -> dict[str, sympy.Expr]:
-        optional = [name for name in ("c", "d") if getattr(self, name) is not None]
-        return {
-            name: getattr(self, name) for name in ("m", "z", "delta", "gamma0", "lam", *optional)
-        }
+        always = {name: getattr(self, name) for name in ("m", "z", "delta", "gamma0", "lam")}
+        return always | {name: x for name, x in (("c", self.c), ("d", self.d)) if x is not None}
 
     @property
     def _definitions(self) -> dict[sympy.Symbol, sympy.Expr]:
         """The constants that are not simply called by the theorem's name."""
-        return {
-            x: y
-            for x, y in self.constants.items()
-            if not (y.is_Symbol and short_name(y) == short_name(x))
-        }
+        items = self.constants.items()
+        named = {x for x, y in items if y.is_Symbol and short_name(y) == short_name(x)}
+        return {x: y for x, y in items if x not in named}
 
     @property
     def _fractions(self) -> list[sympy.Expr]:
@@ -279,11 +271,9 @@ class LevelProof(Result):
     def _by_symbol(self, values: Any, named: Mapping[str, Any]) -> dict[sympy.Symbol, sympy.Expr]:
         given = {short_name(x): value for x, value in {**(values or {}), **named}.items()}
         names = set(map(short_name, self._symbols()))
-        if given.keys() - names:
-            raise ValueError(
-                f"the proof's symbols are {', '.join(sorted(names)) or 'none'}, "
-                f"not {', '.join(sorted(given.keys() - names))}"
-            )
+        if unknown := ", ".join(sorted(given.keys() - names)):
+            known = ", ".join(sorted(names)) or "none"
+            raise ValueError(f"the proof's symbols are {known}, not {unknown}")
         named = {x: short_name(x) for x in self._symbols() if short_name(x) in given}
         return {x: expression(name, given[name]) for x, name in named.items()}
 

@@ -1,10 +1,10 @@
 """A proof's z_j as one expression in j: reading it, cutting it into stretches, and its numbers."""
 
 import sys
-import traceback
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby, pairwise
+from traceback import walk_stack
 from typing import Any, NamedTuple
 
 import sympy
@@ -33,17 +33,14 @@ class Stretch(NamedTuple):
 def expression(name: str, value: Any) -> sympy.Expr:
     """A number or a sympy expression, with each float as the decimal that it shows."""
     if isinstance(value, sympy.Expr):
-        return value.xreplace({x: _decimal(x) for x in value.atoms(sympy.Float)})
+        floats = {x: float(x) if 1e-300 < abs(x) < 1e300 else x for x in value.atoms(sympy.Float)}
+        return value.xreplace({x: exact(number) for x, number in floats.items()})
     try:
         return exact(value)
     except ValueError:
         raise ValueError(
             f"{name} must be a number or a sympy expression, not {value!r:.60}"
         ) from None
-
-
-def _decimal(number: sympy.Float) -> sympy.Rational:
-    return exact(float(number)) if 1e-300 < abs(number) < 1e300 else exact(number)
 
 
 class RateFunction(NamedTuple):
@@ -90,9 +87,7 @@ def _on_symbol(z: Callable[[Any], Any]) -> tuple[sympy.Expr | None, str, bool]:
 
     def watch(frame: Any, event: str, _: Any) -> None:
         if event == "call" and frame.f_code.co_name in ("__eq__", "__ne__", "__hash__"):
-            callers = (
-                x.f_globals.get("__package__") for x, _ in traceback.walk_stack(frame.f_back)
-            )
+            callers = (x.f_globals.get("__package__") for x, _ in walk_stack(frame.f_back))
             if not any(str(package).partition(".")[0] == "sympy" for package in callers):
                 operands = [x for x in frame.f_locals.values() if isinstance(x, sympy.Basic)]
                 tested.update(*(x.free_symbols for x in operands if sympy.Tuple(*operands).has(j)))
@@ -191,9 +186,8 @@ def rate_balls(z: Any, m: int, values: Mapping[sympy.Symbol, Any]) -> list[arb]:
 
     def decided(rate: sympy.Expr) -> sympy.Expr:
         # Values go only into the conditions: (1 − 1/n)^n as an exact fraction would be huge.
-        return rate.xreplace(
-            {x: new for x in rate.atoms(sympy.Rel) if (new := x.xreplace(values)) != x}
-        )
+        conditions = {x: x.xreplace(values) for x in rate.atoms(sympy.Rel)}
+        return rate.xreplace({x: new for x, new in conditions.items() if new != x})
 
     if isinstance(z, RateFunction):
         found = [Stretch(decided(z(x)), x, x) for x in range(m - 1)]

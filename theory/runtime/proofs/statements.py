@@ -178,12 +178,11 @@ class Forms:
         except NoRule as reason:
             return Statement(subject, None, Standing.UNKNOWN, note=str(reason))
         back = {twin: x for x, twin in self.twins.items()}
-        left = [
-            _renamed(x, back) for x in dict.fromkeys(needs) if not is_implied(x, self.fractions)
-        ]
+        unproved = (x for x in dict.fromkeys(needs) if not is_implied(x, self.fractions))
+        left = tuple(_renamed(x, back) for x in unproved)
         status = Standing.PROVED if is_proved else Standing.ASYMPTOTIC
         note = f"{note} {self.assumed}".strip()
-        return Statement(subject, _renamed(formula, back), status, tuple(left), note, self)
+        return Statement(subject, _renamed(formula, back), status, left, note, self)
 
     def _limits(self, n: Any) -> Limits:
         name = "n" if n is None else str(n)
@@ -313,9 +312,6 @@ class Forms:
 
 def _renamed(formula: Any, names: Mapping[sympy.Symbol, sympy.Symbol]) -> Any:
     """The formula in other symbols, without sympy's comparison of each pair in a long Min."""
-    long_ones = {
-        x: Min(*(part.xreplace(names) for part in x.args), evaluate=False)
-        for x in formula.atoms(Min)
-        if len(x.args) > 3
-    }
-    return formula.xreplace({**names, **long_ones})
+    long_ones = [x for x in formula.atoms(Min) if len(x.args) > 3]
+    kept = {x: Min(*(part.xreplace(names) for part in x.args), evaluate=False) for x in long_ones}
+    return formula.xreplace({**names, **kept})

@@ -6,9 +6,8 @@ from typing import Any
 import sympy
 
 from theory import symbols
-from theory.runtime.proofs.statements import Statement
 from theory.runtime.theorems.power_law import i, phi, scale
-from theory.runtime.theorems.theorem import Sum, Theorem, z
+from theory.runtime.theorems.theorem import Sum, z
 from theory.support.display.latex import latex, latex_text
 
 LEVELS = (
@@ -28,15 +27,10 @@ def short_name(symbol: Any) -> str:
     return ALIASES.get(str(symbol), str(symbol))
 
 
-def theorem_in_latex(
-    theorem: Theorem,
-    definitions: Mapping[sympy.Symbol, sympy.Expr],
-    growth: sympy.Expr,
-    closed_form: Statement,
-    ranges: list[sympy.Basic],
-) -> str:
-    """The theorem with its constants, conditions and any closed form, which needs ``ranges``."""
-    base, power = definitions.get(symbols.gamma0, symbols.gamma0).as_base_exp()
+def theorem_in_latex(proof: Any, definitions: Mapping[Any, Any], ranges: list[sympy.Basic]) -> str:
+    """A `LevelProof` with its constants, conditions and any closed form, which needs ``ranges``."""
+    theorem, growth, closed_form = proof.written, proof.growth(), proof.closed_form
+    base, power = proof.gamma0.as_base_exp()
 
     def short(formula: Any) -> Any:
         """The formula with each power of a long γ0 written as one."""

@@ -221,15 +221,11 @@ def leading_term(ea: EA, problem: Problem, delta: Any = None) -> LeadingTerm:
             "that (G3) allows."
         )
     elif isinstance(problem, Jump):
-        formula, regime = (
-            wait * n**problem.r,
-            f"{paper} λ ≥ a·r·ln n and λ = o(n); the rest is O(nλ).",
-        )
+        formula = wait * n**problem.r
+        regime = f"{paper} λ ≥ a·r·ln n and λ = o(n); the rest is O(nλ)."
     else:
-        formula, regime = (
-            wait * n**2,
-            f"{paper} λ ≥ a·ln n and λ ln λ = o(n); the rest is O(nλ ln λ).",
-        )
+        formula = wait * n**2
+        regime = f"{paper} λ ≥ a·ln n and λ ln λ = o(n); the rest is O(nλ ln λ)."
     values[wait] = leading_constant(exponent, delta)
     return LeadingTerm(evaluate(formula, values), formula, values[wait], regime)
 

@@ -14,7 +14,7 @@ from sympy import log
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound
 from theory.runtime.theorems import theorem
-from theory.runtime.theorems.theorem import Conclusion, Premises, Theorem, Trial, k, s, z
+from theory.runtime.theorems.theorem import Conclusion, Premises, Trial, at_least, k, s, z, z_least
 from theory.support.arguments import rational
 from theory.support.conditions import Condition, Truth, certify, decide
 from theory.support.numeric import ball, enclose, real, round_down
@@ -22,16 +22,14 @@ from theory.symbols import delta, gamma, gamma0, lam, m
 
 beta = sympy.Function("beta")
 
-THEOREM = Theorem(
+THEOREM = theorem.Theorem(
     source="Theorem 1 of Corus et al. 2018",
     factor=8 / delta**2,
     term=lam * log(6 * delta * lam / (4 + z * delta * lam)) + 1 / z,
     conditions={
-        "G1": theorem.at_least(beta(gamma0) * s, z),
-        "G2": theorem.at_least(k * beta(gamma) / gamma, 1 + delta),
-        "G3": theorem.at_least(
-            lam, 4 / (gamma0 * delta**2) * log(128 * m / (theorem.z_least * delta**2))
-        ),
+        "G1": at_least(beta(gamma0) * s, z),
+        "G2": at_least(k * beta(gamma) / gamma, 1 + delta),
+        "G3": at_least(lam, 4 / (gamma0 * delta**2) * log(128 * m / (z_least * delta**2))),
     },
     ranges={"δ": delta <= 1, "γ0": gamma0 < 1},
 )

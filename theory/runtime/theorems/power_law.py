@@ -38,7 +38,7 @@ WRITTEN = theorem.Theorem(
         "LB": at_least(theorem.Sum(_chance * log((1 + x) / (1 + i)), (x, 0, lam)), phi),
         "G1": at_least(gamma0**c * s, z),
         "G2": at_least(k * gamma**c, scale * gamma**c),
-        "G3": at_least(lam, log(_risk) / (2 * gamma0**2 * delta**2)),
+        "G3": at_least(lam, log(_risk, evaluate=False) / (2 * gamma0**2 * delta**2)),
     },
     ranges={
         "φ": sympy.Gt(phi, 0, evaluate=False),
@@ -176,12 +176,8 @@ class PowerLawApplication(theorem.Application):
 
     def _rate_conditions(self, premises: Premises, stay: Any) -> list[Condition]:
         """Z and GAMMA0 make (G1) and (G2) equalities, which balls can show but never prove."""
-        point = premises.values() | {
-            s: self.least_upgrade,
-            k: self.least_stay,
-            gamma: premises.gamma0,
-        }
-        point[z] = enclose(CAPPED, point | {z: point[z_least]})
+        point = premises.values() | {s: self.least_upgrade, k: self.least_stay}
+        point |= {gamma: premises.gamma0, z: enclose(CAPPED, point | {z: point[z_least]})}
 
         def shown(name: str, is_proved: bool, note: str) -> Condition:
             relation = THEOREM.conditions[name]

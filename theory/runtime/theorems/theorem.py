@@ -102,9 +102,11 @@ class Theorem(Result):
         """The same theorem, with the abbreviations in ``where`` written out."""
 
         def full(formula: sympy.Basic) -> sympy.Basic:
-            if isinstance(formula, sympy.Rel):
-                return formula.func(*map(full, formula.args), evaluate=False)
-            return formula.xreplace(self.where).xreplace(self.where)
+            if formula in self.where or not formula.has(*self.where):
+                return self.where.get(formula, formula).xreplace(self.where)
+            # sympy's attempts to decide a relation or to simplify a logarithm are slow.
+            how = {"evaluate": False} if isinstance(formula, sympy.Rel | sympy.log) else {}
+            return formula.func(*map(full, formula.args), **how)
 
         conditions = {name: full(x) for name, x in self.conditions.items()}
         return Theorem(self.source, full(self.factor), full(self.term), conditions, self.ranges)
@@ -174,12 +176,9 @@ class Application:
         self.upgrade = [(rate, 1) for rate in upgrade]
         self.least_upgrade = min(rate.lower() for rate in upgrade)
         self.least_stay = round_down(min(rate.lower() for rate in stay))
-        bins = Counter(round(float(rate.log()) / BIN_WIDTH) for rate in upgrade)
+        bins = Counter(round(float((x / self.least_upgrade).log()) / BIN_WIDTH) for x in upgrade)
         #: The rates as a search sees them. The least is exact, since (G3) turns on it.
-        self.bins = [
-            ((arb(x) * BIN_WIDTH).exp().max(self.least_upgrade), n) for x, n in bins.items()
-        ]
-        self.bins.append((self.least_upgrade, 0))
+        self.bins = [(self.least_upgrade * arb(x * BIN_WIDTH).exp(), n) for x, n in bins.items()]
 
     def least_value(self, lam: int) -> arb:
         """A number that the bound exceeds at all parameters, found with no search."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
+from typing import Any
 
 import sympy
 from flint import arb
@@ -19,6 +20,11 @@ from theory.symbols import gamma
 BITS = 512
 #: A limit holds for every reach, and on one so short even γ^(10^-30) has all but vanished.
 REACH = arb((1, -(2**128)))
+BoxTest = Callable[[sympy.Expr, Box], bool]
+
+STEPS = (sympy.floor, sympy.ceiling, sympy.Heaviside)
+MAX_BOXES = 2000
+NARROWEST = Fraction(1, 2**200)
 
 
 @lru_cache(maxsize=1024)
@@ -59,19 +65,12 @@ def _limit(smooth: sympy.Expr, end: int) -> sympy.Expr:
     return _germ_at(smooth, end).limit
 
 
-def _shared_limit(
-    formula: sympy.Expr, end: int, what: str, candidates: Iterable[sympy.Expr]
-) -> sympy.Expr:
+def _shared_limit(formula: sympy.Expr, end: int, what: str, candidates: Iterable[Any]) -> Any:
     with suppress(NoGerm):
         limit, *others = {_limit(candidate, end) for candidate in candidates}
         if all(not (x - limit).has(sympy.oo, -sympy.oo) and is_zero(x - limit) for x in others):
             return limit
     raise ValueError(f"the {what} of {formula} at γ = {end} could not be determined")
-
-
-STEPS = (sympy.floor, sympy.ceiling, sympy.Heaviside)
-MAX_BOXES = 2000
-NARROWEST = Fraction(1, 2**200)
 
 
 def has_steps(formula: sympy.Expr) -> bool:
@@ -101,11 +100,7 @@ def is_concave(formula: sympy.Expr) -> bool:
         return not (has_steps(formula) or _unproved(with_kinks(formula), _bends_down, _sags))
 
 
-def _unproved(
-    formula: sympy.Expr,
-    holds: Callable[[sympy.Expr, Box], bool],
-    fails: Callable[[sympy.Expr, Box], bool],
-) -> Box | None:
+def _unproved(formula: sympy.Expr, holds: BoxTest, fails: BoxTest) -> Box | None:
     """A box where a property fails or stays open, or None if boxes where it holds cover [0, 1]."""
     boxes = deque([Box(Fraction(0), Fraction(1))])
     for _ in range(MAX_BOXES):
