@@ -103,7 +103,7 @@ def replay_strata(setting: Setting, ceilings: Ceilings, witness: Witness) -> Str
 @kernel
 def drain(process: Process, masses: Floats, counts: Floats, steps: int) -> float:
     """Take about so many strata through a generation, and return the mass that was taken."""
-    taken, chances, low = 0.0, np.empty(process.rates.shape[1]), np.intp(0)
+    taken, low = 0.0, np.intp(0)
     while steps > 0:
         low, best = laggards(process, masses, low)
         if best < 0:
@@ -111,16 +111,33 @@ def drain(process: Process, masses: Floats, counts: Floats, steps: int) -> float
         heaviest = 0.0
         for mass in masses[best]:
             heaviest = max(heaviest, mass)
-        for stratum in range(masses.shape[1]):
-            mass = masses[best, stratum]
-            if mass > heaviest / process.batch:
-                masses[best, stratum] = 0
-                first = max(best - process.depth - process.behind, 0)
-                into = chances[first : best + process.ahead]
-                end = breed(process, best, counts[best, stratum], first, into)
-                scatter(process, mass * process.safe, into[:end], first, masses, counts)
-                taken, steps, low = taken + mass, steps - 1, min(low, first)
+        mass, done = take(process, best, heaviest / process.batch, masses, counts, masses, counts)
+        taken, steps = taken + mass, steps - done
+        low = min(low, max(best - process.depth - process.behind, 0))
     return taken
+
+
+@kernel
+def take(
+    process: Process,
+    best: int,
+    least: float,
+    masses: Floats,
+    counts: Floats,
+    new_masses: Floats,
+    new_counts: Floats,
+) -> tuple[float, int]:
+    """Take a place's strata above the ``least`` mass through a generation, and total them."""
+    first, taken, steps = max(best - process.depth - process.behind, 0), 0.0, 0
+    chances = np.empty(min(best + process.ahead, process.rates.shape[1]) - first)
+    for stratum in range(masses.shape[1]):
+        mass = masses[best, stratum]
+        if mass > least:
+            masses[best, stratum] = 0
+            end = breed(process, best, counts[best, stratum], first, chances)
+            scatter(process, mass * process.safe, chances[:end], first, new_masses, new_counts)
+            taken, steps = taken + mass, steps + 1
+    return taken, steps
 
 
 @kernel

@@ -7,6 +7,7 @@ from theory.runtime.certificates import certificate, check_certificate
 from theory.runtime.comparison import Comparison, compare
 from theory.runtime.enclosure import Enclosure, runtime_enclosure
 from theory.runtime.methods import runtime_bound, runtime_bounds
+from theory.runtime.progress import ProgressBounds, fixed_budget, progress_bounds
 from theory.runtime.proofs.derived import level_proof
 from theory.runtime.proofs.proof import LevelProof
 from theory.runtime.proofs.statements import Statement
@@ -33,6 +34,7 @@ __all__ = [
     "LeadingTerm",
     "LevelProof",
     "Levels",
+    "ProgressBounds",
     "Side",
     "Statement",
     "advise",
@@ -41,6 +43,7 @@ __all__ = [
     "certificate",
     "check_certificate",
     "compare",
+    "fixed_budget",
     "jump_rate",
     "leading_constant",
     "leading_term",
@@ -49,6 +52,7 @@ __all__ = [
     "level_proof",
     "level_theorem",
     "onemax_constant",
+    "progress_bounds",
     "runtime_bound",
     "runtime_bounds",
     "runtime_enclosure",

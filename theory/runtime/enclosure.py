@@ -75,6 +75,16 @@ class Enclosure(Result):
         with precision():
             return round_up(ball(most) / ball(least))
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether both sides are the exact value, but for rounding."""
+        return self.lower.method == self.upper.method == "exact" and self.ratio < 1 + 1e-7
+
+    def text(self, ends: Range, significant: int = 4) -> str:
+        """A range of this result, as one number if it is exact and its ends round alike."""
+        least, most = (digits(end, significant) for end in ends)
+        return least if self.is_exact and least == most else ends.text(significant)
+
     def solved_by(self, runtime: Any) -> Range:
         """The least and the most that P(T ≤ ``runtime``) can be."""
         t = int(rational("runtime", runtime, least=0) // self._step)
@@ -125,10 +135,12 @@ class Enclosure(Result):
 
     def table(self) -> Table:
         rows = [(f"E[T] {x.side.sign}", _described(x)) for x in (self.lower, self.upper)]
-        if self.ratio < math.inf:
+        if self.is_exact:
+            rows = [("E[T]", f"{self.text(self.mean, 7)} (exact, certified)")]
+        elif self.ratio < math.inf:
             rows.append(("upper/lower", digits(self.ratio, 4 if self.ratio > 1.001 else 10, "up")))
         if self.has_tails:
-            rows.append(("median of T", self.quantile(0.5).text()))
+            rows.append(("median of T", self.text(self.quantile(0.5))))
         if self.upper.applies:
             budget = digits(self.budget(), 4, "up")
             rows.append(
