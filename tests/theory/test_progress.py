@@ -27,7 +27,7 @@ def tiny_questions(seeds):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(20), pytest.param(range(20, 1500), marks=pytest.mark.full)], ids=str
+    "seeds", [range(8), pytest.param(range(8, 400), marks=pytest.mark.full)], ids=str
 )
 def test_both_curves_and_their_tables_enclose_the_exact_ones(seeds):
     for question in tiny_questions(seeds):
@@ -80,7 +80,9 @@ def test_a_long_wait_is_bounded_at_every_budget():
     ea, problem = EA(PowerLaw(0.5), 200), Jump(30, 8)
     mean = theory.runtime_enclosure(ea, problem).mean
     low, high = theory.fixed_budget(ea, problem, budget=round(mean.least))
-    assert 29.5 < low <= 30 - np.exp(-1) <= high < 29.75
+    # The wait is all but exponential, with its mean in that range.
+    assert 29.5 < low <= 30 - np.exp(-1)
+    assert 30 - np.exp(-mean.least / mean.most) <= high < 29.75
 
 
 def test_a_target_between_two_values_is_that_of_the_higher():

@@ -16,7 +16,7 @@ from theory.runtime.bound import DoesNotApply, Side
 from theory.runtime.enclosure import Range, runtime_enclosure
 from theory.runtime.exact import exact_progress
 from theory.runtime.marginals import MARGINALS_LOWER
-from theory.runtime.method import OWN_PROOF, Question
+from theory.runtime.method import OWN_PROOF, Question, needs_plain_ea
 from theory.runtime.methods import ask
 from theory.support.arguments import integer
 from theory.support.display import Result, Table, digits
@@ -96,7 +96,7 @@ def progress_bounds(ea: Algorithm, problem: Problem) -> ProgressBounds:
         if exact := exact_progress(question):
             runtimes = _runtimes(ea, *[exact.generations()] * 2)
             return ProgressBounds(ea, problem, targets, runtimes, lambda t: exact.reached([t]))
-        if reason := MARGINALS_LOWER.refusal(question):
+        if reason := needs_plain_ea(question) or MARGINALS_LOWER.refusal(question):
             raise DoesNotApply(reason)
         return _from_marginals(question, problem, targets)
 
