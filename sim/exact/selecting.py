@@ -1,5 +1,6 @@
 """Each member's chance to be selected, in many populations at once, with tiny chances kept."""
 
+from bisect import bisect_left
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from theory.model.shape import shape_of
 from theory.selections import Selection
 from theory.support.numeric import precision
 
-MAX_TABLE = 2**16  # for a larger λ, β is evaluated where it is needed
+MAX_TABLE = 2**20  # for a larger λ, β is evaluated where it is needed
 MAX_WORST = 20_000  # ranks whose small chances of selection are worked out one by one
 
 
@@ -34,7 +35,8 @@ class Selector:
         Both have a row for each population. Groups may tie, be empty, and come in any order.
         """
         if not self.selection.has_beta:
-            return self.selection.shares(counts, values) / np.maximum(counts, 1)
+            shares = self.selection.shares(counts, values) if len(counts) else counts
+            return shares / np.maximum(counts, 1)
         order = np.arange(len(values))[:, None], np.argsort(-values, axis=1)
         values, last = values[order], counts[order].cumsum(axis=1)
         # Tied groups share the ranks from the first one's start to the last one's end.
@@ -49,6 +51,12 @@ class Selector:
         chances = np.empty(values.shape)
         chances[order] = np.maximum(shares, 0) / np.maximum(last - first, 1)
         return chances
+
+    def selected_ranks(self) -> int:
+        """How many ranks, from the best, are ever selected, as far as floats tell."""
+        if not self.selection.has_beta:
+            return self.lam
+        return bisect_left(range(self.lam), True, key=lambda rank: self._best(np.array(rank)) == 1)
 
     def _best(self, ranks: NDArray[Any]) -> Floats:
         """The chance to select among so many of the best."""

@@ -7,18 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from sim.engines.histogram import has_histogram, table_refusal
 from sim.exact import exact_runtime
+from sim.exact.kinds import closure
+from sim.exact.selecting import MAX_TABLE
 from sim.external import as_problem
 from sim.limits import require_setting
+from sim.mutation import flip_law, log_transitions
 from sim.rare.ensemble import Splitting
 from sim.rare.estimate import EXACT, RuntimeEstimate
-from sim.rare.histograms import MAX_N, Histograms, may_never_end
+from sim.rare.histograms import MAX_N, Histograms, population_cost
 from sim.rare.rounds import Rounds
 from sim.rare.strings import MAX_BYTES, Measure, Strings, least_bytes
 from sim.shipping import must_stay
 from sim.workers import MAX_WORKERS, open_pool
-from theory.model.algorithms import EA, UMDA, Algorithm
+from theory.model.algorithms import EA, UMDA, Algorithm, MuPlusLambda
 from theory.model.problems import Problem
 from theory.model.spec import seed_digest
 from theory.support.arguments import integer, rational
@@ -27,9 +29,13 @@ from theory.support.progress import Progress, silent
 WORK_LIMIT = 30  # at an effort of 1, in the hopeful seconds of `Splitting.cost`
 #: A spread beyond this factor says that the repeats have not met what decides the runtime.
 WIDEST = 1.5
+RARE_ODD, FEW_STATES = 0.01, 3000  # see `_without_sampling`
+LEAST_GENERATIONS = 2000  # of all repeats in two short rounds
+TOO_LONG = "Even two short rounds would take too long."
 OUT_OF_REACH = "With some chance, however small, a run never reaches an optimum under {}."
 
 
+@np.errstate(all="ignore")
 def estimate_runtime(
     algorithm: Algorithm,
     problem: Any,
@@ -39,23 +45,45 @@ def estimate_runtime(
     workers: int = 1,
     measure: Measure | None = None,
     effort: float = 1,
+    target: Any = None,
     progress: Progress = silent,
 ) -> RuntimeEstimate:
     """Estimate E[T] from a uniform start, also where it is far too large for any run.
 
     It works until the 95% interval is within ``precision`` of the mean and the answer has stopped
-    drifting, or until about ``effort`` minutes of work are spent. On a function of |x| it reaches
-    any runtime, and a single parent's is exact. On other problems it splits runs by their best
-    fitness, or by ``measure``: a function that gives each row of a matrix of strings a number from
-    0 to n, greater nearer to an optimum. The same seed gives the same estimate, whatever
-    ``workers`` is.
+    drifting, or until the ``effort`` is spent. Where it cannot trust a number, it gives none.
 
+    Parameters
+    ----------
+    algorithm
+        The EA, the UMDA, or a single parent.
+    problem
+        On a function of |x|, which may have a built-in noise, any runtime is within reach, and a
+        single parent's is exact. On any other problem, runs are split by their progress.
+    seed
+        The same seed gives the same estimate, whatever ``workers`` is.
+    precision
+        The interval's relative half-width to aim for.
+    workers
+        How many repeats may run at once.
+    measure
+        The progress by which runs are split, in place of their best fitness. It takes a matrix of
+        strings, and gives each row a number from 0 to n that is greater nearer to an optimum.
+    effort
+        About how many minutes of one core it may take.
+    target
+        A true fitness at which a run ends, in place of the optimum.
+    progress
+        Called as ``progress(task, done, total)``.
+
+    Examples
+    --------
     >>> from theory import EA, Jump, PowerLaw
     >>> estimate = estimate_runtime(EA(PowerLaw(c=0.5), lam=8000), Jump(n=100, r=10))
     >>> f"{estimate.mean:.1e}"
     '1.2e+16'
     """
-    problem = as_problem(problem)
+    problem = as_problem(problem).until(target)
     if reason := refusal(algorithm, problem):
         raise ValueError(reason)
     seed = integer("seed", seed, least=0)
@@ -70,10 +98,8 @@ def estimate_runtime(
     assert isinstance(algorithm, EA | UMDA)
     splitting: Splitting
     if isinstance(algorithm, EA) and is_direct(algorithm, problem):
-        if np.ptp(problem.level_by_ones) == 0:
-            return answer(EXACT, _log_mean=-math.inf)
-        if may_never_end(algorithm, problem):
-            return answer(EXACT, OUT_OF_REACH.format(algorithm.mutation), _log_mean=math.inf)
+        if (known := _without_sampling(answer(EXACT), limit)) is not None:
+            return known
         splitting = Histograms(algorithm, problem)
     else:
         splitting = Strings(algorithm, problem, measure)
@@ -101,14 +127,20 @@ def refusal(algorithm: Any, problem: Any) -> str:
     require_setting(algorithm, problem)
     if problem.optimum is None:
         return f"an estimate needs an optimum, and that of {problem} is unknown"
-    if problem.noise is not None:
-        return f"an estimate needs a problem without noise, not {problem}"
     if is_direct(algorithm, problem):
         return ""
+    is_plain = algorithm.has_one_parent or (isinstance(algorithm, EA) and not algorithm.crossover)
+    if is_plain and problem.noiseless.by_ones is not None and problem.n > MAX_N:
+        return f"n must be at most {MAX_N} for an estimate on a function of |x|, not {problem.n}"
+    if problem.noise is not None:
+        return (
+            "under noise, an estimate needs a built-in noise on a function of |x|, and the EA "
+            f"without crossover or a single parent with reevaluate=True, unlike {problem}"
+        )
     if not isinstance(algorithm, EA | UMDA):
         return (
-            "an estimate needs the EA, the UMDA, or a single parent on a function of |x| with "
-            f"n ≤ {MAX_N}, not {algorithm} on {problem}"
+            "an estimate needs the EA, the UMDA, or a single parent on a function of |x|, "
+            f"not {algorithm} on {problem}"
         )
     if least_bytes(algorithm.lam, problem.n) > MAX_BYTES:
         most = MAX_BYTES // least_bytes(1, problem.n)
@@ -118,13 +150,38 @@ def refusal(algorithm: Any, problem: Any) -> str:
 
 def is_direct(algorithm: Algorithm, problem: Problem) -> bool:
     """Whether the chances of single steps are known, so that no step is too rare to estimate."""
-    if problem.n > MAX_N or problem.by_ones is None:
+    noise = problem.noise
+    if problem.n > MAX_N or problem.noiseless.by_ones is None or (noise and not noise.has_law):
         return False
     if isinstance(algorithm, EA):
-        return has_histogram(algorithm, problem) and not table_refusal(
-            algorithm.selection, algorithm.lam
-        )
-    return algorithm.has_one_parent
+        selection = algorithm.selection
+        is_quick = algorithm.lam <= MAX_TABLE or not selection.has_beta or selection.suits_floats
+        return is_quick and not algorithm.crossover
+    keeps_noise = noise and isinstance(algorithm, MuPlusLambda) and not problem.reevaluate
+    return algorithm.has_one_parent and not keeps_noise
+
+
+def _without_sampling(estimate: RuntimeEstimate, limit: float) -> RuntimeEstimate | None:
+    """The answer for the EA on a function of |x|, if sampling is needless, unsafe or too slow."""
+    ea: Any = estimate.algorithm
+    problem, n = estimate.problem, estimate.problem.n
+    levels, flips = problem.noiseless.level_by_ones, flip_law(ea.mutation, n)
+    optimal, unknown = levels == levels.max(), partial(replace, estimate, method=Histograms.method)
+    if optimal.all():
+        return replace(estimate, _log_mean=-math.inf)
+    if not flips[1] and not closure(optimal, -np.inf < log_transitions(ea.mutation, n).T).all():
+        return replace(estimate, reason=OUT_OF_REACH.format(ea.mutation), _log_mean=math.inf)
+    # If the parity of |x| seldom changes, a population of one parity is trapped. It can be too
+    # rare for any repeat to meet, yet decide the mean, and no stratum sets it apart.
+    if n > 1 and flips[1:n:2].sum() < RARE_ODD * flips[1:].sum():
+        if math.comb(n + ea.lam, n) <= FEW_STATES:
+            return _exactly(estimate)
+        return unknown(reason=f"No number: {ea.mutation} too seldom flips an odd number of bits.")
+    # A steady climb has a population on each of its levels, in every generation of every round.
+    climb = np.sum(~optimal[n // 2 :]) * np.all((np.diff(levels) > 0) | optimal[1:])
+    if (work := population_cost(ea, problem) * (LEAST_GENERATIONS * climb + 200 * n)) > limit:
+        return unknown(reason=f"{TOO_LONG} It takes an effort of {work / WORK_LIMIT:.2g} or more.")
+    return None
 
 
 def _exactly(estimate: RuntimeEstimate) -> RuntimeEstimate:
@@ -142,7 +199,7 @@ def _concluded(estimate: RuntimeEstimate, rounds: Rounds, precision: float) -> R
     if rounds.solution is None:
         return replace(estimate, reason=f"{rounds.splitting.shortfall(rounds.chain)} {more}")
     if len(estimate.rounds) < 2:
-        return replace(estimate, reason=f"Even two short rounds would take too long. {more}")
+        return replace(estimate, reason=f"{TOO_LONG} {more}")
     *_, before, last = estimate.rounds
     estimate = replace(estimate, visits=rounds.visits_by_measure())
     if last.half_width() > math.log(WIDEST):
@@ -154,5 +211,7 @@ def _concluded(estimate: RuntimeEstimate, rounds: Rounds, precision: float) -> R
     if (reached := math.expm1(last.half_width() + change)) > precision:
         reason = f"The work ran out at ±{reached:.1%}, short of ±{precision:.1%}. {more}"
         estimate = replace(estimate, reason=reason)
+    # Far below the precision, biases that no round is long enough to show could pass the error.
+    error = max(last.error, precision / 20)
     log_mean = last.time + math.log(estimate.algorithm.lam)
-    return replace(estimate, _log_mean=log_mean, _error=last.error, _change=change)
+    return replace(estimate, _log_mean=log_mean, _error=error, _change=change)

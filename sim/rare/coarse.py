@@ -15,8 +15,7 @@ import numpy as np
 from sim.engines.compiling import inner, kernel
 from sim.engines.draws import Array
 from sim.mutation import LOG_ROUNDING, Floats
-
-log_sum = np.logaddexp.reduce
+from sim.rare.ensemble import log_sum
 
 
 @dataclass(frozen=True)

@@ -1,47 +1,51 @@
 """Strata for the EA on a function of |x|.
 
-A stratum is the |x| of the fittest member, together with two things that change too rarely to be
+A stratum is the class of the fittest member, together with two things that change too rarely to be
 left to chance: the basin of the function that the population last moved to, and, where mutation is
-rare, whether all members are alike.
+rare, whether all members are alike. A population is two rows: its classes, and their counts.
 """
 
-import numpy as np
-import sympy
+from typing import Any
 
-from sim.engines.draws import Array
-from sim.engines.histogram import table_or_formula
-from sim.exact.kinds import closure
-from sim.mutation import Floats, log_flip_law, log_transitions, log_uniform_law
-from sim.rare.branching import (
-    FRONT,
-    LEAST_CHANCE,
-    Brood,
-    Model,
-    Scratch,
-    Tally,
-    breed,
-    count_flows,
-    foresee,
-)
-from sim.rare.ensemble import Ensemble, Plan, Splitting
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.special import ndtri
+
+from sim.engines.draws import Array, generator_from
+from sim.exact.selecting import Selector
+from sim.mutation import Floats, log_transitions, log_uniform_law, transitions
+from sim.rare.branching import ALIKE, PRESENT, RANKED, Brood
+from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum, resampled, totals_and_shares
 from sim.workers import stop_if_abandoned
 from theory.model.algorithms import EA
-from theory.model.problems import Problem
-from theory.model.shape import shape_of
-from theory.selections import Selection
-from theory.support.numeric import ball, precision
+from theory.model.mutations import Bitwise
+from theory.model.problems.problem import ranks
 
 MAX_N = 2000
-MAX_STRATA = 2 * (MAX_N + 1)
 MAX_BASINS = 8  # neighbours are merged beyond that
-MAX_CELLS = 2 * 10**6  # populations times n, in one ensemble
-MAX_WORST = 20_000  # ranks whose tiny chances of selection are worked out one by one
+MAX_CELLS = 10**6  # populations times classes or members, in one ensemble
+#: Mutation's smaller chances are kept only as logarithms, so that no product underflows.
+LEAST_CHANCE, LEAST_SUM = 1e-200, 1e-180
 #: Populations of equal members get their own strata if they stay so with this chance.
 STAYS_ALIKE = 0.01
-#: However wide a gap, the draws for all its fronts are about so many times those for its leader.
-FRONTS = 2
+#: A population has moved to its leader's basin once this share of its children, or so many of
+#: them, have their parent there.
+MOVED_SHARE, MOVED_CHILDREN = 0.9, 30
+#: However wide a gap, the `PRESENT` draws in it are about so many times its leader's draws.
+GAP_DRAWS = 2
+#: `RANKED` gets a class's whole quota if up to so many ranks are selected, and else a part.
+FEW_RANKS, LEAST_RANKED = 8, 0.1
 #: Quotas to share out by visits: where a run lingers, its slowest changes must be averaged.
 HOME_SHARE = 24
+#: So that rare noise is met, a share of the populations has about so many members whose noise is
+#: drawn from a Laplace law of this scale, in standard deviations.
+OUTLIERS, OUTLIER_SHARES, OUTLIER_SCALE = np.array([0, 1, 3]), np.array([0.8, 0.1, 0.1]), 5
+
+
+def population_cost(ea: EA, problem: Any) -> float:
+    """`Splitting.cost`, which is known before any work. Long strings have `faint` chances."""
+    n = problem.n
+    return 6e-8 * (max(n + 20, 2 * n - 200) + (2 * ea.lam if problem.noise else 0))
 
 
 class Histograms(Splitting):
@@ -49,54 +53,48 @@ class Histograms(Splitting):
 
     method = "stratified populations"
     measure = "ones in the fittest member"
-    compiled = True
-    first_quota, first_generations = 1, 16
+    compiled = True  # nearly all of its time is numpy's
+    first_generations, overhead, nobody = 16, 8e-4, np.empty((0, 2, 1), np.int64)
 
-    def __init__(self, ea: EA, problem: Problem) -> None:
-        n, lam, levels = problem.n, ea.lam, problem.level_by_ones.astype(np.int64)
+    def __init__(self, ea: EA, problem: Any) -> None:
+        n, lam, levels = problem.n, ea.lam, problem.noiseless.level_by_ones
         ones, optimal = np.arange(n + 1), levels == levels.max()
         distance = np.abs(ones[:, None] - ones[optimal]).min(axis=1)
-        by_leader, by_front = np.lexsort((distance, -levels)), np.lexsort((-levels, distance))
-        log_mutation = log_transitions(ea.mutation, n)
-        mutation = np.exp(log_mutation)
-        forms = 2 if mutation.diagonal().max() ** lam > STAYS_ALIKE else 1
-        basins = _basins(levels, min(MAX_BASINS, MAX_STRATA // (forms * (n + 1))))
-        table, self.beta = table_or_formula(ea.selection, lam)
-        self.model = Model(
-            lam=lam,
-            table=table,
-            worst=_worst_shares(ea.selection, lam),
-            levels=levels,
-            mutation=np.where(mutation < LEAST_CHANCE, 0, mutation),
-            log_mutation=log_mutation,
-            log_uniform=log_uniform_law(n),
-            basins=basins,
-            optima=int(optimal.sum()),
-            leader_order=by_leader,
-            front_order=by_front[:0] if np.array_equal(by_leader, by_front) else by_front,
-            forms=forms,
-        )
-        self.optimal, self.shape = optimal, (int(basins.max()) + 1, forms, n + 1)
-        self.values = np.broadcast_to(ones, self.shape).ravel().astype(float)
-        self.strata = len(self.values)
-        self.cost, self.capacity = 3e-8 * (n + 20), MAX_CELLS // (n + 1)
+        order = np.lexsort((distance, -levels))
+        self.lam, self.ones = lam, order[optimal.sum() :]
+        self.by_distance = np.argsort(-distance[self.ones], kind="stable")
+        self.is_simple = isinstance(ea.mutation, Bitwise) and np.all(np.diff(distance[order]) >= 0)
 
-    def empty(self) -> Ensemble:
-        return self._room(0)
+        # A row for each class and then the start; a column for each class and then the optima.
+        logs = np.vstack([log_transitions(ea.mutation, n)[self.ones], log_uniform_law(n)])
+        self.log_mutation = np.c_[logs[:, self.ones], log_sum(logs[:, optimal], axis=1)]
+        self.mutation = np.exp(self.log_mutation) * (self.log_mutation > np.log(LEAST_CHANCE))
 
-    def _room(self, populations: int) -> Ensemble:
-        counts = np.empty((populations, len(self.optimal)), np.int64)
-        return Ensemble(counts, np.empty(populations), np.empty(populations, np.int64))
+        self.noise, values = problem.noise, problem.plain.by_ones
+        self.sigma = float(self.noise.sigma) if self.noise else 0.0
+        self.fitness = ranks(values) if ea.selection.has_beta and not self.sigma else values
+        self.selector = Selector(ea.selection, lam, values, self.sigma)
+        self.steps = _normal_steps(self.noise.flips(n), n) if self.noise else None
+        self.selected = self.selector.selected_ranks()
+
+        self.has_alike = lam > 1 and self.mutation.diagonal().max() ** lam > STAYS_ALIKE
+        self.basins = _hills(levels, min(MAX_BASINS, max(1, MAX_N // n)))[self.ones]
+        self.shape = (int(self.basins.max()) + 1, 1 + self.has_alike, len(self.ones))
+        self.values = np.broadcast_to(self.ones, self.shape).ravel().astype(float)
+        self.strata, self.cost = len(self.values), population_cost(ea, problem)
+        self.capacity = MAX_CELLS // (n + 1 + (lam if self.noise else 0))
 
     def _quotas(self, by_stratum: Array, plan: Plan) -> Array:
-        """The draws by basin, kind and |x|. A front matters if a leader at or behind it does."""
-        basins, forms, width = self.shape
-        quotas, fronts = np.zeros((basins, 3, width), np.int64), self.model.front_order[::-1]
-        quotas[:, :forms] = by_stratum.reshape(self.shape)
-        leaders = _in_use(plan).reshape(self.shape).max(axis=1)
-        wanted = np.maximum.accumulate(leaders[:, fronts], axis=1)
-        ahead = (wanted > leaders[:, fronts]).sum(axis=1, keepdims=True)
-        quotas[:, FRONT, fronts] = np.ceil(wanted * FRONTS / ahead.clip(min=FRONTS))
+        """The draws by event, basin and class. A class counts if a leader at or behind it does."""
+        quotas = np.zeros((4, *self.shape[::2]))
+        quotas[: self.shape[1]] = by_stratum.reshape(self.shape).swapaxes(0, 1)
+        if not self.is_simple:
+            leaders = _in_use(plan).reshape(self.shape).max(axis=1)
+            wanted = np.maximum.accumulate(leaders[:, self.by_distance], axis=1)
+            gap = (wanted > leaders[:, self.by_distance]).sum(axis=1, keepdims=True)
+            quotas[PRESENT][:, self.by_distance] = np.ceil(wanted / np.maximum(gap / GAP_DRAWS, 1))
+            part = np.clip(FEW_RANKS / self.selected, LEAST_RANKED, 1)
+            quotas[RANKED] = leaders * part * (self.selected > 1)
         return quotas
 
     def shares(self, chain: Floats, relevance: Floats, dwelling: Floats) -> Floats:
@@ -108,44 +106,160 @@ class Histograms(Splitting):
     def advance(
         self, rng: Array, ensemble: Ensemble, plan: Plan, generations: int, record: bool
     ) -> tuple[Ensemble, Floats]:
-        quotas, width = self._quotas(plan.quotas, plan), len(self.optimal)
-        needed = self._quotas(_in_use(plan), plan).any(axis=(0, 1)) | self.optimal
-        most = max(int(quotas.sum()), len(ensemble.weights)) + 1
-        model, room = self.model, self._room(most)
-        brood = Brood(
-            laws=np.empty((most, width)),
-            means=np.empty(most),
-            basins=np.empty(most, np.int64),
-            flows=np.empty((3, width, most | 1)),  # an even stride would crowd the cache
-            endings=np.empty(most),
-        )
-        present, counts = np.empty((2, width), np.int64)
-        shares, chances, logs = np.empty((3, width))
-        densities, sums = np.empty((3, width)), np.empty(most)
-        scratch = Scratch(present, counts, shares, chances, logs, densities, sums)
-        has_row = np.r_[plan.quotas > 0, True]
-        scales = np.full((has_row.sum(), self.strata + 1), -np.inf)
-        tally = Tally(np.where(has_row, has_row.cumsum() - 1, -1), scales, np.zeros(scales.shape))
+        """A *block* is the strata of one basin in one repeat. A start is one more parent."""
+        generator = generator_from(rng)
+        quotas = np.tile(self._quotas(plan.quotas, plan), (plan.repeats, 1))
+        needed = np.r_[self._quotas(_in_use(plan), plan).any(axis=(0, 1)), True]
+        has_row, starts = np.r_[plan.quotas > 0, True], np.arange(plan.repeats)
+        flows = np.full((plan.repeats, has_row.sum(), self.strata + 1), -np.inf)
         for _ in range(generations):
             stop_if_abandoned()
-            foresee(model, self.beta, needed, ensemble, brood, scratch)
+            repeats, strata = np.divmod(ensemble.strata, self.strata)
+            classes, shares, weights = self._parents(generator, ensemble, plan.repeats)
+            blocks = np.r_[repeats, starts] * self.shape[0] + self._basins(strata, classes, shares)
+            rows = has_row.cumsum()[np.r_[strata, 0 * starts - 1]] - 1
+            # Similar parents stand side by side, which spares the ensemble most of its own drift.
+            means = np.sum(shares * self.ones.take(classes, mode="clip"), axis=1)
+            order = np.lexsort((means, blocks))
+            blocks, rows, weights = blocks[order], rows[order], weights[order, None]
+            brood, endings = self._brood(generator, classes[order], shares[order], needed)
+            onward = [weights + brood.chances(x, slice(None)) for x in range(self.shape[1])]
             if record:
-                count_flows(model, ensemble.strata, brood, tally)
-            by_mean, born = brood.means[: len(ensemble.weights) + 1].argsort(kind="stable"), 0
-            for basin, own in enumerate(quotas):
-                parents = by_mean[brood.basins[by_mean] == basin]
-                born = breed(rng, model, own, basin, parents, brood, room, born, scratch)
-            ensemble = room.only(slice(born))
-        with np.errstate(divide="ignore"):
-            return ensemble, tally.scales + np.log(tally.sums)
+                self._tally(flows, rows, blocks, np.c_[*onward, weights[:, 0] + endings])
+            whole = (quotas + generator.random(quotas.shape)).astype(np.int64)
+            ensemble = self._bred(generator, brood, whole, weights, onward, blocks)
+        return ensemble, flows
+
+    def _parents(self, generator: Any, ensemble: Ensemble, starts: int) -> tuple[Array, ...]:
+        """Selection: each population's classes, their chances to be a parent's, and its weight."""
+        classes, counts = ensemble.populations.swapaxes(0, 1)
+        if self.noise is None:
+            chances, odds = self.selector.chances(self.fitness[self.ones[classes]], counts), 1.0
+            shares = chances * counts
+        else:
+            shares, odds = self._shares_under_noise(generator, classes, counts)
+        start = np.tile(np.arange(classes.shape[1]) == 0, (starts, 1))
+        classes, shares = np.vstack([classes, start * len(self.ones)]), np.vstack([shares, start])
+        return classes, shares, np.r_[ensemble.weights - np.log(odds), np.zeros(starts)]
+
+    def _shares_under_noise(self, generator: Any, classes: Array, counts: Array) -> Any:
+        """Each class's chance after one draw of the noise, and how much that draw was favoured.
+
+        A member's noise is a standard normal score, which prior noise turns into a number of ones.
+        """
+        group = np.repeat(np.arange(counts.size), counts.ravel()).reshape(-1, self.lam)
+        ones, crowd = (
+            self.ones[classes.take(group)],
+            counts.take(group) * (counts > 0).sum(1)[:, None],
+        )
+        tilts = np.minimum(OUTLIERS[:, None, None] / crowd, 0.5)
+        tilt = tilts[generator.choice(len(tilts), len(group), p=OUTLIER_SHARES), range(len(group))]
+        scores, is_outlier = (
+            generator.normal(size=group.shape),
+            generator.random(group.shape) < tilt,
+        )
+        scores[is_outlier] = generator.laplace(0, OUTLIER_SCALE, is_outlier.sum()).clip(-37, 37)
+        odds = (
+            np.exp(scores**2 / 2 - abs(scores) / OUTLIER_SCALE) * np.sqrt(np.pi / 2) / OUTLIER_SCALE
+        )
+        if self.steps is not None:
+            ones = self.steps.searchsorted(100 * ones + scores) % len(self.fitness)
+        chances = self.selector.chances(
+            self.fitness[ones] + self.sigma * scores, np.ones_like(group)
+        )
+        shares = np.bincount(group.ravel(), chances.ravel(), counts.size).reshape(counts.shape)
+        return shares, OUTLIER_SHARES @ np.prod(1 + tilts * (odds - 1), axis=2)
+
+    def _basins(self, strata: Array, classes: Array, shares: Floats) -> Array:
+        """The basin of each population's children."""
+        basins = self.basins[classes[: len(strata)]]
+        there = np.sum(shares[: len(strata)] * (basins == basins[:, :1]), axis=1)
+        has_moved = there >= min(MOVED_SHARE, MOVED_CHILDREN / self.lam)
+        first = np.full(
+            len(classes) - len(strata), self.basins[self.log_mutation[-1, :-1].argmax()]
+        )
+        return np.r_[np.where(has_moved, basins[:, 0], strata // np.prod(self.shape[1:])), first]
+
+    def _brood(self, generator: Any, classes: Array, shares: Floats, needed: Array) -> Any:
+        """Mutation: the children, and the chance of an optimum among them.
+
+        ``needed`` marks the classes whose chances matter however small they are.
+        """
+        starts = np.arange(0, shares.size + 1, shares.shape[1])
+        parents = csr_array((shares.ravel(), classes.ravel(), starts), (len(shares), len(needed)))
+        laws, faint = parents @ self.mutation, np.full(parents.shape, -np.inf)
+        is_faint = (laws < LEAST_SUM) & needed
+        if (columns := is_faint.any(axis=0)).any():
+            terms = self.log_mutation[:, columns][classes.T] + np.log(shares.T[..., None])
+            peaks = terms.max(axis=0).clip(min=-1e300)
+            faint[:, columns] = peaks + np.log(np.exp(terms - peaks).sum(axis=0))
+            faint[~is_faint] = -np.inf
+        endings = np.log(-np.expm1(self.lam * np.log1p(-laws[:, -1].clip(max=1))))
+        endings = np.where(faint[:, -1] > -np.inf, np.log(self.lam) + faint[:, -1], endings)
+        fitter = generator.integers(1, max(2, self.selected), len(self.ones))
+        brood = Brood(self.lam, laws[:, :-1], faint[:, :-1], laws[:, -1], fitter, self.has_alike)
+        return brood, endings
+
+    def _tally(self, flows: Floats, rows: Array, blocks: Array, onward: Floats) -> None:
+        """Add each population's flows into its block's strata, and to the end, to its row."""
+        order = np.argsort(keys := blocks * flows.shape[1] + rows)
+        keys, firsts = np.unique(keys[order], return_index=True)
+        repeats, basins, rows = np.unravel_index(keys, (len(flows), self.shape[0], flows.shape[1]))
+        totals, width = totals_and_shares(onward[order], firsts)[0], onward.shape[1] - 1
+        into = repeats[:, None], rows[:, None], basins[:, None] * width + np.arange(width)
+        flows[into] = np.logaddexp(flows[into], totals[:, :-1])
+        np.logaddexp.at(flows[..., -1], (repeats, rows), totals[:, -1])
+
+    def _bred(
+        self,
+        generator: Any,
+        brood: Brood,
+        quotas: Array,
+        weights: Floats,
+        onward: Any,
+        blocks: Array,
+    ) -> Ensemble:
+        """Each event's quota of generations, from parents chosen by their weight times its chance.
+
+        A generation could have been drawn for any event that it shows, so those densities add up
+        in its weight. That is the balance heuristic of importance sampling.
+        """
+        densities, draws = np.full(quotas.shape, -np.inf), []
+        present, firsts = np.unique(blocks, return_index=True)
+        for event in np.flatnonzero(quotas.any(axis=(1, 2))):
+            used = np.flatnonzero(quotas[event].any(axis=0))
+            flows = (
+                onward[event][:, used] if event <= ALIKE else weights + brood.chances(event, used)
+            )
+            cells = event, present[:, None], used
+            parents, columns, densities[cells] = resampled(generator, flows, firsts, quotas[cells])
+            draws.append(np.broadcast_arrays(event, parents, used[columns]))
+        events, parents, classes = np.concatenate(draws, axis=1)
+        counts, blocks = brood.draw(generator, events, parents, classes), blocks[parents]
+        widest = (counts > 0).sum(axis=1).max(initial=1)
+        classes = np.argsort(counts == 0, axis=1, kind="stable")[:, :widest]
+        counts = np.take_along_axis(counts, classes, axis=1)
+        stratum = 1 * (self.has_alike & (counts[:, 0] == self.lam)), blocks, classes[:, 0]
+        is_ranked = counts.cumsum(axis=1) - counts == brood.ranks[classes]
+        others = densities[PRESENT:, blocks[:, None], classes]
+        shown = np.c_[
+            densities[stratum], *np.where([counts > 0, counts * is_ranked], others, -np.inf)
+        ]
+        strata = (blocks * self.shape[1] + stratum[0]) * self.shape[2] + classes[:, 0]
+        born = Ensemble(
+            np.stack([classes, counts], axis=1), -totals_and_shares(shown.T, [0])[0][0], strata
+        )
+        return born.only(quotas[stratum] > 0)
 
 
-def may_never_end(ea: EA, problem: Problem) -> bool:
-    """Whether no mutations lead to an optimum from some |x|, at which all members may start."""
-    if log_flip_law(ea.mutation, problem.n, 1)[1] > -np.inf:
-        return False
-    levels, moves = problem.level_by_ones, log_transitions(ea.mutation, problem.n) > -np.inf
-    return not closure(levels == levels.max(), moves.T).all()
+def _normal_steps(flips: Any, n: int) -> Floats | None:
+    """The normal scores at which what prior noise shows steps up, plus 100 for each true one."""
+    if flips is None:
+        return None
+    law = transitions(flips, n)
+    below, above = law.cumsum(axis=1), np.c_[law[:, :0:-1].cumsum(axis=1)[:, ::-1], np.zeros(n + 1)]
+    steps = np.where(below < 0.5, ndtri(below), -ndtri(above)).clip(-40, 40)
+    return (steps + 100 * np.arange(n + 1)[:, None]).ravel()
 
 
 def _in_use(plan: Plan) -> Array:
@@ -153,7 +267,7 @@ def _in_use(plan: Plan) -> Array:
     return np.where(plan.known, plan.quotas, 0) if plan.known.any() else plan.quotas
 
 
-def _basins(levels: Array, most: int) -> Array:
+def _hills(levels: Array, most: int) -> Array:
     """Number the hills of the function from 0, leaving its optima aside."""
     ordinary = np.flatnonzero(levels < levels.max())
     slopes = np.sign(np.diff(levels[ordinary]))
@@ -162,16 +276,3 @@ def _basins(levels: Array, most: int) -> Array:
     basins = np.searchsorted(ordinary[rises_again], np.arange(len(levels)))
     hills = len(rises_again) + 1
     return basins * min(most, hills) // hills
-
-
-def _worst_shares(selection: Selection, lam: int) -> Floats:
-    """The chance to select among the i worst members, for as long as it is below a millionth."""
-    behind = np.arange(1, min(lam, MAX_WORST))
-    count = int(np.sum(selection.cumulative(1 - behind / lam) > 1 - 1e-6))
-    shares, beta = np.zeros(count + 1), shape_of(selection).beta
-    with precision(1200):  # enough for the difference from 1 of the least float
-        for i in range(count, 0, -1):
-            shares[i] = max(0.0, float((1 - beta(ball(sympy.Rational(lam - i, lam)))).mid()))
-            if shares[i] == 0:
-                break
-    return shares

@@ -6,7 +6,7 @@ drift somewhere is put there at once, and only what happens inside a stratum mus
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,18 +15,21 @@ from scipy.special import stdtrit
 
 from sim.engines.draws import Array, stream
 from sim.mutation import Floats
-from sim.rare.coarse import CoarseChain, Solution, log_sum
-from sim.rare.ensemble import Ensemble, Plan, Splitting
+from sim.rare.coarse import CoarseChain, Solution
+from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum, totals_and_shares
 from sim.workers import Pool
 from theory.support.progress import Progress
 
 REPEATS = 16
 CONFIDENCE = 0.95
+BATCH = 10  # repeats share an ensemble until its work is so many times its overhead
 LEAST_ERROR = 1e-8  # what rounding and the strata without a quota may cost
 IRRELEVANT = 1e-10
 #: A greater standard error says that a round is far from settled, but not how noisy it will be.
 WILD_ERROR = 0.3
-SCOUTED = 0.7  # a first look ends once the runtime's logarithm changes by less
+#: A first look ends once the runtime's logarithm changes by less. Its rounds hardly grow, since
+#: weights that are far off mend by a factor in each round, however short.
+SCOUTED, SCOUT_GROWTH = 0.4, 1.1
 #: Two values that differ by more standard errors than this show a drift.
 DRIFT_ERRORS = 3
 #: The least work of the first round, in the seconds of `Splitting.cost`, up to this tolerance.
@@ -49,6 +52,7 @@ class Round:
     drift: float  # the time by the round's later half, less that by its earlier half
 
     def half_width(self) -> float:
+        """That of the 95% interval around ``time``."""
         return students_t(CONFIDENCE) * self.error
 
     def has_settled(self, before: "Round", tolerance: float) -> bool:
@@ -85,8 +89,8 @@ class Rounds:
         self.splitting, self.seeds = splitting, seeds
         self.chain = np.full((splitting.strata + 1,) * 2, -np.inf)
         self.solution: Solution | None = None
-        self.ensembles = [splitting.empty()]
-        self.spent = 0.0
+        self.ensemble = Ensemble(splitting.nobody, np.empty(0), np.empty(0, np.int64))
+        self.repeats, self.spent = 1, 0.0
         #: The last round's variance, times its width and its length.
         self.noise = 0.0
 
@@ -100,22 +104,25 @@ class Rounds:
         shares = self.splitting.shares(self.chain, relevance, dwelling) * (relevance > IRRELEVANT)
 
         def with_quota(quota: float) -> Plan:
-            least = self.splitting.first_quota
-            quotas = np.where(shares > 0, np.ceil(quota * shares).clip(min=least), 0)
-            return Plan(np.where(known, quotas, least).astype(np.int64), known)
+            return Plan(np.where(known, np.ceil(quota * shares), 1).astype(np.int64), known)
 
-        wanted = self.splitting.first_quota * scale.width
-        quota = wanted * min(1, self.splitting.capacity / self._populations(with_quota(wanted)))
-        generations = self.splitting.first_generations * scale.length * wanted / quota
-        return with_quota(quota), 8 * math.ceil(generations / 8)
+        fits = min(1, self.splitting.capacity / self._populations(with_quota(scale.width)))
+        plan = with_quota(scale.width * fits)
+        # Small repeats are bred side by side, since each generation has its overhead.
+        splitting = self.splitting
+        most = min(BATCH * splitting.overhead / splitting.cost, splitting.capacity)
+        together = np.clip(most / self._populations(plan), 1, self.repeats)
+        generations = 8 * math.ceil(splitting.first_generations * scale.length / fits / 8)
+        return replace(plan, repeats=2 ** int(math.log2(together))), generations
 
     def _populations(self, plan: Plan) -> int:
         return max(1, self.splitting.populations(plan))
 
     def cost(self, scale: Scale) -> float:
+        """A round's work, in the seconds of `Splitting.cost`."""
         plan, generations = self.plan(scale)
-        each = self._populations(plan) * self.splitting.cost + self.splitting.overhead
-        return len(self.ensembles) * generations * each
+        work = self._populations(plan) * self.splitting.cost
+        return self.repeats * generations * (work + self.splitting.overhead / plan.repeats)
 
     def play(self, scale: Scale, pool: Pool, progress: Progress, task: str) -> Round:
         """One round of all ensembles."""
@@ -123,18 +130,20 @@ class Rounds:
         self.spent += self.cost(scale)
         visits = None if self.solution is None else self.solution.visits
         plan = self.splitting.paced(plan, self.chain, visits, generations)
-        rngs = map(stream, self.seeds.spawn(len(self.ensembles)))
-        work = partial(_play, self.splitting, plan, generations)
+        strata = self.splitting.strata * plan.repeats
+        batch, stratum = np.divmod(self.ensemble.strata, strata)
+        seeds = self.seeds.spawn(self.repeats // plan.repeats)
+        whole = self.ensemble._replace(strata=stratum)
+        tasks = [(stream(seed), whole.only(batch == index)) for index, seed in enumerate(seeds)]
         outcomes = []
-        progress(task, 0, len(self.ensembles))
-        for outcome in pool.map(work, zip(rngs, self.ensembles, strict=True)):
+        progress(task, 0, len(tasks))
+        for outcome in pool.map(partial(_play, self.splitting, plan, generations), tasks):
             outcomes.append(outcome)
-            progress(task, len(outcomes), len(self.ensembles))
-        self.ensembles = [ensemble for ensemble, _ in outcomes]
-        flows = np.array([halves for _, halves in outcomes])  # by repeat, half, from and to
+            progress(task, len(outcomes), len(tasks))
+        self.ensemble = _joined([ensemble for ensemble, _ in outcomes], strata)
+        flows = np.concatenate([halves for _, halves in outcomes])  # by repeat, half, from and to
 
-        by_repeat = log_sum(flows, axis=1)
-        pooled = log_sum(by_repeat, axis=0)
+        (pooled,), shares = totals_and_shares(log_sum(flows, axis=1), [0])
         seen = pooled.max(axis=1) > -np.inf
         sampled = np.flatnonzero(np.r_[plan.quotas > 0, True])[seen]
         self.chain[sampled] = _chances(pooled[seen])
@@ -151,11 +160,14 @@ class Rounds:
             return Round(generations, time, math.inf, math.inf)
         self.solution = coarse.solution()
         kept = np.where(plan.quotas > 0, self.solution.visits, -np.inf)
-        self.ensembles = [_reweighted(ensemble, kept) for ensemble in self.ensembles]
-        if len(outcomes) == 1:
+        self.ensemble = _reweighted(self.ensemble, np.tile(kept, self.repeats))
+        if self.repeats == 1:
             return Round(generations, time, math.inf, math.inf)
         earlier, later = map(time_by, log_sum(flows, axis=0))
-        error = _jackknife([time_by(flow) for flow in _leaving_one_out(by_repeat)])
+        # The jackknife: the standard error follows from leaving out each repeat in turn.
+        others = pooled + np.log(np.tensordot(1 - np.eye(REPEATS), shares, 1))
+        spread = float(np.std([time_by(flow) for flow in others]))
+        error = spread * math.sqrt(REPEATS - 1) if math.isfinite(spread) else math.inf
         # Repeats that have all missed a rare event agree too well, so the last round has its say.
         expected = math.sqrt(self.noise / (scale.width * scale.length))
         self.noise = min(error, WILD_ERROR) ** 2 * scale.width * scale.length
@@ -163,10 +175,11 @@ class Rounds:
 
     def run(self, tolerance: float, limit: float, pool: Pool, progress: Progress) -> list[Round]:
         """Rounds, until the half-width is within ``tolerance`` or the work would pass ``limit``."""
-        scouted = self._scout(limit / REPEATS, pool, progress)
+        scouted = self._scout(limit / 6, pool, progress)
         care = min(1, USUAL_TOLERANCE / tolerance)
-        self.ensembles *= REPEATS
-        scale = Scale(max(2 * care, scouted.width / 2), max(1 + care, scouted.length / 2))
+        self.repeats, strata = REPEATS, self.splitting.strata
+        self.ensemble = _joined([self.ensemble] * REPEATS, strata)
+        scale = Scale(max(care, scouted.width / 2), max(1 + care, scouted.length / 2))
         while self.cost(scale) < min(care * FIRST_COST, limit / 16) and scale.length < 32:
             scale = scale.times(LEAST_GROWTH, LEAST_GROWTH)
         found: list[Round] = []
@@ -196,7 +209,8 @@ class Rounds:
         scale, before = Scale(1, 1), math.nan
         while True:
             time = self.play(scale, pool, progress, "estimating: a first look").time
-            further = scale.times(LEAST_GROWTH if math.isfinite(time) else 2, 2)
+            growth = SCOUT_GROWTH if math.isfinite(time) else 2
+            further = scale.times(growth, growth)
             if abs(time - before) < SCOUTED or self.spent + self.cost(further) > limit:
                 return scale
             scale, before = further, time
@@ -211,9 +225,10 @@ class Rounds:
         }
 
 
+@np.errstate(all="ignore")
 def _play(
     splitting: Splitting, plan: Plan, generations: int, task: tuple[Array, Ensemble]
-) -> tuple[Ensemble, list[Floats]]:
+) -> tuple[Ensemble, Floats]:
     """A quarter of the generations to forget the new weights, and the flows in two halves."""
     rng, ensemble = task
     ensemble, _ = splitting.advance(rng, ensemble, plan, generations // 4, record=False)
@@ -221,7 +236,17 @@ def _play(
     for _ in range(2):
         ensemble, flow = splitting.advance(rng, ensemble, plan, 3 * generations // 8, record=True)
         halves.append(flow)
-    return ensemble, halves
+    return ensemble, np.stack(halves, axis=1)
+
+
+def _joined(parts: list[Ensemble], strata: int) -> Ensemble:
+    """One ensemble, in which each part's so many ``strata`` follow those of the part before."""
+    populations, weights, _ = zip(*parts, strict=True)
+    if populations[0].ndim > 1:  # histograms list as many classes as the most varied one has
+        widest = max(x.shape[-1] for x in populations)
+        populations = [np.pad(x, [(0, 0), (0, 0), (0, widest - x.shape[-1])]) for x in populations]
+    shifted = [part.strata + index * strata for index, part in enumerate(parts)]
+    return Ensemble(*map(np.concatenate, (populations, weights, shifted)))
 
 
 def _reweighted(ensemble: Ensemble, visits: Floats) -> Ensemble:
@@ -234,18 +259,3 @@ def _reweighted(ensemble: Ensemble, visits: Floats) -> Ensemble:
 
 def _chances(flows: Floats) -> Floats:
     return flows - log_sum(flows, axis=1, keepdims=True)
-
-
-def _leaving_one_out(flows: Floats) -> Floats:
-    """For each repeat, the sum of the others' flows."""
-    nothing = np.full_like(flows[:1], -np.inf)
-    before = np.logaddexp.accumulate(np.concatenate([nothing, flows[:-1]]))
-    after = np.logaddexp.accumulate(np.concatenate([nothing, flows[:0:-1]]))[::-1]
-    return np.logaddexp(before, after)
-
-
-def _jackknife(values: list[float]) -> float:
-    """The standard error of a statistic, from its values with each repeat left out in turn."""
-    if not np.isfinite(values).all():
-        return math.inf
-    return float(np.std(values) * math.sqrt(len(values) - 1))

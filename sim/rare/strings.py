@@ -17,8 +17,7 @@ from sim.engines.lockstep import Lockstep
 from sim.engines.strings import words_for
 from sim.limits import has_compiled_loop
 from sim.mutation import Floats
-from sim.rare.coarse import log_sum
-from sim.rare.ensemble import Ensemble, Plan, Splitting
+from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum, resampled
 from sim.workers import stop_if_abandoned
 from theory.model.algorithms import EA, UMDA
 from theory.model.problems import Population, Problem
@@ -47,7 +46,7 @@ class Strings(Splitting):
     """Weighted populations of strings, by their best fitness or their best ``measure``."""
 
     method = "multilevel splitting"
-    first_quota, first_generations, overhead = 1, 32, 3e-4
+    first_generations, overhead = 32, 3e-4
 
     def __init__(self, algorithm: EA | UMDA, problem: Problem, measure: Measure | None) -> None:
         if not (measure is None or callable(measure)):
@@ -73,14 +72,11 @@ class Strings(Splitting):
         if measure is None and self.engine.objective.minimise:
             self.measure, self.values = "least cost", -self.values
         self.cost = 5e-7 + lam * (2e-8 + (3e-10 if self.compiled else 5e-9) * n)
-        self.capacity = MAX_BYTES // self.record.itemsize
+        self.capacity, self.nobody = MAX_BYTES // self.record.itemsize, np.empty(0, self.record)
 
     def __reduce__(self) -> Any:
         """Another process sets itself up, from its own cache of compiled kernels."""
         return Strings, (self.algorithm, self.problem, self.own_measure)
-
-    def empty(self) -> Ensemble:
-        return Ensemble(np.empty(0, self.record), np.empty(0), np.empty(0, np.int64))
 
     def shares(self, chain: Floats, relevance: Floats, dwelling: Floats) -> Floats:
         """The rarer a step ahead, the more trials it takes to measure its chance."""
@@ -106,34 +102,35 @@ class Strings(Splitting):
     def advance(
         self, rng: Array, ensemble: Ensemble, plan: Plan, generations: int, record: bool
     ) -> tuple[Ensemble, Floats]:
-        flows = np.full((self.strata + 1, self.strata + 1), -np.inf)
+        flows = np.full((plan.repeats, self.strata + 1, self.strata + 1), -np.inf)
         starts = 2 + self.populations(plan) // 32
         renewal = np.r_[np.broadcast_to(plan.renewal, self.strata), MOST_RENEWAL]
-        arriving, waiting = np.log(renewal), np.log1p(-renewal)
+        arriving, waiting, quotas = np.log(renewal), np.log1p(-renewal), np.r_[plan.quotas, 0]
         for _ in range(generations):
             stop_if_abandoned()
-            old = ensemble.populations
-            born = [self.engine.first_generations(rng, starts)]
+            old, (repeats, sources) = ensemble.populations, np.divmod(ensemble.strata, self.strata)
+            born = [self.engine.first_generations(rng, starts * plan.repeats)]
             if len(old):
                 born.append(self.engine.next_generations(rng, old["strings"], old["values"]))
-            strings, values = map(np.concatenate, zip(*born, strict=True))
-            weights = np.r_[np.full(starts, -math.log(starts)), ensemble.weights]
-            strata = self._strata(strings, values)
+            new = np.empty(starts * plan.repeats + len(old), self.record)
+            new["strings"], new["values"] = map(np.concatenate, zip(*born, strict=True))
+            fresh, strata = np.arange(plan.repeats).repeat(starts), self._strata(new)
+            weights = np.r_[np.full(len(fresh), -math.log(starts)), ensemble.weights]
+            repeats = np.r_[fresh, repeats]
             if record:
-                sources = np.r_[np.full(starts, self.strata), ensemble.strata]
-                np.logaddexp.at(flows, (sources, strata), weights)
-            new = np.empty(len(strings), self.record)
-            new["strings"], new["values"] = strings, values
+                np.logaddexp.at(flows, (repeats, np.r_[0 * fresh - 1, sources], strata), weights)
             candidates = Ensemble(
                 np.concatenate([new, old]),
-                np.r_[weights + arriving[strata], ensemble.weights + waiting[ensemble.strata]],
-                np.r_[strata, ensemble.strata],
+                np.r_[weights + arriving[strata], ensemble.weights + waiting[sources]],
+                np.r_[repeats * self.strata + strata, ensemble.strata],
             )
-            ensemble = _resampled(generator_from(rng), candidates, np.r_[plan.quotas, 0])
-        return ensemble, flows[np.r_[plan.quotas > 0, True]]
+            kept = np.flatnonzero(quotas[np.r_[strata, sources]])
+            ensemble = _resampled(generator_from(rng), candidates, kept, plan.quotas)
+        return ensemble, flows[:, np.r_[plan.quotas > 0, True]]
 
-    def _strata(self, strings: Array, values: Array) -> Array:
+    def _strata(self, populations: Array) -> Array:
         """Each population's stratum, or the end if it holds an optimum."""
+        strings, values = populations["strings"], populations["values"]
         progress = best = values.max(axis=1)
         if self.own_measure is not None:
             progress = (
@@ -161,21 +158,12 @@ class Strings(Splitting):
         )
 
 
-def _resampled(generator: Any, candidates: Ensemble, quotas: Array) -> Ensemble:
-    """Each stratum's quota of its candidates, taken at equal steps along their weights."""
-    kept = np.flatnonzero(quotas[candidates.strata] > 0)
+def _resampled(generator: Any, candidates: Ensemble, kept: Array, quotas: Array) -> Ensemble:
+    """Each stratum's quota of the ``kept`` candidates, which then share its weight equally."""
     kept = kept[candidates.strata[kept].argsort(kind="stable")]
     if not len(kept):
         return candidates.only(kept)
-    strata, firsts, counts = np.unique(
-        candidates.strata[kept], return_index=True, return_counts=True
-    )
-    totals = np.logaddexp.reduceat(candidates.weights[kept], firsts)
-    sums = np.exp(candidates.weights[kept] - totals.repeat(counts)).cumsum()  # 1 for each stratum
-    quotas = quotas[strata]
-    group = np.arange(len(strata)).repeat(quotas)
-    draw = np.arange(len(group)) - (quotas.cumsum() - quotas)[group]
-    places = group + (draw + generator.random(len(strata))[group]) / quotas[group]
-    chosen = sums.searchsorted(places).clip(firsts[group], (firsts + counts - 1)[group])
-    weights = (totals - np.log(quotas))[group]
-    return Ensemble(candidates.populations[kept[chosen]], weights, strata[group])
+    strata, firsts, runs = np.unique(candidates.strata[kept], True, True)
+    quotas = quotas[strata % len(quotas), None]
+    rows, _, densities = resampled(generator, candidates.weights[kept, None], firsts, quotas)
+    return candidates.only(kept[rows])._replace(weights=-densities[runs[rows], 0])

@@ -133,7 +133,7 @@ def test_an_answer_that_still_drifts_is_withheld(monkeypatch):
         return replace(play(self, *arguments), drift=1.0)
 
     monkeypatch.setattr(Rounds, "play", drifting)
-    estimate = sim.estimate_runtime(EA(PowerLaw(0.5), 50, 3), OneMax(10), effort=0.01)
+    estimate = sim.estimate_runtime(EA(PowerLaw(0.5), 50, 3), OneMax(10), effort=0.03)
     assert not estimate
     assert "still drifting" in estimate.reason
     assert len(estimate.rounds) > 2
@@ -200,7 +200,7 @@ def test_the_command_estimates_on_request_or_after_capped_runs(evobound):
     ("algorithm", "problem", "options", "message"),
     [
         (EA(PowerLaw(0.5), 10), NK(10, 2), {}, "needs an optimum"),
-        (EA(PowerLaw(0.5), 10), Objective(5, ones, 5, noise=lambda x, _: x), {}, "without noise"),
+        (EA(PowerLaw(0.5), 10), Objective(5, ones, 5, noise=lambda x, _: x), {}, "needs a built-in noise"),
         (MuPlusLambda(2, 2), OneMax(10), {}, "needs the EA"),
         (EA(PowerLaw(0.5), 10**6), LeadingOnes(100), {}, "lam must be at most 27962"),
         (EA(PowerLaw(0.5), 10), OneMax(10), {"precision": 3}, "precision must be"),
