@@ -200,7 +200,12 @@ def test_the_command_estimates_on_request_or_after_capped_runs(evobound):
     ("algorithm", "problem", "options", "message"),
     [
         (EA(PowerLaw(0.5), 10), NK(10, 2), {}, "needs an optimum"),
-        (EA(PowerLaw(0.5), 10), Objective(5, ones, 5, noise=lambda x, _: x), {}, "needs a built-in noise"),
+        (
+            EA(PowerLaw(0.5), 10),
+            Objective(5, ones, 5, noise=lambda x, _: x),
+            {},
+            "needs a built-in noise",
+        ),
         (MuPlusLambda(2, 2), OneMax(10), {}, "needs the EA"),
         (EA(PowerLaw(0.5), 10**6), LeadingOnes(100), {}, "lam must be at most 27962"),
         (EA(PowerLaw(0.5), 10), OneMax(10), {"precision": 3}, "precision must be"),
