@@ -32,8 +32,16 @@ def draw(
 ) -> Figure:
     """The matplotlib figure of a result, to adjust before `save`. It shows in a notebook.
 
-    The title is plain text. ``width`` is "column", "page" or a number of inches, and the type
-    keeps its size at any width. Further options go to the result's own kind of figure.
+    Parameters
+    ----------
+    result
+        What a function of `theory`, `sim` or `verify` returned, or a figure that is already drawn.
+    title
+        Plain text, shown as it is. It replaces the figure's own title; "" leaves that out.
+    width
+        "column", "page" or a number of inches. The type keeps its size at any width.
+    **options
+        Passed to the result's own kind of figure.
     """
     is_drawn = isinstance(result, Chart | Figure)
     if is_drawn and options:
@@ -72,7 +80,17 @@ def save(
     width: str | float | None = None,
     **options: Any,
 ) -> Path:
-    """`draw` a result and write it as PDF, PNG, SVG or PGF, by the suffix of ``path``."""
+    """`draw` a result and write it as PDF, PNG, SVG or PGF, by the suffix of ``path``.
+
+    The same figure gives the same bytes. A failure leaves an older file whole.
+
+    Parameters
+    ----------
+    result, title, width, **options
+        As for `draw`.
+    path
+        The file to write, which is replaced if it exists. Its folder is made if need be.
+    """
     figure_format(path)
     return write_figure(draw(result, title, width=width, **options), path, NAMED_FIGURE)
 

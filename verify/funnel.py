@@ -87,7 +87,17 @@ class Race:
 
 @cache
 def race(lab: Lab) -> Race:
-    """Figure 3: 100 runs at each n = 100, 110, …, 190, or by default 12 runs at n = 100."""
+    """The runtimes of two power laws and two tournaments on our reconstruction of Funnel.
+
+    Parameters
+    ----------
+    lab
+        A full one makes 100 runs at each n = 100, 110, …, 190; any other, 12 runs at n = 100.
+
+    References
+    ----------
+    Dang et al. 2022, Figure 3.
+    """
     lengths, runs = (range(100, 200, 10), 100) if lab.full else (range(100, 101), 12)
     pairs = [
         (EA(selection, population_size(n), chi), Funnel(n))

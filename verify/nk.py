@@ -81,7 +81,19 @@ REPORTED = (
 
 @cache
 def contest(lab: Lab, size: Size | None = None) -> Contest:
-    """Figure 4, by default at the lab's size. Runs go instance by instance."""
+    """The best fitness of five algorithms on NK landscapes, instance by instance.
+
+    Parameters
+    ----------
+    lab
+        The seed, the workers, and any store from which the runs resume.
+    size
+        By default `PAPER` in a full lab, and otherwise `SMALL`.
+
+    References
+    ----------
+    Dang et al. 2022, Figure 4.
+    """
     size = size or (PAPER if lab.full else SMALL)
     algorithms = contestants(size.lam)
     pairs = [

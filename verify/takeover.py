@@ -118,6 +118,19 @@ def check_takeover(
 
     It is simulated, and also solved exactly up to a size of 2000. `reports.save` draws it.
 
+    Parameters
+    ----------
+    schedule
+        The selection, the size, the start and any events.
+    runs, seed
+        How many populations to simulate. The same seed gives the same runs.
+    generations
+        A run that is still undecided this long after the last event is stopped.
+    progress
+        Called with the task, the steps done and the steps in all.
+
+    Examples
+    --------
     >>> result = check_takeover(Schedule(ratio=1.1, size=100))
     >>> round(result.law.value, 1), round(result.exact.takeover, 1), round(result.exact.chance, 3)
     (96.4, 67.3, 0.176)

@@ -24,7 +24,7 @@ from verify.studies import MOST_BOUNDS, examine
 from verify.suite import for_each_topic, tally, topics_named, verdicts_on
 
 LIBRARIES = ("evobound", "numpy", "scipy", "sympy", "python-flint", "numba", "matplotlib", "typst")
-#: The first page has room for so many inconclusive claims. It lists every refuted one.
+#: The first page lists at most so many inconclusive claims. It lists every refuted one.
 MOST_INCONCLUSIVE = 6
 READING = (
     "A claim is consistent if its check could have refuted it and did not, and inconclusive if "

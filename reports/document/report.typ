@@ -11,8 +11,8 @@
 #show heading: set block(above: 1.8em, below: 1em)
 #show figure.caption: set text(size: 9pt)
 
-#let at-most-line-wide(body) = layout(room => {
-  let factor = calc.min(1, room.width / measure(body).width)
+#let at-most-line-wide(body) = layout(space => {
+  let factor = calc.min(1, space.width / measure(body).width)
   scale(factor * 100%, reflow: true, body)
 })
 

@@ -1,4 +1,4 @@
-"""An estimate of the runtime: how it settled, and where a run spends its time."""
+"""An estimate of the runtime: how it converged, and where a run spends its time."""
 
 import math
 

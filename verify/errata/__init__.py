@@ -28,9 +28,13 @@ CAVEAT = (
 def catalogue(paper: str | None = None) -> tuple[Erratum, ...]:
     """The errata of both papers, with counterexamples computed afresh.
 
-    ``paper`` picks one: "dang" or "DELQ" for Dang et al. 2022, and "noever" or "NB" for Noever
-    and Baskaran.
+    Parameters
+    ----------
+    paper
+        Only one: "dang" or "DELQ" for Dang et al. 2022, "noever" or "NB" for Noever and Baskaran.
 
+    Examples
+    --------
     >>> first = catalogue("noever")[0]
     >>> first.printed_value, first.true_value, first.stands
     (4/7, 2/3, True)

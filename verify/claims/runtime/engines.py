@@ -87,7 +87,7 @@ def engines_match_the_exact_chain(lab: Lab) -> Outcome:
     for algorithm, problem, engine, runs in cases:
         exact = sim.exact_runtime(algorithm, problem)
         runtime = sim.run(algorithm, problem, runs, lab.seed, engine=engine).runtime
-        agree &= exact in statistics.mean(runtime, 1 - ALPHA / 100)  # room for the skew
+        agree &= exact in statistics.mean(runtime, 1 - ALPHA / 100)  # stricter, for the skew
         errors.append(abs(runtime.mean() / exact - 1))
     return Outcome(
         agree,
