@@ -38,8 +38,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 _COMMANDS: tuple[Any, ...] = (
-    *(runtime.bound, runtime.compare, runtime.check, runtime.advise, simulate.simulate),
-    *(model.problems, sparsity.sparsity, threshold.threshold, takeover.takeover),
+    *(runtime.bound, runtime.compare, runtime.progress, runtime.check, runtime.advise),
+    *(simulate.simulate, model.problems, sparsity.sparsity, threshold.threshold, takeover.takeover),
     *(study.study, study.export, study.plot, checks.verify, checks.report, checks.errata),
 )
 for _command in _COMMANDS:

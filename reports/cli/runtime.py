@@ -1,7 +1,8 @@
-"""``evobound bound``, ``evobound compare``, ``evobound check`` and ``evobound advise``."""
+"""The commands ``bound``, ``compare``, ``progress``, ``check`` and ``advise``."""
 
 import json
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -28,6 +29,7 @@ MAX_CERTIFICATE_BYTES = 10**8
 METHOD_HELP = (
     "marginals, chain, exact, power-law, classic, or all side by side; by default the tightest."
 )
+BUDGET_HELP = "Bound the best fitness within so many evaluations. Repeat it for more."
 SIDE_HELP = "upper, lower or both; both by default, and upper with --method, --delta or --d."
 
 
@@ -119,6 +121,34 @@ def compare(
         result = runtime.compare(algorithm, other, problem)
     draw_to(result, out, width)
     show(result, as_json, as_latex, booktabs=booktabs, caption=caption)
+
+
+@with_model
+def progress(
+    problem: "Problem",
+    algorithm: "Algorithm",
+    budgets: Annotated[list[str] | None, option(BUDGET_HELP, "--budget")] = None,
+    as_latex: Latex = False,
+    booktabs: Booktabs = False,
+    caption: Caption = None,
+    as_json: Json = False,
+) -> None:
+    """Certified bounds on the time to each fitness, or on the fitness that a budget buys."""
+    from theory import progress_bounds
+    from theory.support.arguments import integer
+
+    asked = [integer("budget", x, least=algorithm.first_cost) for x in budgets or ()]
+    with progress_bar() as bar:
+        bar("certifying", 0, 1)
+        found = progress_bounds(algorithm, problem)
+    best, table = [found.best_fitness(budget) for budget in asked], found.table()
+    if as_json:
+        show(found.record() | {"budgets": asked, "best_fitness": best}, as_json)
+        return
+    if asked:
+        rows = [(budget, ends.text()) for budget, ends in zip(asked, best, strict=True)]
+        table = replace(table, rows=rows, header=("budget", "expected best fitness (certified)"))
+    show(table, as_json, as_latex, booktabs=booktabs, caption=caption)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

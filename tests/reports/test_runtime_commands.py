@@ -122,6 +122,17 @@ def test_a_certificate_through_the_command(evobound, tmp_path, method):
     assert (status, "'bound' stands 2 times" in error) == (2, True)
 
 
+def test_a_fixed_budget(evobound):
+    line = "progress onemax --n 8 --algorithm one-plus-one --mutation flips --budget 1 --budget 10"
+    # Each bit is still zero after t steps with the chance (1 − 1/n)^t / 2.
+    expected = [8 - 4 * (7 / 8) ** t for t in (0, 9)]
+    found = strict_json(evobound(line, "--json")[1])["best_fitness"]
+    for (least, most), true in zip(found, expected, strict=True):
+        assert least <= true <= most < 1.001 * least
+    assert "expected best fitness" in evobound(line)[1]
+    assert evobound(line, "--budget", 0)[0] == 2
+
+
 def test_verify_exits_with_1_on_a_refuted_claim(evobound, monkeypatch):
     def low_bound(lab):
         return verify.check_bound(EA(PowerLaw(0.3), 50), LeadingOnes(20), bound=100)
