@@ -7,6 +7,7 @@ Each package below lists its own public names, in its ``__all__``.
 import inspect as _inspect
 
 from theory import lemmas, symbols
+from theory.advice import Advice, advise
 from theory.hill_climber import one_plus_one_runtime
 from theory.model.algorithms import (
     EA,

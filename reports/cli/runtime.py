@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from theory.model.problems import Problem
 
 MAX_CERTIFICATE_BYTES = 10**8
+ADVISED_HELP = 'Search only the χ of one-plus-one, one-comma-lambda or "mu-plus-lambda mu=1".'
 METHOD_HELP = (
     "marginals, chain, exact, power-law, classic, or all side by side; by default the tightest."
 )
@@ -189,21 +190,29 @@ def advise(
     lam: Annotated[str | None, option("Hold λ fixed.")] = None,
     chi: Annotated[str | None, option("Hold χ fixed.")] = None,
     mutation: Annotated[str | None, option(MUTATION_HELP, metavar="NAME:VALUE")] = None,
+    algorithm_name: Annotated[
+        str | None, option(ADVISED_HELP, "--algorithm", metavar="NAME")
+    ] = None,
     alpha: Annotated[str | None, option("Also escape into α-dense valleys …")] = None,
     epsilon: Annotated[str | None, option("… from ε-sparse local optima.")] = None,
     failure: Annotated[str, option("The chance that the budget may not suffice.")] = "0.01",
     as_json: Json = False,
 ) -> None:
     """The selection, λ and χ with the least certified bound."""
-    from theory import runtime
+    import theory
 
+    algorithm = None
+    if algorithm_name not in (None, "ea"):
+        text = f"{algorithm_name} lam={lam}" if lam else str(algorithm_name)
+        algorithm, lam = algorithm_from(text, theory.OnePlusOne()), None
     with progress_bar() as bar:
-        advice = runtime.advise(
+        advice = theory.advise(
             problem,
             selection,
             lam,
             chi,
             mutation=mutation,
+            algorithm=algorithm,
             alpha=alpha,
             epsilon=epsilon,
             failure=failure,

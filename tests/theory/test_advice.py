@@ -12,7 +12,7 @@ from theory import (
     advise,
     runtime_bound,
 )
-from theory.runtime.advice import cheapest_restarts
+from theory.advice import cheapest_restarts
 
 
 def test_advice_beats_a_grid_and_names_its_edge():
@@ -77,3 +77,44 @@ def test_long_climbs_do_not_lure_the_search():
     # They are bounded by the chains, whose free riders would make them look twice as good.
     problem, good = theory.LeadingOnes(100), EA(PowerLaw(0.1), 26, 1.23)
     assert advise(problem).evaluations < 1.05 * runtime_bound(good, problem).value
+
+
+def test_small_populations_are_searched_too():
+    advice = advise(theory.Cliff(30), selection="truncation", chi=1)
+    assert advice.evaluations <= 51_805
+    assert "search is local" in repr(advice)
+
+
+@pytest.mark.parametrize(
+    ("problem", "options", "best"),
+    [
+        (OneMax(100), {}, 1.170),
+        (theory.LeadingOnes(100), {}, 1.5936),  # Böttcher et al. 2010, as n grows
+        (Jump(60, 20), {}, 20),  # the jump is likeliest at χ = r
+        (Jump(100, 20), {"target": 99}, None),
+    ],
+    ids=str,
+)
+def test_a_single_parents_best_chi(problem, options, best):
+    advice = advise(problem, algorithm=theory.OnePlusOne(), **options)
+    chi, problem = float(advice.ea.chi), problem.until(options.get("target"))
+    assert best is None or chi == pytest.approx(best, rel=0.01)
+    for other in (0.995 * chi, 1.005 * chi):
+        assert runtime_bound(theory.OnePlusOne(other), problem).value > advice.bound.value
+    assert advice.bound.problem == problem
+    assert "(1+1) EA" in repr(advice)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"algorithm": theory.OnePlusOne(), "chi": 1}, "without selection"),
+        ({"algorithm": theory.OnePlusOne(theory.Flips(1))}, "must have a χ"),
+        ({"algorithm": "one-plus-one"}, "must have a χ"),
+        ({"algorithm": theory.MuPlusLambda(2, 1, crossover=0.5)}, "crossover"),
+        ({"target": 9}, "target must be at most 8"),
+    ],
+)
+def test_advice_names_what_it_cannot_search(options, message):
+    with pytest.raises(ValueError, match=message):
+        advise(OneMax(8), **options)

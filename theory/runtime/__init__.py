@@ -1,7 +1,6 @@
 """Bounds on the expected runtime, and the leading terms that papers state."""
 
 from theory.model.problems.levels import Levels
-from theory.runtime.advice import Advice, advise
 from theory.runtime.bound import Bound, Bounds, DoesNotApply, Side
 from theory.runtime.certificates import certificate, check_certificate
 from theory.runtime.comparison import Comparison, compare
@@ -25,7 +24,6 @@ from theory.runtime.theorems.drift import least_drift
 from theory.runtime.theorems.methods import level_theorem
 
 __all__ = [
-    "Advice",
     "Bound",
     "Bounds",
     "Comparison",
@@ -37,7 +35,6 @@ __all__ = [
     "ProgressBounds",
     "Side",
     "Statement",
-    "advise",
     "best_delta",
     "best_jump_chi",
     "certificate",

@@ -1,19 +1,21 @@
-"""A local search over an EA's selection, λ and χ."""
+"""Local searches: over an EA's selection, λ and χ, or over any algorithm's χ alone."""
 
+import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
-from theory.model.algorithms import EA
+from theory.model.algorithms import EA, Algorithm
 from theory.model.mutations import Bitwise, Mutation
 from theory.model.spec import SELECTIONS, choose, selection_named
 from theory.selections import PowerLaw, Selection, require_selection
-from theory.support.arguments import MAX_LAM, rational
+from theory.support.arguments import MAX_LAM, rational, set_fields
+from theory.support.numeric.golden_section import minimise
 from theory.support.progress import Progress
 
 #: Each family's parameter, from its strongest selection to its weakest.
@@ -27,6 +29,8 @@ RANGES = {
 CHI_RANGE = (0.02, 12.0)
 SLOW_CHI = 0.2  # no search starts below, where climbs are long and bounds costly
 STEPS = 100  # of the simplex search
+SMALL_LAMS = range(1, 9)  # tried one by one, as a few parents behave unlike a large population
+RATE_GRID, RATE_STEPS = 16, 22  # of the search over χ alone
 HOPELESS = 1e300
 
 
@@ -128,7 +132,15 @@ class Space:
             )
             best = moved(found.x)
         progress(task, 1, 1)
-        return self.ea_at(Coordinates(*best))
+        ea = self.ea_at(Coordinates(*best))
+        if self.lam is not None:
+            return ea
+        mild = Coordinates(starts[0].place, min(best[1], 0), 0)
+        small = filter(allowed, (replace(self, lam=lam).ea_at(mild) for lam in SMALL_LAMS))
+        if (rival := min([ea, *small], key=cost)) == ea:
+            return ea
+        refined = replace(self, lam=rival.lam).search(allowed, cost, progress)
+        return min(rival, refined or rival, key=cost)
 
     def edges(self, ea: EA) -> list[str]:
         """The searched parameters that lie on an edge of their range."""
@@ -150,3 +162,37 @@ class Space:
                 few = found[len(found) // 12 :: 1 + len(found) // 5]
                 return [Coordinates(place, x, scale) for x in few for scale in (1.5, 3)]
         return []
+
+
+@dataclass(frozen=True)
+class Rates:
+    """An algorithm at every χ from the least of `CHI_RANGE` to ``most_chi``."""
+
+    algorithm: Algorithm
+    most_chi: float
+
+    def search(
+        self, allowed: Callable[[Any], bool], cost: Callable[[Any], float], progress: Progress
+    ) -> Any:
+        """The best of a grid over ln χ, refined to four digits."""
+        if not isinstance(getattr(self.algorithm, "mutation", None), Bitwise):
+            raise ValueError(
+                f"algorithm must have a χ to search, like OnePlusOne(), not {self.algorithm!r:.60}"
+            )
+        tried = count(1)
+
+        def at(log_chi: float) -> Algorithm:
+            ea, chi = copy.copy(self.algorithm), float(f"{math.exp(log_chi):.4g}")
+            set_fields(ea, mutation=Bitwise(min(chi, self.most_chi)))
+            return ea
+
+        def score(log_chi: float) -> float:
+            progress("searching χ", next(tried), RATE_GRID + RATE_STEPS)
+            return cost(at(log_chi)) if allowed(at(log_chi)) else HOPELESS
+
+        low, high = np.log([CHI_RANGE[0], self.most_chi])
+        return at(minimise(score, low, high, RATE_GRID, RATE_STEPS))
+
+    def edges(self, ea: Any) -> list[str]:
+        """χ, if it lies on an edge of its range."""
+        return ["χ"] if float(ea.chi) in (CHI_RANGE[0], self.most_chi) else []
