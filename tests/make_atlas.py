@@ -1,6 +1,6 @@
 """Computes the means of tests/atlas.csv again, with numpy and scipy alone.
 
-    python -m tests.make_atlas > means.csv
+    python tests/make_atlas.py > means.csv
 
 It shares no code with evobound, and only reads the settings. Other seeds give other digits, so a
 row's ``z`` says by how many standard errors the new mean differs from the recorded one.

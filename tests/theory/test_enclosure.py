@@ -88,7 +88,7 @@ def step(population, fitness, rng):
         (theory.Sampler(step, 10), OneMax(5), "Sampler"),
         (theory.UMDA(10, 2), OneMax(5), "UMDA"),
         (theory.OneCommaLambda(2), LeadingOnes(5), "function of the number of ones"),
-        (EA(PowerLaw(0.5), 10), theory.Objective(5, np.sum, 5, noise=step, optima=1), "noise"),
+        (EA(PowerLaw(0.5), 10), theory.Objective(5, np.sum, 5, noise=step), "noise"),
         (EA(PowerLaw(0.5), 10), theory.NK(8, 2), "known levels"),
     ],
     ids=str,
