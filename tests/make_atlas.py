@@ -64,33 +64,43 @@ def by_runs(model, runs, rng):
     return model.lam * generations
 
 
-def by_splitting(model, generations, rng, copies=30):
-    """One estimate of a long runtime, from weighted copies of the populations that get far.
+def by_splitting(model, generations, rng, copies=40):
+    """One estimate of a long runtime, from weighted populations with each best number of ones.
 
-    Each copy loses its exact chance of an optimal child. The second half's rate is taken to last.
+    The chance of each best is exact, so that even the rarest has its ``copies``. The second half's
+    rate of optima is taken to last.
     """
-    histograms = rng.multinomial(model.lam, model.uniform, copies)
-    weights, hazards = np.full(copies, 1 / copies), []
+    lam, laws, weights, hazards = model.lam, model.uniform[None], np.ones(1), []
     for _ in range(generations):
-        laws = model.child_laws(histograms)
-        ending = -np.expm1(model.lam * np.log1p(-laws[:, -1]))
-        hazards.append(weights @ ending)
-        weights, laws[:, -1] = weights * (1 - ending) / (1 - hazards[-1]), 0
-        histograms = rng.multinomial(model.lam, laws / laws.sum(axis=1, keepdims=True))
-        most_ones = model.n - (histograms[:, ::-1] > 0).argmax(axis=1)
-        bins = [np.flatnonzero(most_ones == ones) for ones in np.unique(most_ones)]
-        kept = [rng.choice(x, copies, p=weights[x] / weights[x].sum()) for x in bins]
-        weights = np.repeat([weights[x].sum() / copies for x in bins], copies)
-        histograms = histograms[np.concatenate(kept)]
-    left = np.cumprod([1, *(1 - np.array(hazards))])
-    return model.lam * (left[:-1].sum() + left[-1] / np.mean(hazards[generations // 2 :]))
+        up_to = laws.cumsum(axis=1)
+        at_best = np.divide(laws, up_to, out=np.zeros_like(laws), where=up_to > 0).clip(
+            max=1 - 1e-16
+        )
+        some = -np.expm1(lam * np.log1p(-at_best))
+        flows = weights[:, None] * np.minimum(up_to, 1) ** lam * some
+        totals = flows.sum(axis=0)
+        hazards.append(totals[-1] / totals.sum())
+        bests = np.flatnonzero((totals.cumsum() > 1e-9)[:-1] & (totals[:-1] > 1e-60))
+        parents = [rng.choice(len(laws), copies, p=flows[:, x] / totals[x]) for x in bests]
+        parents, best = np.concatenate(parents), np.repeat(bests, copies)
+        chance = at_best[parents, best]
+        first = np.ceil(np.log1p(-rng.random(len(best)) * some[parents, best]) / np.log1p(-chance))
+        count = 1 + rng.binomial(lam - first.clip(1, lam).astype(int), chance)
+        rest = (laws[parents] + 1e-300) * (np.arange(model.n + 1) < best[:, None])
+        histograms = rng.multinomial(lam - count, rest[:, ::-1] / rest.sum(axis=1)[:, None])[
+            :, ::-1
+        ]
+        histograms[np.arange(len(best)), best] = count
+        laws, weights = model.child_laws(histograms), totals[best] / totals[best].sum()
+    left = np.cumprod(1 - np.array(hazards))
+    return lam * (left.sum() + left[-1] / np.mean(hazards[generations // 2 :]))
 
 
 def measured(line, seed, effort=1.0):
     """A line's mean, its relative standard error, and how far it is from the recorded one."""
     model, rng = Model(line), np.random.default_rng(seed)
     if line["source"] == "splitting":
-        values = np.array([by_splitting(model, round(4000 * effort), rng, 200) for _ in range(8)])
+        values = np.array([by_splitting(model, round(2000 * effort), rng) for _ in range(8)])
     else:
         runs = 200 if model.problem == "leadingones" else 2000
         values = by_runs(model, round(runs * effort), rng)

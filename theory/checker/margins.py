@@ -6,8 +6,10 @@ of products of positive numbers with k roundings on its longest path is therefor
 inputs. See §4 of docs/marginals-proof.md.
 """
 
+ROUNDOFF = 2.0**-53  # that u
+
 #: (1 ± u)^k lies within 1 ± k·ROUNDING while k·u < 0.009, that is, for k up to 8e13.
-ROUNDING = 1.01 * 2.0**-53
+ROUNDING = 1.01 * ROUNDOFF
 
 #: A smaller chance counts as 0 from below, and as this from above. It is 1e18 times the least
 #: normal float, so it outweighs what 1e30 underflows of 5e-324 each can lose.
@@ -25,6 +27,16 @@ def summed(terms: int) -> float:
     return 2 * terms * ROUNDING
 
 
+# The mutation's law. theory/model/transitions.py counts its roundings where it makes them.
+
+#: A number of flips with a smaller chance is left out of a sum.
+NEGLIGIBLE_FLIPS = 1e-307
+
+#: Added to a chance from above. At most 5001 numbers of flips are left out of it, and its under
+#: 1e8 operations lose at most 5e-324 each to underflow.
+UNDERFLOW = 1e-302
+
+
 # The upper side.
 
 #: A binomial law's weights end at this share of the mode's. The at most λ < 2³⁰ weights that are
@@ -33,7 +45,7 @@ BINOMIAL_CUT = 2.0**-95
 
 #: A binomial weight that is d places from the mode has at most 6d roundings, and a sum of w weights
 #: on c counts at most w + c + 3 more. So the odds of two such sums have under 16(w + c).
-ODDS_ROUNDING = 16 * 2.0**-53
+ODDS_ROUNDING = 16 * ROUNDOFF
 
 #: The narrowest cell of a grid of chances. An area that underflows is off by 5e-324, and so its
 #: tail by 5e-310. That is far less than one rounding of a tail that is kept, from `SMALLEST` on.

@@ -12,6 +12,7 @@ import sympy
 from flint import arb
 from numpy.typing import NDArray
 
+from theory.checker.margins import ROUNDING
 from theory.model.parameters import Parameterised
 from theory.support.arguments import (
     MAX_N,
@@ -24,8 +25,6 @@ from theory.support.arguments import (
 )
 from theory.support.numeric import ball, precision
 
-#: The relative error of one operation on floats, with room for the products of such errors.
-ROUNDING = 1.01 * 2.0**-53
 MAX_HEAVY_TERMS = 10**9  # numbers of flips times rates, in a heavy-tailed law
 
 

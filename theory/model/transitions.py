@@ -6,32 +6,20 @@ their relative error.
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
-from theory.model.mutations import ROUNDING, Bitwise, Mutation
+from theory.checker.margins import NEGLIGIBLE_FLIPS, ROUNDING, SMALLEST, UNDERFLOW
+from theory.checker.setting import Enclosed, Floats
+from theory.model.mutations import Bitwise, Mutation
 from theory.support.arguments import integer
 from theory.support.numeric import ball, precision
 
-Floats: TypeAlias = NDArray[np.float64]
-
 MAX_MATRIX_N = 5000
-#: A smaller chance counts as 0 from below.
-SMALLEST = 1e-290
-#: More than all underflows and all numbers of flips that are left out can add to one chance.
-UNDERFLOW = 1e-302
-NEGLIGIBLE_FLIPS = 1e-307
 PARENTS = 64  # that are taken at a time, to stay in the processor's cache
-
-
-class Enclosed(NamedTuple):
-    """Arrays with ``low`` ≤ the true chances ≤ ``high``, entry by entry."""
-
-    low: Floats
-    high: Floats
 
 
 class PrefixRates(NamedTuple):

@@ -20,10 +20,11 @@ from theory.checker.exact import absorption, moves
 from theory.checker.exact.absorption import Means, Powers
 from theory.checker.exact.wide import Wide
 from theory.checker.margins import NODE_REACH
+from theory.checker.setting import Enclosed
 from theory.model.algorithms import EA, Algorithm, MuPlusLambda, OneCommaLambda
 from theory.model.problems.problem import ranks
 from theory.model.shape import shape_of
-from theory.model.transitions import Enclosed, prefix_rates
+from theory.model.transitions import prefix_rates
 from theory.runtime.bound import Bound, Side
 from theory.runtime.method import Method, Parameters, Question, needs_plain_ea
 from theory.support.arguments import is_symbolic

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from theory.checker.margins import ROUNDOFF
 from theory.model.transitions import Floats
 
-ROUNDING = 2.0**-53
 NEGLIGIBLE = 2.0**-900  # dropped, since smaller numbers lose their relative accuracy
 MANTISSA = 2**10  # odds round down to this many steps an octave or half, and so repeat
 MAX_REACH = 2000  # a wider window is under 5% of its mean, so counts inside it are given up
@@ -24,7 +24,7 @@ class Tails:
     """
 
     def __init__(self, lam: int, odds: Floats, counts: NDArray[np.int64]) -> None:
-        mantissa, exponent = np.frexp(np.where(odds > NEGLIGIBLE, odds, 0) * (1 - 64 * ROUNDING))
+        mantissa, exponent = np.frexp(np.where(odds > NEGLIGIBLE, odds, 0) * (1 - 64 * ROUNDOFF))
         coarse = np.ldexp(np.floor(mantissa * MANTISSA) / MANTISSA, exponent)
         distinct, self._rows = np.unique(coarse, return_inverse=True)
         self._table = _tails(lam, distinct, counts)
@@ -46,7 +46,7 @@ def _tails(lam: int, odds: Floats, counts: NDArray[np.int64]) -> Floats:
         rows = np.flatnonzero(unsettled & (widths == width))
         for part in np.array_split(rows, 1 + len(rows) * width // BLOCK):
             tails[part] = _window(lam, odds[part, None], centre[part, None], width, counts)
-    tails = np.minimum.accumulate(tails, axis=1) * (1 - 8 * ROUNDING)
+    tails = np.minimum.accumulate(tails, axis=1) * (1 - 8 * ROUNDOFF)
     return np.where(tails > NEGLIGIBLE, tails, 0)
 
 
@@ -62,4 +62,4 @@ def _window(
     place = np.clip(counts - centre + width, 0, 2 * width + 1)
     misses = np.take_along_axis(weights.cumsum(axis=1), place, axis=1)
     hits = np.take_along_axis(weights[:, ::-1].cumsum(axis=1)[:, ::-1], place + 1, axis=1)
-    return hits / (hits + misses * (1 + 16 * (width + 1) * ROUNDING))
+    return hits / (hits + misses * (1 + 16 * (width + 1) * ROUNDOFF))

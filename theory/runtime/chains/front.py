@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from flint import arb
 
+from theory.checker.margins import ROUNDOFF
 from theory.model.algorithms import EA
 from theory.model.transitions import Floats
-from theory.runtime.chains.binomial import ROUNDING, Tails, odds_among_rest
+from theory.runtime.chains.binomial import Tails, odds_among_rest
 from theory.runtime.chains.ladder import Ladder, count_grid, selected
 from theory.runtime.chains.solver import Step, cells, expected_generations
 
@@ -21,7 +22,7 @@ def front_generations(
     """
     counts = count_grid(ea.lam, points)
     rates = np.minimum.accumulate(np.column_stack([ladder.stay, ladder.jumps]), axis=1)
-    chances = rates[:, :, None] * selected(ea, counts) * (1 - 4 * ROUNDING)
+    chances = rates[:, :, None] * selected(ea, counts) * (1 - 4 * ROUNDOFF)
     tails = Tails(ea.lam, _nested_odds(chances, axis=1), counts)
 
     def steps() -> Iterator[tuple[int, Step]]:

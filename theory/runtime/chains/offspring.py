@@ -3,9 +3,10 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from theory.checker.margins import ROUNDOFF
 from theory.model.algorithms import EA
 from theory.model.transitions import Floats
-from theory.runtime.chains.binomial import ROUNDING, Tails, odds_among_rest
+from theory.runtime.chains.binomial import Tails, odds_among_rest
 from theory.runtime.chains.ladder import Ladder, count_grid, selected
 from theory.runtime.chains.solver import cells
 
@@ -24,7 +25,7 @@ class Offspring:
         self.upgrade[-1] = ladder.jumps[-1, 0]
 
     def tails(self, chances: Floats, counts: NDArray[np.int64] | None = None) -> Tails:
-        odds = odds_among_rest(chances * (1 - 8 * ROUNDING))
+        odds = odds_among_rest(chances * (1 - 8 * ROUNDOFF))
         return Tails(self.lam, odds, self.counts if counts is None else counts)
 
     def from_base(self, beta: float) -> Floats:

@@ -84,7 +84,7 @@ def tightness(lab: Lab) -> list[Measured]:
     return measured
 
 
-ROUNDING = 1 + 1e-10  # for the rounding in the simulator's exact chain
+CHAINS_ERROR = 1 + 1e-10  # for the rounding in the simulator's exact chain
 GENERATIONS = (0, 1, 2, 3, 5, 8, 15, 30, 60, 120)
 
 
@@ -93,7 +93,7 @@ def mean_faults(enclosure: Enclosure) -> Iterator[str]:
     exact = sim.exact_runtime(enclosure.ea, enclosure.problem)
     for bound in filter(None, enclosure.bounds):
         low, high = (exact, bound.value) if bound.side == "upper" else (bound.value, exact)
-        if not low <= high * ROUNDING:
+        if not low <= high * CHAINS_ERROR:
             yield f"{bound.method} has E[T] {bound.side.sign} {bound.text}, and it is {exact}"
 
 
@@ -102,7 +102,7 @@ def tail_faults(enclosure: Enclosure) -> Iterator[str]:
     _, solved = exact_distribution(enclosure.ea, enclosure.problem, max(GENERATIONS))
     for t in GENERATIONS:
         least, most = enclosure.solved_by(t * enclosure.ea.lam)
-        if not (least <= solved[t] * ROUNDING and solved[t] <= most * ROUNDING):
+        if not (least <= solved[t] * CHAINS_ERROR and solved[t] <= most * CHAINS_ERROR):
             yield f"P(T ≤ {t}λ) is {solved[t]}, not from {least} to {most}"
 
 
