@@ -58,12 +58,14 @@ def mean(sample: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:
     return Estimate(centre, centre - half, centre + half)
 
 
+@np.errstate(under="ignore")
 def share(successes: int, trials: int, confidence: float = CONFIDENCE) -> Estimate:
     """A probability with its exact (Clopper–Pearson) interval."""
     low, high = stats.binomtest(int(successes), int(trials)).proportion_ci(confidence)
     return Estimate(successes / trials, float(low), float(high))
 
 
+@np.errstate(under="ignore")
 def mean_exceeds(sample: ArrayLike, limit: float, alpha: float = ALPHA) -> bool:
     """Whether non-negative values show that their expectation is above ``limit``.
 

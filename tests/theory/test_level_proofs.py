@@ -306,6 +306,16 @@ def test_a_function_that_reads_a_loops_variable_keeps_the_value_that_it_had():
     assert "Assumes z_j = 1/(1000*n)" in proofs[0].at(n=9, lam=9000).assumptions[-1]
 
 
+def test_a_loop_that_counts_the_level_down_ends():
+    def halved(j):
+        rate = 0.5
+        while j != 0:
+            j, rate = j - 1, rate / 2
+        return rate
+
+    assert LevelProof("classic", 4, halved, 0.5, 0.1, 4000).rates() == [0.5, 0.25, 0.125]
+
+
 def test_a_level_that_is_compared_with_a_symbol_is_refused_even_where_m_is_a_number():
     with pytest.raises(ValueError, match="singles out a level"):
         LevelProof("classic", 11, lambda j: n**-3 if j == n - 1 else 1 / n, 0.5, 0.1, lam)

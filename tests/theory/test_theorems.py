@@ -192,7 +192,7 @@ def test_symbolic_levels_give_the_same_bound_as_a_formula(method):
 def test_the_default_is_the_least_that_applies():
     ea, problem = EA(PowerLaw(0.3), 2000), OneMax(20)
     assert runtime_bound(ea, problem).value == min(
-        x.value for x in theory.runtime_bounds(ea, problem).members
+        x.value for x in theory.runtime_bounds(ea, problem).members if x.method != "chain"
     )
     assert runtime_bound(ea, LeadingOnes(5001)).method == "power-law"
 

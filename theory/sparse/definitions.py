@@ -122,7 +122,11 @@ def deception(problem: Problem, partition: Callable[[Population], ArrayLike]) ->
         raise ValueError(f"problem must be a problem, such as an Objective, not {problem!r}")
     n = integer("n", problem.n, least=1, most=MAX_BITS)
     strings = all_strings(n)
-    labels, level = _levels(partition, strings)
+    given = by_row("partition", partition, strings)
+    if given.dtype.kind not in "biuf" or (given % 1 != 0).any():
+        raise ValueError("partition must be a function that gives each row a whole number")
+    labels, level = np.unique(given.astype(int), return_inverse=True)
+    integer("the number of levels", len(labels), most=MAX_LEVELS)
     fitness, top = ranks(problem.fitness(strings)), len(labels) - 1
     best, worst = np.full(top + 1, -np.inf), np.full(top + 1, np.inf)
     np.maximum.at(best, level, fitness)
@@ -144,15 +148,6 @@ def deception(problem: Problem, partition: Callable[[Population], ArrayLike]) ->
         distance,
         np.array_equal(level == top, fitness == fitness.max()),
     )
-
-
-def _levels(partition: Any, strings: Population) -> tuple[NDArray[Any], NDArray[Any]]:
-    given = by_row("partition", partition, strings)
-    if given.dtype.kind not in "biuf" or (given % 1 != 0).any():
-        raise ValueError("partition must be a function that gives each row a whole number")
-    labels, level = np.unique(given.astype(int), return_inverse=True)
-    integer("the number of levels", len(labels), most=MAX_LEVELS)
-    return labels, level
 
 
 def _neighbours(n: int) -> NDArray[Any]:

@@ -6,7 +6,6 @@ concavity.
 """
 
 import heapq
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -26,8 +25,6 @@ from theory.support.numeric import Real, ball, enclose, enclosure, precision, re
 from theory.support.numeric.search import decimal, digits_between, share_crossing
 from theory.symbols import chi, delta, gamma
 from theory.threshold.rates import critical_chi
-
-Enclosure = Callable[..., arb]
 
 GAP = 1e-12  # relative, between the best point and the proved ceiling
 TRUNCATING = (
@@ -158,7 +155,7 @@ def _needed_slope(n: int | None) -> sympy.Expr:
 
 
 @lru_cache(maxsize=256)
-def _elasticity(beta: sympy.Expr) -> tuple[Enclosure, Enclosure]:
+def _elasticity(beta: sympy.Expr) -> tuple[Any, Any]:
     """e = γβ′/β, and de/d ln β′, as functions of γ."""
     slope, bend = derivative(beta), derivative(derivative(beta))
     change = (slope + gamma * bend) / beta - gamma * slope**2 / beta**2
@@ -166,7 +163,7 @@ def _elasticity(beta: sympy.Expr) -> tuple[Enclosure, Enclosure]:
 
 
 @lru_cache(maxsize=256)
-def _along_frontier(n: int | None) -> tuple[Enclosure, Enclosure]:
+def _along_frontier(n: int | None) -> tuple[Any, Any]:
     """E/p0 and (dE/dχ)/p0 where β′ is the needed slope. Written in e, neither cancels."""
     e, response = sympy.symbols("e r")
     scale = no_flip(n) * _needed_slope(n)

@@ -37,11 +37,11 @@ def odds_limit() -> sympy.Expr:
 
 @cache
 def best_rate(finite: bool = False) -> sympy.Expr:
-    """Eq. (3)'s χ*, derived as the stationary point of `odds_limit`, or its form at a finite n."""
+    """Eq. (3)'s χ*, the stationary point of `odds_limit`; at a finite n, n/2 at most."""
     keep = no_flip(symbols.n if finite else None)
     gain = odds_limit() / p0
     (rate,) = sympy.solve(sympy.simplify(keep.diff(chi) / keep) * gain + gain.diff(chi), chi)
-    return sympy.factor(rate)
+    return sympy.Min(sympy.factor(rate), symbols.n / 2) if finite else sympy.factor(rate)
 
 
 def optimal_chi(alpha: Any, c: Any, n: Any = None) -> Real | sympy.Expr:
@@ -64,13 +64,8 @@ def optimal_chi(alpha: Any, c: Any, n: Any = None) -> Real | sympy.Expr:
     (3.0, 1/c)
     """
     values = _checked(alpha, c, n)
-    rate = sympy.S(feasible_best_rate(values[symbols.n] is not None).xreplace(values))
+    rate = sympy.S(best_rate(values[symbols.n] is not None).xreplace(values))
     return rate if rate.free_symbols else evaluate(rate)
-
-
-def feasible_best_rate(finite: bool) -> sympy.Expr:
-    """χ*, or n/2 where that is less."""
-    return sympy.Min(best_rate(finite), symbols.n / 2) if finite else best_rate(finite)
 
 
 def _checked(alpha: Any, c: Any, n: Any) -> dict[sympy.Symbol, Any]:

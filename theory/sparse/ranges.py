@@ -13,7 +13,7 @@ from theory.selections import Selection
 from theory.sparse import constraints
 from theory.sparse.constraints import MAX_LENGTH, Witness, no_flip, sparsity_odds
 from theory.sparse.frontier import Escape, Frontier, FrontierPoint, escape_at, subject
-from theory.sparse.power_law import feasible_best_rate, odds_limit
+from theory.sparse.power_law import best_rate, odds_limit
 from theory.support.arguments import rational
 from theory.support.conditions import Conditions
 from theory.support.display import Result, Table, digits
@@ -179,7 +179,7 @@ def exponent_range(alpha: Any, epsilon: Any, n: Any = None) -> Span:
     """
     density, length = constraints.require_alpha(alpha), constraints.require_length(n)
     sparsity = rational("epsilon", epsilon, above=0, below=1)
-    rate = feasible_best_rate(length is not None)
+    rate = best_rate(length is not None)
     limit = odds_limit().subs(constraints.p0, no_flip(length)).subs(symbols.chi, rate)
     most = enclosure(limit, constraints.alpha, symbols.n, symbols.c)
     with precision(1024):

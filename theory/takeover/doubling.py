@@ -88,11 +88,9 @@ def doubling_factors(ratio: Any, q: int) -> list[Any]:
     """
     q = integer("q", q, least=0, most=MAX_FACTORS)
 
-    def factor(p: int) -> Any:
-        return _in_kind(lambda r: 1 + r**-p, p, ratio)
-
-    largest_first = [factor(2**i) for i in reversed(range(q))]  # so that a refusal comes at once
-    return largest_first[::-1]
+    # The largest is made first, so that a refusal comes at once.
+    powers = [2**i for i in reversed(range(q))]
+    return [_in_kind(lambda r, p=p: 1 + r**-p, p, ratio) for p in powers][::-1]
 
 
 def interval_sum(ratio: Any, p: int) -> Any:

@@ -107,8 +107,7 @@ def proportion_error(
     >>> proportion_error(ratio=2, start=0.5, t=3)
     -0.08888888888888889
     """
-    chosen = _regime(regime, ratio, None)
-    return _value(chosen, "share_error", ratio, start, t)
+    return _value(_regime(regime, ratio, None), "share_error", ratio, start, t)
 
 
 def takeover_time(
@@ -173,9 +172,7 @@ def takeover_time(
         odds = [sympy.cancel(share / (1 - share)) for share in (start, end)]
         time = _closed_form(selection).time_between(*odds)
         return time.replace(sympy.log, lambda argument: sympy.log(sympy.together(argument)))
-    if _ratio(ratio) == 1:
-        return NEUTRAL.time
-    return chosen.time_between(start, end, _ratio(ratio))
+    return NEUTRAL.time if _ratio(ratio) == 1 else chosen.time_between(start, end, _ratio(ratio))
 
 
 def _between(law: Law, start: sympy.Rational, end: sympy.Rational) -> TakeoverTime:
@@ -187,9 +184,8 @@ def _between(law: Law, start: sympy.Rational, end: sympy.Rational) -> TakeoverTi
 
 def _approximated(exact: TakeoverTime, regime: Regime, ratio: Any) -> TakeoverTime:
     """The exact result in another regime. Where there is no way to go, they agree."""
-    named = replace(exact, regime=regime.name)
     if regime is EXACT or exact.outcome is Outcome.NEVER or exact.value == 0:
-        return named
+        return replace(exact, regime=regime.name)
     values = {r: _ratio(ratio), P0: exact.start, Pf: exact.end}
     with precision(BITS):
         time = enclose(regime.time, values)
@@ -206,8 +202,7 @@ def _regime(name: str, ratio: Any, selection: Selection | None) -> Regime:
             raise ValueError(f"regime must be exact under a ranking selection, not {name!r}")
     if name == "exact":
         return EXACT
-    by_sign = {1: GROWTH, -1: DECAY, 0: NEUTRAL}
-    fitting = by_sign.get(sympy.sign(_ratio(ratio) - 1))
+    fitting = {1: GROWTH, -1: DECAY, 0: NEUTRAL}.get(sympy.sign(_ratio(ratio) - 1))
     if name == "long-time":
         if fitting is None:
             raise ValueError(f"regime must say growth or decay for ratio {ratio}, not {name!r}")

@@ -1,5 +1,6 @@
 """A population followed through injections, withdrawals and changes of selection."""
 
+import operator
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
@@ -300,19 +301,13 @@ def _require_enough(start: sympy.Rational, pieces: tuple[Piece, ...]) -> None:
 def _arrival(pieces: Sequence[Piece], odds: Sequence[arb], lost: bool) -> arb | None:
     """The time from which the rarer allele stays at or below one string."""
 
-    def goal(piece: Piece) -> arb:
-        return odds_of(1, piece.size - 1) if lost else odds_of(piece.size - 1, 1)
-
-    def short_of(piece: Piece, now: arb) -> bool:
-        return bool(now > goal(piece) if lost else now < goal(piece))
-
-    for i in reversed(range(len(pieces))):
-        piece = pieces[i]
-        if i + 1 < len(pieces):
-            stop = pieces[i + 1].t
-            if short_of(piece, piece.law.advance(odds[i], stop - piece.t)):
-                return arb(stop)
-        if short_of(piece, odds[i]):
-            time = piece.law.time(odds[i], goal(piece))
+    is_short = operator.gt if lost else operator.lt
+    for i, piece in reversed(list(enumerate(pieces))):
+        goal = odds_of(1, piece.size - 1) if lost else odds_of(piece.size - 1, 1)
+        later = pieces[i + 1] if i + 1 < len(pieces) else None
+        if later and is_short(piece.law.advance(odds[i], later.t - piece.t), goal):
+            return arb(later.t)
+        if is_short(odds[i], goal):
+            time = piece.law.time(odds[i], goal)
             return None if time is None else piece.t + time
     return arb(0)

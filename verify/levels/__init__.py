@@ -4,9 +4,9 @@ They are tested on every string where the strings are few enough to list, and el
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -22,15 +22,7 @@ from theory.model.problems import Population, Problem
 from theory.model.problems.problem import all_strings, ranks
 from theory.support.arguments import integer
 from theory.support.display import digits
-from verify.levels.strings import (
-    LevelMap,
-    Partition,
-    StringSampler,
-    as_ranges,
-    as_text,
-    sampled,
-    visited,
-)
+from verify.levels.strings import LevelMap, Partition, StringSampler, as_ranges, as_text
 from verify.statistics import ALPHA
 from verify.verdicts import Evidence, Kind, Status, Verdict
 
@@ -50,6 +42,7 @@ class LevelsVerdict(Verdict):
     string: str | None = None
 
 
+@np.errstate(under="ignore")
 def check_levels(
     problem: Problem,
     levels: Levels,
@@ -109,13 +102,25 @@ def check_levels(
     partition = Partition(problem, level_of, len(levels))
     claimed = Claimed(partition, levels.at(mutation, n=n), flip_law(mutation, n))
     if sampler is None and can_list(claimed, mutation):
-        return on_all_strings(claimed, mutation)
-    usual = max(USUAL_STRINGS, min(len(levels), MOST_BITS // n))
-    count = integer("strings", usual if strings is None else strings, least=1, most=10**5)
-    rng = np.random.default_rng(integer("seed", seed, least=0))
-    pool = sampled(sampler, 10 * count, n, rng) if sampler else visited(problem, ea, seed)
-    verdict = on_some_strings(claimed, partition.completed(pool, rng), count, rng)
-    return replace(verdict, method=Evidence.SAMPLING)
+        method, found = Evidence.COMPUTATION, on_all_strings(claimed, mutation)
+    else:
+        usual = max(USUAL_STRINGS, min(len(levels), MOST_BITS // n))
+        count = integer("strings", usual if strings is None else strings, least=1, most=10**5)
+        rng = np.random.default_rng(integer("seed", seed, least=0))
+        pool = partition.drawn(sampler, 10 * count, rng) if sampler else partition.visited(ea, seed)
+        pool = partition.completed(pool, rng)
+        method, found = Evidence.SAMPLING, on_some_strings(claimed, pool, count, rng)
+    statement = f"The levels of {problem} rise strictly and have the given rates"
+    return LevelsVerdict(statement, "your levels", Kind.FINITE_BOUND, method, **found._asdict())
+
+
+class Judgement(NamedTuple):
+    """The fields of a `LevelsVerdict` that a test of the levels decides."""
+
+    status: Status
+    detail: str
+    level: int | None = None
+    string: str | None = None
 
 
 class Claimed:
@@ -128,13 +133,7 @@ class Claimed:
         self.most_flips = int(np.flatnonzero(flips)[-1])
         self.upgrade, self.stay = np.array(levels.upgrade, float), np.array(levels.stay, float)
 
-    def verdict(self, status: Status, detail: str, *where: Any) -> LevelsVerdict:
-        """The verdict, with the level and the string at which a claim breaks."""
-        statement = f"The levels of {self.partition.problem} rise strictly and have the given rates"
-        about = statement, "your levels", Kind.FINITE_BOUND, Evidence.COMPUTATION
-        return LevelsVerdict(*about, status, "", detail, *where)
-
-    def disorder(self, strings: Population, level: NDArray[np.intp]) -> LevelsVerdict | None:
+    def disorder(self, strings: Population, level: NDArray[np.intp]) -> Judgement | None:
         """A string that is no fitter than one on a lower level, or wrongly called an optimum."""
         fitness = self.partition.problem.fitness(strings)
 
@@ -146,17 +145,15 @@ class Claimed:
         for low, high in np.c_[order[:-1], order[1:]][np.diff(level[order]) > 0]:
             if fitness[high] <= fitness[low]:
                 detail = f"{described(high)} is no fitter than {described(low)}."
-                return self.verdict(
-                    Status.REFUTED, detail, int(level[high]), as_text(strings[high])
-                )
+                return Judgement(Status.REFUTED, detail, int(level[high]), as_text(strings[high]))
         misplaced = (level == self.top) != self.partition.is_optimal(strings)
         if misplaced.any():
             row = int(misplaced.argmax())
             detail = f"Level {self.top} must be exactly the optima, but there is {described(row)}."
-            return self.verdict(Status.REFUTED, detail, self.top, as_text(strings[row]))
+            return Judgement(Status.REFUTED, detail, self.top, as_text(strings[row]))
         return None
 
-    def shortfall(self, strings: Population, level: Any, reach: Any) -> LevelsVerdict | None:
+    def shortfall(self, strings: Population, level: Any, reach: Any) -> Judgement | None:
         """A rate that is too high. ``reach[x, l]`` is at least P(x's child is on level ≥ l)."""
         for j in range(self.top):
             is_parent = (level >= j) & (level < self.top)  # a run ends with an optimum
@@ -169,7 +166,7 @@ class Claimed:
                         f"(level {level[row]}) is on level {to} or above with a chance of at most "
                         f"{digits(chances[row], rounding='up')}."
                     )
-                    return self.verdict(Status.REFUTED, detail, j, string)
+                    return Judgement(Status.REFUTED, detail, j, string)
         return None
 
 
@@ -179,12 +176,12 @@ def can_list(claimed: Claimed, mutation: Mutation) -> bool:
     return 2 ** min(claimed.partition.problem.n, 64) * (claimed.top + 1) * distances <= MOST_ENTRIES
 
 
-def on_all_strings(claimed: Claimed, mutation: Mutation) -> LevelsVerdict:
+def on_all_strings(claimed: Claimed, mutation: Mutation) -> Judgement:
     """The order and the rates, on every string."""
     n = claimed.partition.problem.n
     strings = all_strings(n).astype(np.int8)
     level = claimed.partition.level_of(strings)
-    if (breach := claimed.disorder(strings, level)) is not None:
+    if breach := claimed.disorder(strings, level):
         return breach
     reach = (level[:, None] >= np.arange(claimed.top + 1)).astype(float)
     if isinstance(mutation, Bitwise):
@@ -193,9 +190,8 @@ def on_all_strings(claimed: Claimed, mutation: Mutation) -> LevelsVerdict:
             reach = (1 - p) * reach + p * _flipped(reach, bit)
     else:
         reach = _mean_over_children(reach, claimed)
-    breach = claimed.shortfall(strings, level, reach)
-    checked = claimed.verdict(Status.CONSISTENT, f"All {2**n} strings were checked.")
-    return checked if breach is None else breach
+    checked = Judgement(Status.CONSISTENT, f"All {2**n} strings were checked.")
+    return claimed.shortfall(strings, level, reach) or checked
 
 
 def _flipped(values: NDArray[np.float64], bit: int) -> NDArray[np.float64]:
@@ -213,22 +209,20 @@ def _mean_over_children(values: NDArray[np.float64], claimed: Claimed) -> NDArra
     return np.tensordot(flips[: most + 1] / special.comb(n, np.arange(most + 1)), sums, 1)
 
 
-def on_some_strings(
-    claimed: Claimed, pool: Population, count: int, rng: Generator
-) -> LevelsVerdict:
+def on_some_strings(claimed: Claimed, pool: Population, count: int, rng: Generator) -> Judgement:
     """The order on the whole pool, and the rates on ``count`` of its strings."""
     level = claimed.partition.level_of(pool)
-    if (breach := claimed.disorder(pool, level)) is not None:
+    if breach := claimed.disorder(pool, level):
         return breach
     unfound = claimed.partition.missing(pool)
     parents = np.flatnonzero(level < claimed.top)
     if not len(parents):
-        return claimed.verdict(Status.INCONCLUSIVE, "Every string that was found is an optimum.")
+        return Judgement(Status.INCONCLUSIVE, "Every string that was found is an optimum.")
     chosen = parents[_spread(level[parents], count, rng)]
     pool, level = pool[chosen], level[chosen]
     alpha = ALPHA / (len(pool) * claimed.top)
     least, most = np.array([_reach(claimed, x, alpha, rng) for x in pool]).swapaxes(0, 1)
-    if (breach := claimed.shortfall(pool, level, most)) is not None:
+    if breach := claimed.shortfall(pool, level, most):
         return breach
     rate, shown = claimed.upgrade[level], least[np.arange(len(pool)), level + 1]
     resolution = (most - least).min(axis=1)
@@ -242,7 +236,7 @@ def on_some_strings(
     doubts = [text.format(as_ranges(levels)) for levels, text in gaps if levels]
     tested = f"{len(pool)} strings were tested, on {len(set(level))} of the {claimed.top} levels."
     status = Status.INCONCLUSIVE if doubts else Status.CONSISTENT
-    return claimed.verdict(status, " ".join([tested, *doubts]))
+    return Judgement(status, " ".join([tested, *doubts]))
 
 
 def _reach(claimed: Claimed, string: Population, alpha: float, rng: Generator) -> tuple[Any, Any]:

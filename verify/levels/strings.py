@@ -81,38 +81,36 @@ class Partition:
             idle = idle + 1 if len(one_of) == before else 0
         return np.concatenate(found)
 
+    def visited(self, algorithm: Algorithm, seed: int, runs: int = 3) -> Population:
+        """Strings from a few runs: the best and one other member of each generation."""
+        seen: dict[bytes, Population] = {}
+
+        def spy(population: Population) -> NDArray[Any]:
+            fitness = self.problem.fitness(population)
+            chosen = [int(fitness.argmax()), len(seen) % len(population)]
+            for string in population[chosen].astype(np.int8):
+                seen[string.tobytes()] = string
+            return fitness
+
+        spied = Objective(self.problem.n, spy, target=self.problem.optimum)
+        budget = min(3000, max(100, 3 * 10**5 // algorithm.lam)) * algorithm.lam
+        sim.run(algorithm, spied, runs=runs, seed=seed, budget=algorithm.first_cost + budget)
+        return np.array(list(seen.values()))
+
+    def drawn(self, sampler: StringSampler, count: int, rng: np.random.Generator) -> Population:
+        """What a user's sampler returns, checked."""
+        matrix, n = np.asarray(sampler(rng, count)), self.problem.n
+        is_matrix = matrix.ndim == 2 and matrix.shape[1] == n and matrix.size
+        if not (is_matrix and np.isin(matrix, (0, 1)).all()):
+            raise ValueError(f"sampler must return rows of {n} zeros and ones, not {matrix!r:.80}")
+        return matrix.astype(np.int8)
+
 
 def _nearby(string: Population, rng: np.random.Generator) -> Population:
     """All strings one flip away, and some that are a few flips away."""
     n = len(string)
     few = rng.random((max(n, 1000), n), np.float32) < min(0.5, 2.5 / n)
     return string ^ np.concatenate([np.eye(n, dtype=np.int8), few.astype(np.int8)])
-
-
-def visited(problem: Problem, algorithm: Algorithm, seed: int, runs: int = 3) -> Population:
-    """Strings from a few runs: the best and one other member of each generation."""
-    seen: dict[bytes, Population] = {}
-
-    def spy(population: Population) -> NDArray[Any]:
-        fitness = problem.fitness(population)
-        chosen = [int(fitness.argmax()), len(seen) % len(population)]
-        for string in population[chosen].astype(np.int8):
-            seen[string.tobytes()] = string
-        return fitness
-
-    spied = Objective(problem.n, spy, target=problem.optimum)
-    budget = min(3000, max(100, 3 * 10**5 // algorithm.lam)) * algorithm.lam
-    sim.run(algorithm, spied, runs=runs, seed=seed, budget=algorithm.first_cost + budget)
-    return np.array(list(seen.values()))
-
-
-def sampled(sampler: StringSampler, count: int, n: int, rng: np.random.Generator) -> Population:
-    """What a user's sampler returns, checked."""
-    matrix = np.asarray(sampler(rng, count))
-    is_matrix = matrix.ndim == 2 and matrix.shape[1] == n and matrix.size
-    if not (is_matrix and np.isin(matrix, (0, 1)).all()):
-        raise ValueError(f"sampler must return rows of {n} zeros and ones, not {matrix!r:.80}")
-    return matrix.astype(np.int8)
 
 
 def as_text(string: Population) -> str:

@@ -19,11 +19,18 @@ from theory.support.display import Table, digits
 from theory.support.display.bar import watched
 from theory.support.progress import Progress
 from verify.bounds import PATIENCE, BoundVerdict, judge
-from verify.levels import strings
 from verify.levels.strings import LevelMap, Partition, StringSampler, as_ranges, as_text
 from verify.proofs.populations import Stock, described, population_of
 from verify.proofs.probes import Experiment, Probe, planned
 from verify.verdicts import Evidence, Kind, Status, Verdict
+
+MAX_N = 200
+MAX_BITS = 5 * 10**7  # in a population
+MAX_LISTED_N = 14  # up to here, the hostile strings are chosen from all
+FIRST_STRINGS = 1000
+#: The work allowed at an effort of 1, in bits. A child and a generation have costs of their own.
+WORK, CHILD_WORK, GENERATION_WORK = 4 * 10**9, 10, 10**4
+RUN_SHARE = 20  # one run may take this part of the work
 
 FALSE_ALARMS = "A true proof is refuted with a chance of at most two in a million."
 SHARED_NOISE = (
@@ -126,20 +133,11 @@ def _resolution(tested: list[Probe]) -> list[str]:
 
 def _closest(tested: list[Probe]) -> str:
     """The probe that is closest to its claim, allowing for the error of those with few hits."""
-    promising = [probe for probe in tested if probe.promised > 0]
-    if not promising:
+    ratios = [(x, x.hits.sum() / x.promised) for x in tested if x.promised > 0]
+    if not ratios:
         return ""
-    probe = min(promising, key=lambda x: x.ratio * (1 + 2 / x.hits.sum() ** 0.5))
-    return f"({probe.condition}) at j = {probe.level}, measured/claimed = {digits(probe.ratio, 3)}"
-
-
-MAX_N = 200
-MAX_BITS = 5 * 10**7  # in a population
-MAX_LISTED_N = 14  # up to here, the hostile strings are chosen from all
-FIRST_STRINGS = 1000
-#: The work allowed at an effort of 1, in bits. A child and a generation have costs of their own.
-WORK, CHILD_WORK, GENERATION_WORK = 4 * 10**9, 10, 10**4
-RUN_SHARE = 20  # one run may take this part of the work
+    probe, ratio = min(ratios, key=lambda x: x[1] * (1 + 2 / x[0].hits.sum() ** 0.5))
+    return f"({probe.condition}) at j = {probe.level}, measured/claimed = {digits(ratio, 3)}"
 
 
 def check_proof(
@@ -266,9 +264,9 @@ def _on_every_level(partition: Partition, algorithm: Any, sampler: Any, rng: Any
         return all_strings(n).astype(np.int8)
     pool: Population = rng.integers(2, size=(FIRST_STRINGS, n), dtype=np.int8)
     if sampler:
-        pool = np.concatenate([pool, strings.sampled(sampler, FIRST_STRINGS, n, rng)])
+        pool = np.concatenate([pool, partition.drawn(sampler, FIRST_STRINGS, rng)])
     pool = partition.completed(pool, rng)
     if partition.missing(pool):  # the algorithm itself may get further than the search
-        seen = strings.visited(partition.problem, algorithm, int(rng.integers(2**62)), runs=1)
+        seen = partition.visited(algorithm, int(rng.integers(2**62)), runs=1)
         pool = partition.completed(np.concatenate([pool, seen]), rng)
     return pool

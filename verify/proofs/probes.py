@@ -65,11 +65,6 @@ class Probe:
         return share(self.hits.sum(), self.children)
 
     @property
-    def ratio(self) -> float:
-        """The measured chance over the claimed one."""
-        return float(self.hits.sum() / self.promised)
-
-    @property
     def p_value(self) -> float:
         """The chance of so few hits, if the claim just holds and children are independent."""
         if self.claimed > 1:

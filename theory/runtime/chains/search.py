@@ -11,7 +11,7 @@ from theory.runtime.chains.excursions import excursion_generations
 from theory.runtime.chains.firm_base import base_generations
 from theory.runtime.chains.front import free_rider_generations, front_generations
 from theory.runtime.chains.ladder import Ladder, count_grid, selected
-from theory.support.numeric.golden_section import minimise
+from theory.support.numeric.search import minimise
 
 FRONT_POINTS = 80
 MAX_POINTS = 400

@@ -131,7 +131,7 @@ class LevelProof(Result):
         least = self._forms.least_rate().formula
         known = {} if least is None else {z_least: self._capped(least)}
         found = []
-        for name, relation in self.written.requirements.items():
+        for name, relation in {**self.written.conditions, **self.written.ranges}.items():
             if name in ("G1", "G2"):
                 found.append(self._premise(name))
                 continue

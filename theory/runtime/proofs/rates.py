@@ -88,9 +88,11 @@ def _on_symbol(z: Callable[[Any], Any]) -> tuple[sympy.Expr | None, str, bool]:
     def watch(frame: Any, event: str, _: Any) -> None:
         if event == "call" and frame.f_code.co_name in ("__eq__", "__ne__", "__hash__"):
             callers = (x.f_globals.get("__package__") for x, _ in walk_stack(frame.f_back))
-            if not any(str(package).partition(".")[0] == "sympy" for package in callers):
-                operands = [x for x in frame.f_locals.values() if isinstance(x, sympy.Basic)]
-                tested.update(*(x.free_symbols for x in operands if sympy.Tuple(*operands).has(j)))
+            is_sympys = any(str(package).partition(".")[0] == "sympy" for package in callers)
+            operands = [x for x in frame.f_locals.values() if isinstance(x, sympy.Expr)]
+            if not is_sympys and any(x.has(j) for x in operands):
+                tested.update(*(x.free_symbols for x in operands))
+                raise TypeError  # ends the call, which might otherwise loop for ever
 
     with ThreadPoolExecutor(1, initializer=sys.setprofile, initargs=(watch,)) as thread:
         call = thread.submit(z, j)

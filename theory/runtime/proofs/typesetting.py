@@ -1,6 +1,5 @@
 """A level-based proof as a theorem in LaTeX."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import sympy
@@ -27,7 +26,7 @@ def short_name(symbol: Any) -> str:
     return ALIASES.get(str(symbol), str(symbol))
 
 
-def theorem_in_latex(proof: Any, definitions: Mapping[Any, Any], ranges: list[sympy.Basic]) -> str:
+def theorem_in_latex(proof: Any, definitions: dict[Any, Any], ranges: list[sympy.Basic]) -> str:
     """A `LevelProof` with its constants, conditions and any closed form, which needs ``ranges``."""
     theorem, growth, closed_form = proof.written, proof.growth(), proof.closed_form
     base, power = proof.gamma0.as_base_exp()

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import sympy
@@ -17,7 +16,7 @@ from theory.selections import is_power_law
 from theory.support.arguments import is_symbolic, rational, rational_or_symbolic
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, evaluate
-from theory.support.numeric.golden_section import minimise
+from theory.support.numeric.search import minimise
 from theory.symbols import c, chi, delta, lam, n, r
 
 L = exp((2 - c) / (1 - c)) * (1 + delta) ** (c / (1 - c)) / (1 - exp(-delta))
@@ -134,7 +133,6 @@ def _best_onemax_delta(c: Any) -> float:
     return float(f"{math.exp(best):.6g}")
 
 
-@cache
 def least_leading_constant() -> sympy.Expr:
     """The limit of L as c → 0 and δ → ∞. Neither limit alone reaches it.
 

@@ -72,11 +72,12 @@ class ClassicApplication(theorem.Application):
         parameters = {"gamma0": share}
         if not 0 < chosen <= allowed:
             return Trial(1e6 + float(chosen - allowed + share), math.inf, parameters)
-        premises = self._premises(members, share, chosen, self.bins)
-        values = premises.values()
+        values = self._premises(members, share, chosen, self.hardest).values()
         shortfall = float((enclose(THEOREM.conditions["G3"].rhs, values) / members).log()) + 1e-8
-        value = math.inf if shortfall > 0 else float(THEOREM.value(values, premises.rates).log())
-        return Trial(shortfall, value, parameters)
+        if shortfall > 0:
+            return Trial(shortfall, math.inf, parameters)
+        total = THEOREM.value(values, self._premises(members, share, chosen, self.bins).rates)
+        return Trial(shortfall, float(total.log()), parameters)
 
     def certify(self, members: int, parameters: dict[str, Any]) -> Bound:
         share = rational("gamma0", parameters["gamma0"], above=0, below=1)

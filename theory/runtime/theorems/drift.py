@@ -91,7 +91,7 @@ def _summed(lam: int, p: arb) -> arb:
     last = min(lam, 2 * int(float(lam * p)) + 40)
     total, mass, ways = arb(0), arb(0), arb(1)
     for x in range(last + 1):
-        chance = ways * _misses(p, lam - x)
+        chance = ways * (((lam - x) * (-p).log1p()).exp() if p < 0.5 else (1 - p) ** (lam - x))
         total += chance * arb(1 + x).log()
         mass += chance
         ways *= p * (lam - x) / (x + 1)
@@ -108,7 +108,3 @@ def _expanded(lam: int, p: arb) -> arb:
         moments.append(p * sum(math.comb(k - 1, j) * step for j, step in enumerate(steps)))
     taylor = centre.log() - sum(moments[k] / (k * (-centre) ** k) for k in range(2, ORDER))
     return taylor.union(taylor - moments[ORDER] / (ORDER * centre ** (ORDER - 1)))
-
-
-def _misses(p: arb, trials: int) -> arb:
-    return (trials * (-p).log1p()).exp() if p < 0.5 else (1 - p) ** trials

@@ -127,8 +127,9 @@ class PowerLawApplication(theorem.Application):
 
     def trial(self, members: int, point: float) -> Trial:
         chosen = self.fixed.get("delta", float(f"{math.exp(point):.6g}"))
-        premises = _capped(self._premises(members, self.least_stay, chosen, self.bins))
-        values, base = premises.values(), premises.base
+        premises = partial(self._premises, members, self.least_stay, chosen)
+        hardest = _capped(premises(self.hardest))
+        values, base = hardest.values(), hardest.base
         growth = self._growth(members)
         # The least drift is nearly always at an end of its range; `certify` looks at all of it.
         ends = drift.drift(growth, 1).min(drift.drift(growth, floor_of(base))) if base > 1 else 0
@@ -140,7 +141,7 @@ class PowerLawApplication(theorem.Application):
         if shortfall >= 0 or not ends > 0:
             return Trial(max(shortfall, 1e-9), math.inf, parameters)
         values[d] = ball(self.fixed.get("d") or _least_d(values))
-        total = THEOREM.value(values, premises.rates)
+        total = THEOREM.value(values, _capped(premises(self.bins)).rates)
         return Trial(shortfall, float(total.log()) if total > 0 else math.inf, parameters)
 
     def bound(self, members: int) -> Bound:

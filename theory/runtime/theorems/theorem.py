@@ -20,7 +20,7 @@ from theory.support.display import Result, Table
 from theory.support.display.tables import cell_text
 from theory.support.numeric import enclose, enclosure, floor_of, precision, round_down, round_up
 from theory.support.numeric.balls import BITS
-from theory.support.numeric.golden_section import minimise
+from theory.support.numeric.search import minimise
 from theory.symbols import c, delta, gamma0, j, lam, m
 
 k, s, z, z_least = sympy.symbols("k s_j z_j z_min", positive=True)
@@ -112,11 +112,6 @@ class Theorem(Result):
         return Theorem(self.source, full(self.factor), full(self.term), conditions, self.ranges)
 
     @property
-    def requirements(self) -> dict[str, sympy.Rel]:
-        """The conditions, and the ranges of the parameters beyond being positive."""
-        return {**self.conditions, **self.ranges}
-
-    @property
     def bound(self) -> sympy.Expr:
         """The bound, in which each symbol such as z_j is the j-th entry of an indexed z."""
         by_level = [x for x in self.term.free_symbols if x.name.endswith("_j")]
@@ -140,7 +135,7 @@ class Theorem(Result):
         return replace(bound, reason=reason)
 
     def table(self) -> Table:
-        rows = [(f"({name})", relation) for name, relation in self.requirements.items()]
+        rows = [(f"({name})", x) for name, x in {**self.conditions, **self.ranges}.items()]
         where = [("where", sympy.Eq(*pair, evaluate=False)) for pair in self.where.items()]
         return Table(self.source, [*rows, ("E[T] ≤", self.bound), *where])
 
@@ -176,9 +171,10 @@ class Application:
         self.upgrade = [(rate, 1) for rate in upgrade]
         self.least_upgrade = min(rate.lower() for rate in upgrade)
         self.least_stay = round_down(min(rate.lower() for rate in stay))
-        bins = Counter(round(float((x / self.least_upgrade).log()) / BIN_WIDTH) for x in upgrade)
-        #: The rates as a search sees them. The least is exact, since (G3) turns on it.
-        self.bins = [(self.least_upgrade * arb(x * BIN_WIDTH).exp(), n) for x, n in bins.items()]
+        bins = Counter(round(float(rate.log()) / BIN_WIDTH) for rate in upgrade)
+        #: The rates as a search sees them: in bins for the bound, and all at their least for (G3).
+        self.bins = [((arb(place) * BIN_WIDTH).exp(), count) for place, count in bins.items()]
+        self.hardest = [(self.least_upgrade, len(upgrade))]
 
     def least_value(self, lam: int) -> arb:
         """A number that the bound exceeds at all parameters, found with no search."""
