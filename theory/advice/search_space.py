@@ -15,7 +15,7 @@ from theory.model.mutations import Bitwise, Mutation
 from theory.model.spec import SELECTIONS, choose, selection_named
 from theory.selections import PowerLaw, Selection, require_selection
 from theory.support.arguments import MAX_LAM, rational, set_fields
-from theory.support.numeric.golden_section import minimise
+from theory.support.numeric.search import minimise
 from theory.support.progress import Progress
 
 #: Each family's parameter, from its strongest selection to its weakest.

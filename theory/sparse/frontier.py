@@ -63,7 +63,7 @@ class Frontier:
         numbers = {self.alpha, *self.shape.formula.atoms(sympy.Rational)}
         sizes = sorted(max(abs(x.p), x.q).bit_length() for x in numbers)
         self.bits = 128 + 2 * sum(sizes[-2:]) + (self.n or 0).bit_length()
-        self.bits += 0 if given is None else 2 * self.given.q.bit_length()
+        self.bits += 0 if self.given is None else 2 * self.given.q.bit_length()
         #: The chance that no bit flips, as a function of χ.
         self.p0 = enclosure(no_flip(self.n), chi)
         self._slope = enclosure(_needed_slope(self.n), alpha, chi)

@@ -110,7 +110,7 @@ def _rates(ea: EA, problem: Problem | Levels) -> RateFormulas:
     return RateFormulas(len(levels), upgrade, stay)
 
 
-@dataclass(frozen=True, init=False, repr=False)
+@dataclass(frozen=True, init=False, repr=False, kw_only=True)
 class DerivedProof(LevelProof):
     """A proof in which (G1) follows from the problem's rates, and (G2) from its stay rate."""
 

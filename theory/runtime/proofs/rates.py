@@ -74,7 +74,7 @@ def read_function(z: Callable[[Any], Any], m: sympy.Expr) -> RateFunction | list
             f"Piecewise, Eq, Min, exp and log, not with an if or math's functions; but {fault}"
         )
     function = RateFunction(z, formula, {})
-    return list(map(function, range(int(m) - 1))) if formula is None else function
+    return [function(x) for x in range(int(m) - 1)] if formula is None else function
 
 
 def _on_symbol(z: Callable[[Any], Any]) -> tuple[sympy.Expr | None, str, bool]:

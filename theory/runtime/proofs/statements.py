@@ -97,7 +97,7 @@ class Forms:
     """
 
     theorem: str
-    values: Mapping[sympy.Symbol, sympy.Expr]
+    values: dict[sympy.Symbol, sympy.Expr]
     fractions: list[sympy.Expr]
     chooses_d: bool
     assumed: str

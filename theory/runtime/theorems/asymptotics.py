@@ -208,7 +208,8 @@ def leading_term(ea: EA, problem: Problem, delta: Any = None) -> LeadingTerm:
             f"on OneMax, LeadingOnes, or Jump with r ≥ 2, not {ea} on {problem}"
         )
     exponent, (wait, spread) = ea.selection.c, sympy.symbols("L M")  # type: ignore[attr-defined]
-    values, paper = {n: problem.n, lam: ea.lam}, "By Theorem 3 of Dang et al. 2022, for"
+    values: dict[sympy.Symbol, Any] = {n: problem.n, lam: ea.lam}
+    paper = "By Theorem 3 of Dang et al. 2022, for"
     if is_onemax:
         delta = _best_onemax_delta(exponent) if delta is None else delta
         values[spread] = _at(M, c=exponent, delta=delta)

@@ -62,8 +62,8 @@ def _certify(kind: type[Application], question: Question, parameters: Parameters
 
 
 def _method(kind: type[Application]) -> Method:
-    obstacle, search, certify = (partial(step, kind) for step in (_obstacle, _search, _certify))
-    method = Method(kind.method, Side.UPPER, obstacle, search, certify, kind.saved)
+    obstacle, search = partial(_obstacle, kind), partial(_search, kind)
+    method = Method(kind.method, Side.UPPER, obstacle, search, partial(_certify, kind), kind.saved)
     return replace(method, free=tuple(kind.free), challenge=search, takes_symbols=True)
 
 
