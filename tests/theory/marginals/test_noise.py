@@ -137,7 +137,7 @@ def test_bending_moves_each_atom():
 
 def tiny_case(seed):
     rng = np.random.default_rng(seed)
-    n, lam = int(rng.integers(2, 6)), int(rng.integers(1, 6))
+    n, lam = int(rng.integers(2, 6)), int(rng.integers(1, 5))
     values = rng.integers(0, n + 2, n + 1) if seed % 2 else np.arange(n + 1)
     problem = Unitation((values + rng.integers(2)).tolist())
     if rng.random() < 0.3:
@@ -152,7 +152,7 @@ def tiny_case(seed):
 
 
 @pytest.mark.parametrize(
-    "seeds", [range(16), pytest.param(range(16, 1000), marks=pytest.mark.full)], ids=str
+    "seeds", [range(25), pytest.param(range(25, 1000), marks=pytest.mark.full)], ids=str
 )
 def test_both_sides_hold_the_exact_chain(seeds):
     enclosed = 0

@@ -1,0 +1,106 @@
+"""Claims on selection that does not rank by the true fitness: noise, and the roulette wheel."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+import sim
+import theory
+from theory import EA, GaussianNoise, Noisy, NoisyThreshold, OneMax, Proportionate, Tournament
+from verify import statistics
+from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, Status, claim
+from verify.statistics import ALPHA
+
+SELECTION, LAM, N, GENERATIONS = Tournament(3), 200, 100, 1000
+NEAR = 1.5  # within this factor, a rate counts as at the threshold
+
+
+class Probe(NamedTuple):
+    """How many runs finished at a rate ``chi``, beside the threshold that is predicted."""
+
+    threshold: NoisyThreshold
+    chi: float
+    finished: int
+    runs: int
+
+
+@cache
+def probes(lab: Lab) -> list[Probe]:
+    """Runs on OneMax under Gaussian noise, at rates around each predicted threshold."""
+    runs, steps, found = *((100, 9) if lab.full else (8, 3)), []
+    for sigma in (0.5, 1, 2, 4):
+        problem = Noisy(OneMax(N), GaussianNoise(sigma))
+        threshold = theory.noisy_threshold(SELECTION, LAM, N, problem.noise)
+        for chi in (threshold.predicted * np.geomspace(1 / NEAR, NEAR, steps)).round(3).tolist():
+            ea = EA(SELECTION, LAM, chi)
+            solved = sim.run(ea, problem, runs, budget=LAM * GENERATIONS, **lab.options).solved
+            found.append(Probe(threshold, chi, int(solved.sum()), runs))
+    return found
+
+
+@claim(OURS, Kind.EXPERIMENT, Evidence.SIMULATION)
+def threshold_is_as_predicted(lab: Lab) -> Outcome:
+    """Under noise, runs on OneMax stop finishing within a factor 1.5 of the predicted χ."""
+    found = probes(lab)
+    steps = len(found) // len({probe.threshold for probe in found})
+    expected = [x.finished for x in found[::steps]]
+    expected += [x.runs - x.finished for x in found[steps - 1 :: steps]]
+    return _most_runs(
+        expected,
+        found[0].runs,
+        f"{SELECTION} with λ = {LAM} on OneMax(n={N}), at four strengths of Gaussian noise. Within "
+        f"{GENERATIONS} generations, most runs must finish that far below it, and fail as far above.",
+    )
+
+
+@claim(f"{NOEVER}, Eq. 1", Kind.IDENTITY, Evidence.SIMULATION)
+def roulette_wheel_follows_the_takeover_law(lab: Lab) -> Outcome:
+    """On two values, the EA with proportionate selection follows Noever and Baskaran's law."""
+    lam, generations, ratio = 50_000, 10, 1.5**2
+    ea, two_values = EA(Proportionate(2), lam, "1e-20"), theory.Unitation([2, 3, 4])
+    strings, shares = np.c_[np.arange(lam) < lam // 50, np.zeros(lam)], [1 / 50]
+    holds = True
+    for t in range(generations):
+        strings = sim.generation(ea, two_values, strings, seed=lab.seed * generations + t)
+        share = statistics.share(strings.sum(), lam, 1 - ALPHA / generations)
+        holds &= share.low <= theory.proportion(ratio, shares[-1], 1) <= share.high
+        shares.append(share.value)
+    error = np.abs(shares - theory.proportion(ratio, shares[0], range(generations + 1))).max()
+    return Outcome(
+        holds,
+        f"shares within {error:.1g}",
+        f"{ea}, on the values 2 and 3, so that r = {ratio}. Each of {generations} generations "
+        "must be a binomial draw around the law's next share.",
+    )
+
+
+@claim(OURS, Kind.EXPERIMENT, Evidence.SIMULATION)
+def roulette_wheel_needs_a_small_rate(lab: Lab) -> Outcome:
+    """Proportionate selection fails on OneMax at χ = 1, and succeeds at χ = 1/n."""
+    n, lam, generations, runs = 60, 1000, 3000, 100 if lab.full else 12
+    usual, small = (
+        sim.run(
+            EA(Proportionate(), lam, chi), OneMax(n), runs, budget=lam * generations, **lab.options
+        )
+        for chi in (1, f"1/{n}")
+    )
+    return _most_runs(
+        [runs - usual.solved.sum(), small.solved.sum()],
+        runs,
+        f"n = {n} and λ = {lam}. At χ = 1, the best of {generations} generations has a median of "
+        f"{np.median(usual.best_fitness):g} ones. At χ = 1/n, the median run takes "
+        f"{np.median(small.runtime) / lam:.0f} generations.",
+    )
+
+
+def _most_runs(expected: list[int], runs: int, detail: str) -> Outcome:
+    """That in each cell most of the runs do what is expected, from how many did."""
+    worst = statistics.share(min(expected), runs, 1 - ALPHA / len(expected))
+    pooled = statistics.share(sum(expected), runs * len(expected), 1 - ALPHA)
+    status = Status.CONSISTENT if worst.value > 0.5 else Status.INCONCLUSIVE
+    return Outcome(
+        Status.REFUTED if min(worst.high, pooled.high) < 0.5 else status,
+        f"{sum(expected)} of {runs * len(expected)} runs as expected",
+        detail,
+    )
