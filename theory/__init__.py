@@ -4,8 +4,6 @@ Each package below lists its own public names, in its ``__all__``.
 """
 
 # ruff: noqa: F401, F403
-import inspect as _inspect
-
 from theory import lemmas, symbols
 from theory.advice import Advice, advise
 from theory.hill_climber import one_plus_one_runtime
@@ -46,5 +44,5 @@ from theory.takeover import *
 from theory.threshold import *
 from theory.threshold.every_function import lower_bound_for_every_function
 
-_public = [x for x, item in globals().items() if not (x.startswith("_") or _inspect.ismodule(item))]
-__all__ = sorted([*_public, "lemmas", "symbols"])
+_called = {name for name, item in globals().items() if callable(item)}
+__all__ = sorted(_called - {"NoLevels", "Population", "Until"} | {"lemmas", "symbols"})

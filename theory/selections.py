@@ -158,7 +158,17 @@ class Selection:
 
 @dataclass(frozen=True, repr=False)
 class PowerLaw(Selection):
-    """Power-law ranking (Dang et al. 2022): β(γ) = γ^c, 0 < c < 1. A smaller c selects harder."""
+    """Power-law ranking: β(γ) = γ^c with 0 < c < 1. A smaller c selects harder.
+
+    Parameters
+    ----------
+    c
+        The exponent, or a sympy symbol.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022.
+    """
 
     c: sympy.Rational
     name = "power-law"
@@ -177,7 +187,13 @@ class PowerLaw(Selection):
 
 @dataclass(frozen=True, repr=False)
 class Tournament(Selection):
-    """The best of k members, drawn with replacement: β(γ) = 1 − (1 − γ)^k."""
+    """The best of k members, drawn with replacement: β(γ) = 1 − (1 − γ)^k.
+
+    Parameters
+    ----------
+    k
+        The tournament's size, from 1 to 10^9, or a sympy symbol.
+    """
 
     k: int
     name = "tournament"
@@ -196,7 +212,13 @@ class Tournament(Selection):
 
 @dataclass(frozen=True, repr=False)
 class LinearRanking(Selection):
-    """Linear ranking: β(γ) = γ(η(1 − γ) + γ) with 1 < η ≤ 2."""
+    """Linear ranking: β(γ) = γ(η(1 − γ) + γ) with 1 < η ≤ 2.
+
+    Parameters
+    ----------
+    eta
+        The slope η = β′(0), or a sympy symbol.
+    """
 
     eta: sympy.Rational
     name = "linear-ranking"
@@ -218,6 +240,11 @@ class ExponentialRanking(Selection):
     """Exponential ranking: β(γ) = (1 − e^−ηγ)/(1 − e^−η) with η > 0. A larger η selects harder.
 
     Each rank is e^(η/λ) times as likely as the next one.
+
+    Parameters
+    ----------
+    eta
+        η, up to 10^9, or a sympy symbol.
     """
 
     eta: sympy.Rational
@@ -238,7 +265,13 @@ class ExponentialRanking(Selection):
 
 @dataclass(frozen=True, repr=False)
 class Truncation(Selection):
-    """(μ,λ) selection with ``ratio`` = λ/μ: β(γ) = min(1, γλ/μ)."""
+    """(μ,λ) selection with ``ratio`` = λ/μ: β(γ) = min(1, γλ/μ).
+
+    Parameters
+    ----------
+    ratio
+        λ/μ, from 1 on, or a sympy symbol. μ need not be whole.
+    """
 
     ratio: sympy.Rational
     name = "truncation"
@@ -257,11 +290,16 @@ class Truncation(Selection):
 
 @dataclass(frozen=True, repr=False, init=False)
 class Ranking(Selection):
-    """Your own β, which must rise from β(0) = 0 to β(1) = 1.
+    """Your own β. It is proved to rise from β(0) = 0 to β(1) = 1 on all of [0, 1], or refused.
 
-    Write it with arithmetic and sympy's functions (``sqrt``, ``exp``, ``log``, ``Min``): it is
-    called once, on a symbol. That it rises is proved on all of [0, 1].
+    Parameters
+    ----------
+    beta
+        A function of one share, written with arithmetic and sympy's ``sqrt``, ``exp``, ``log``,
+        ``Min`` and ``Max``. It is called once, on a symbol.
 
+    Examples
+    --------
     >>> Ranking(lambda g: (g + g**0.5) / 2)
     Ranking(sqrt(gamma)/2 + gamma/2)
     """

@@ -8,9 +8,15 @@ from typing import Any, ClassVar
 import sympy
 
 from theory.model.mutations import Bitwise, Mutation, name_of
-from theory.model.parameters import Parameterised
 from theory.selections import Selection, require_selection
-from theory.support.arguments import integer, integer_or_symbolic, plain, rational, set_fields
+from theory.support.arguments import (
+    Parameterised,
+    integer,
+    integer_or_symbolic,
+    plain,
+    rational,
+    set_fields,
+)
 
 #: How far, relatively, a ratio that was computed in floats may lie from the λ/μ that is meant.
 RATIO_ROUNDING = 1e-14
@@ -69,11 +75,23 @@ class Algorithm(Parameterised):
 class EA(Algorithm):
     """The non-elitist EA: each of λ children is a selected parent, mutated.
 
-    ``chi=2`` is short for ``mutation=Bitwise(2)``, and the default is χ = 1. With probability
-    ``crossover``, what is mutated is the uniform crossover of two selected parents.
-
     Its runtime is T = tλ, with t the first generation that holds an optimum. Generation 0 is
     free, so a run costs T + λ evaluations.
+
+    Parameters
+    ----------
+    selection
+        How a parent is chosen, such as `PowerLaw` or `Tournament`.
+    lam
+        The population's size λ, or a sympy symbol.
+    chi, mutation
+        The rate χ of bitwise mutation, or any `Mutation`. Give at most one; the default is χ = 1.
+    crossover
+        The probability that what is mutated is the uniform crossover of two selected parents.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022.
     """
 
     selection: Selection
@@ -107,8 +125,17 @@ class EA(Algorithm):
 class MuPlusLambda(Algorithm):
     """The (μ+λ) EA: λ children of uniform parents, and the best μ of all μ + λ survive.
 
-    Ties favour children, and then break uniformly. The μ first strings are free. With probability
-    ``crossover``, what is mutated is the uniform crossover of two independent uniform parents.
+    Ties favour children, and then break uniformly. The μ first strings are free.
+
+    Parameters
+    ----------
+    mu, lam
+        The numbers of parents and of children.
+    chi, mutation
+        The rate χ of bitwise mutation, or any `Mutation`. Give at most one; the default is χ = 1.
+    crossover
+        The probability that what is mutated is the uniform crossover of two parents, which are
+        drawn uniformly and independently. Above 0, this is the (μ+λ) GA.
     """
 
     mu: int
@@ -144,7 +171,13 @@ class MuPlusLambda(Algorithm):
 
 @dataclass(frozen=True, init=False, repr=False)
 class OnePlusOne(MuPlusLambda):
-    """The (1+1) EA: one parent, replaced by its child unless the child is worse."""
+    """The (1+1) EA: one parent, replaced by its child unless the child is worse.
+
+    Parameters
+    ----------
+    chi, mutation
+        The rate χ of bitwise mutation, or any `Mutation`. Give at most one; the default is χ = 1.
+    """
 
     mu: int = field(init=False)
     lam: int = field(init=False)
@@ -163,6 +196,13 @@ class OneCommaLambda(Algorithm):
     """The (1,λ) EA: the best of λ children replaces their parent, with ties broken uniformly.
 
     The one first string is free.
+
+    Parameters
+    ----------
+    lam
+        The number of children.
+    chi, mutation
+        The rate χ of bitwise mutation, or any `Mutation`. Give at most one; the default is χ = 1.
     """
 
     lam: int
@@ -188,9 +228,18 @@ class OneCommaLambda(Algorithm):
 class UMDA(Algorithm):
     """The UMDA: sample λ strings from the bit frequencies of the best μ.
 
-    Give ``mu``, or ``ratio`` for μ = ⌊λ/ratio⌋. A decimal that misses λ/μ only by a float's
-    rounding counts as λ/μ. Frequencies stay within [1/n, 1 − 1/n].
+    Frequencies stay within [1/n, 1 − 1/n].
 
+    Parameters
+    ----------
+    lam
+        The number of samples in a generation.
+    ratio, mu
+        λ/μ, for μ = ⌊λ/ratio⌋, or μ itself; give one. A decimal that misses λ/μ only by a float's
+        rounding counts as λ/μ.
+
+    Examples
+    --------
     >>> UMDA(100, 100 / 30) == UMDA(100, mu=30)
     True
     """
@@ -226,11 +275,25 @@ class UMDA(Algorithm):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Sampler(Algorithm):
-    """Your own algorithm, as its step: Algorithm 2 of Dang et al. 2022.
+    """Your own algorithm, as its step from one population to the next.
 
-    ``step(population, fitness, rng)`` takes a (λ, n) matrix of zeros and ones, its λ fitness
-    values and a numpy generator, and returns the next matrix. With ``state``, such as a dict, each
-    run gets its own deep copy as a fourth argument, which the step may change.
+    Parameters
+    ----------
+    step
+        ``step(population, fitness, rng)`` takes a matrix of zeros and ones with a row for each
+        string, their fitness values and a numpy generator. It returns the next matrix, with any
+        number of rows, each of which counts as an evaluation.
+    lam
+        The number of first strings.
+    state
+        Such as a dict. Each run gets its own deep copy as a fourth argument of the step, which may
+        change it.
+    record
+        A function from the state to a number, which a run keeps for each generation.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022, Algorithm 2.
     """
 
     step: Callable[..., Any]

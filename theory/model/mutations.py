@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, ClassVar, cast
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy
@@ -13,9 +13,9 @@ from flint import arb
 from numpy.typing import NDArray
 
 from theory.checker.margins import ROUNDING
-from theory.model.parameters import Parameterised
 from theory.support.arguments import (
     MAX_N,
+    Parameterised,
     integer,
     listed,
     plain,
@@ -97,7 +97,13 @@ class Mutation(Parameterised):
 
 @dataclass(frozen=True, repr=False)
 class Bitwise(Mutation):
-    """Each bit flips by itself with probability χ/n, which must not exceed 1/2."""
+    """Each bit flips by itself with probability χ/n, which must not exceed 1/2.
+
+    Parameters
+    ----------
+    chi
+        χ, a positive number or a sympy symbol.
+    """
 
     chi: sympy.Rational = 1
     name = "bitwise"
@@ -145,6 +151,15 @@ class HeavyTailed(Mutation):
     """Bitwise mutation at a rate χ/n that is drawn for each child (Doerr et al. 2017).
 
     χ is a whole number from 1 to ⌊n/2⌋, with a probability in proportion to χ^−exponent.
+
+    Parameters
+    ----------
+    exponent
+        Above 1, and at most 100.
+
+    References
+    ----------
+    Doerr, Le, Makhmara and Nguyen, GECCO 2017.
     """
 
     exponent: sympy.Rational = 1.5
@@ -189,7 +204,13 @@ class WeightedFlips(Mutation):
 
 @dataclass(frozen=True, repr=False)
 class Flips(WeightedFlips):
-    """Exactly k bits flip. With k = 1, the (1+1) EA is randomised local search."""
+    """Exactly k bits flip. With k = 1, the (1+1) EA is randomised local search.
+
+    Parameters
+    ----------
+    k
+        The number of flips, from 1 to n.
+    """
 
     k: int = 1
     name = "flips"
@@ -227,13 +248,12 @@ class FlipLaw(WeightedFlips):
 
     weights: tuple[tuple[int, sympy.Rational], ...] | Callable[[int, int], Any]
     #: What a function gave, by n. It compares by identity: the function's state may have changed.
-    _tables: "_Tables | None"
+    _tables: Any
     name = "flip-law"
 
     def __init__(self, weights: Mapping[int, Any] | Iterable[Any] | Callable[[int, int], Any]):
-        set_fields(self, _tables=_Tables() if callable(weights) else None)
         if callable(weights):
-            set_fields(self, weights=weights)
+            set_fields(self, weights=weights, _tables=_Tables())
             return
         if not isinstance(weights, Mapping):
             weights = dict(enumerate(listed("weights", weights, "the weights of 0, 1, … flips")))
@@ -243,15 +263,14 @@ class FlipLaw(WeightedFlips):
         }
         if len(given) < len(weights):
             raise ValueError(f"weights must name each number of flips once, not {weights!r:.60}")
-        set_fields(self, weights=tuple(sorted(_positive(given).items())))
+        set_fields(self, weights=tuple(sorted(_positive(given).items())), _tables=None)
 
     def weights_at(self, n: int) -> Mapping[int, Any]:
         if not callable(self.weights):
             return dict(self.weights)
-        by_length = cast(_Tables, self._tables).by_length
-        if n not in by_length:
-            by_length[n] = _tabulated(self.weights, n)
-        return by_length[n]
+        if n not in self._tables.by_length:
+            self._tables.by_length[n] = _tabulated(self.weights, n)
+        return self._tables.by_length[n]
 
     def require_unchanged(self, n: int) -> None:
         if callable(self.weights) and self.weights_at(n) != _tabulated(self.weights, n):

@@ -15,7 +15,7 @@ from theory.support.numeric import ball, enclosure, fast
 from theory.support.numeric.search import share_crossing
 from theory.symbols import gamma
 
-NO_FLOOR = arb("-inf")
+UNBOUNDED = arb("-inf")
 
 
 class Slopes(Shape):
@@ -32,7 +32,7 @@ class Slopes(Shape):
         slopes = (enclosure(derivative(piece), gamma)(shares) for piece in self.pieces(shares))
         return reduce(arb.union, slopes)
 
-    def slope_floor(self, low: arb, high: arb) -> arb:
+    def least_slope(self, low: arb, high: arb) -> arb:
         """A lower bound on β′ from ``low`` to ``high``."""
         shares = low.union(high)
         return min(least_value(derivative(piece), shares) for piece in self.pieces(shares))
@@ -120,19 +120,19 @@ def least_value(formula: sympy.Expr, shares: arb) -> arb:
     centre = shares.mid()
     change = enclosure(derivative(formula), gamma)(shares) * (shares - centre)
     mean_value = enclosure(formula, gamma)(centre) + change
-    direct = _floor_by_parts(formula, shares)
+    direct = _least_by_parts(formula, shares)
     if shares.lower() < shares.upper() / 4:
         direct = max(direct, floor_near_zero(formula, shares.upper()))
     return mean_value.lower() if mean_value > direct else direct
 
 
-def _floor_by_parts(formula: sympy.Expr, shares: arb) -> arb:
+def _least_by_parts(formula: sympy.Expr, shares: arb) -> arb:
     if (value := enclosure(formula, gamma)(shares)).is_finite():
         return value.lower()
     if formula.is_Pow and formula.exp.is_Rational and formula.exp < 0 and formula.exp.q > 1:
         value = enclosure(formula.base, gamma)(shares).upper() ** ball(formula.exp)
     elif formula.is_Add or formula.is_Mul:
-        parts = [_floor_by_parts(part, shares) for part in formula.args]
+        parts = [_least_by_parts(part, shares) for part in formula.args]
         if formula.is_Add or all(part >= 0 for part in parts):
             value = reduce(arb.__add__ if formula.is_Add else arb.__mul__, parts)
-    return value.lower() if value.is_finite() else NO_FLOOR
+    return value.lower() if value.is_finite() else UNBOUNDED

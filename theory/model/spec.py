@@ -216,7 +216,7 @@ def has_spec(thing: Any) -> bool:
 
 def _own_parts(thing: Any) -> dict[str, Any]:
     """What no spec can say: the thing itself, or its selection or mutation."""
-    if type(thing) in (Noisy, Until):
+    if type(thing) is Noisy or isinstance(thing, Until):
         is_named = thing.noise is None or type(thing.noise) in NOISES.values()
         return _own_parts(thing.problem) if is_named else {"noise": thing.noise}
     built_in = (*SELECTIONS.values(), *MUTATIONS.values(), *ALGORITHMS.values(), *PROBLEMS.values())

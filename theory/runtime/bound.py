@@ -12,7 +12,7 @@ from flint import arb
 from theory.model.problems import Problem
 from theory.model.problems.levels import Levels
 from theory.runtime.distribution import Tail
-from theory.support.arguments import MAX_LAM, is_symbolic, settle
+from theory.support.arguments import MAX_LAM, is_symbolic, set_fields
 from theory.support.conditions import Conditions
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, precision, round_down, round_up
@@ -61,7 +61,7 @@ class Remedy:
         if self.best_lam > 10**300:  # Python refuses to print an int of some thousand digits
             with precision():
                 least, best = round_up(arb(self.least_lam)), round_up(arb(self.best_lam))
-            settle(self, least_lam=least, best_lam=best)
+            set_fields(self, least_lam=least, best_lam=best)
 
     def __str__(self) -> str:
         least, best = (

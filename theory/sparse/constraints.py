@@ -199,7 +199,7 @@ def _flattest_chord(shape: Slopes, start: arb, length: arb, target: arb) -> tupl
         return chord, chord
 
     def below(low: arb, high: arb) -> arb:
-        slope = shape.slope_floor(start + low, start + high)
+        slope = shape.least_slope(start + low, start + high)
         if low.is_zero() or not slope.is_finite():
             return slope
         # The chord to any point of the box is a weighted mean of the chord to its start and β′.
@@ -218,6 +218,6 @@ def _flattest_window(shape: Slopes, share: arb, length: arb, target: arb) -> tup
     if shape.is_concave:
         return least, found
     slope, seen = infimum(
-        shape.slope_floor, lambda x: shape.slope(x.min(share)), arb(0), share.upper(), target
+        shape.least_slope, lambda x: shape.slope(x.min(share)), arb(0), share.upper(), target
     )
     return min(least, slope), found.min(seen)

@@ -1,8 +1,12 @@
 """Where mutation outweighs selection."""
 
 from theory.threshold.exceeded import negative_drift_conditions, threshold_conditions
-from theory.threshold.noisy import NoisyThreshold, noisy_threshold
-from theory.threshold.prediction import ThresholdPrediction, predict_threshold
+from theory.threshold.prediction import (
+    NoisyThreshold,
+    ThresholdPrediction,
+    noisy_threshold,
+    predict_threshold,
+)
 from theory.threshold.rates import error_threshold, reproductive_rate
 
 __all__ = [

@@ -34,6 +34,18 @@ def lower_bound_for_every_function(ea: EA, n: Any, optima: Any = 1) -> Bound:
 
     Above the error threshold it grows exponentially in n. It holds for every mutation, from a
     uniform start. Where nothing is proved, its value is 0 and its ``reason`` says why.
+
+    Parameters
+    ----------
+    ea
+        An `EA` without crossover, whose ranking has a concave β.
+    n, optima
+        The number of bits, and the number of optimal strings.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022, Theorem 12, says so for large n. The number rests on
+    evobound's own proof.
     """
     n = integer("n", n, least=1, most=MAX_N)
     count = integer("optima", optima, least=1, most=2**n if n < 64 else None)

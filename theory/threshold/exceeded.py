@@ -43,6 +43,19 @@ def threshold_conditions(ea: EA, delta: Any = 0.01) -> Conditions:
     For the power law this is Eq. (4) of Dang et al. 2022, whose upper limit on χ is asymptotic and
     so stays undecided. For other selections it is χ ≥ (1 + δ) ln α0, with α0 at the EA's λ.
 
+    Parameters
+    ----------
+    ea
+        An `EA` with a ranking selection, bitwise mutation and no crossover.
+    delta
+        The margin δ > 0.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022, Eq. (4).
+
+    Examples
+    --------
     >>> from theory import PowerLaw
     >>> threshold_conditions(EA(PowerLaw(c=0.5), lam=1000, chi=4))["above"].holds
     True
@@ -66,6 +79,21 @@ def negative_drift_conditions(
     e^−Ω(d), with d = b − a. The defaults are the most favourable: ``b`` is the largest allowed.
     Two conditions stay undecided: d = ω(ln n), and that P_0 starts far from x*.
 
+    Parameters
+    ----------
+    ea, n
+        An `EA` with the power law and bitwise mutation, and the number of bits.
+    a, b
+        The near and the far distance from x*.
+    delta, delta_prime
+        The theorem's δ and δ′, between 0 and 1.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022, Theorem 12.
+
+    Examples
+    --------
     >>> from theory import PowerLaw
     >>> conditions = negative_drift_conditions(EA(PowerLaw(c=0.5), lam=100, chi=10), n=10_000)
     >>> [x.name for x in conditions if x.holds]
@@ -85,11 +113,11 @@ def negative_drift_conditions(
 def _theorem_12(ea: Any, n: int, near: int, far: int | None, slack: Any, prime: Any) -> Conditions:
     values = {c: ea.selection.c, lam: ea.lam, chi: ea.chi, symbols.n: n, a: near}
     values |= {delta: slack, delta_prime: prime}
-    # From ψ = 1 on, (2) fails and (3) leaves no room.
+    # From ψ = 1 on, (2) fails and (3) allows no b.
     relations = {name: x.xreplace({psi: sympy.Min(1, PSI)}) for name, x in THEOREM_12.items()}
     if far is None:
-        room = evaluate(symbols.n * relations["3"].rhs, values)
-        far = max(near + 1, min(int(n / ea.chi), int(sympy.ceiling(room)) - 1))
+        widest = evaluate(symbols.n * relations["3"].rhs, values)
+        far = max(near + 1, min(int(n / ea.chi), int(sympy.ceiling(widest)) - 1))
     notes = {"b": f"a = {near}, b = {far}"}
     proved = (certify(x, relations[x], values | {b: far}, notes.get(x, "")) for x in relations)
     wide, away = sympy.Gt(b - a, sympy.log(symbols.n)), sympy.Ge(distance, b)

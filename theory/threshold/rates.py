@@ -36,6 +36,15 @@ def reproductive_rate(selection: Selection, lam: Any = None) -> Real | sympy.Exp
     the power law. For another β it is the greatest over all ranks. With a symbol in λ or in the
     selection, the result is a formula.
 
+    Parameters
+    ----------
+    selection
+        A ranking selection.
+    lam
+        The population's size; None for its limit. It may be a sympy symbol.
+
+    Examples
+    --------
     >>> from theory import PowerLaw, Tournament
     >>> reproductive_rate(PowerLaw(c=0.5), lam=10_000), reproductive_rate(Tournament(k=3))
     (100.0, 3.0)
@@ -52,10 +61,25 @@ def error_threshold(selection: Selection, lam: Any = None, n: Any = None) -> Rea
     """ln α0, the rate χ of bitwise mutation above which selection cannot keep what it has found.
 
     With a constant α0, any χ ≥ (1 + δ) ln α0 makes the runtime exponential on every function
-    with polynomially many optima. For the power law, ln α0 = (1 − c) ln λ: Eq. (4) of Dang et al.
-    2022. With ``n``, the result is the χ at which α0·p0 = 1: a heuristic, not a theorem. Symbols
-    give a formula. For other mutations, see `predict_threshold`.
+    with polynomially many optima. For the power law, ln α0 = (1 − c) ln λ. Symbols give a formula.
+    For other mutations see `predict_threshold`, and for noise `noisy_threshold`.
 
+    Parameters
+    ----------
+    selection
+        A ranking selection.
+    lam
+        The population's size; None for its limit. It may be a sympy symbol.
+    n
+        The number of bits. With it, the result is the χ at which α0·p0 = 1: a heuristic, not a
+        theorem.
+
+    References
+    ----------
+    Lehre 2010; Dang, Eremeev, Lehre and Qin, GECCO 2022, Eq. (4).
+
+    Examples
+    --------
     >>> from theory import PowerLaw, Tournament
     >>> error_threshold(PowerLaw(c=0.5), lam=10_000), error_threshold(Tournament(k=2))
     (4.60517..., 0.693147...)

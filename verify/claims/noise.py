@@ -50,7 +50,7 @@ def threshold_is_as_predicted(lab: Lab) -> Outcome:
         expected,
         found[0].runs,
         f"{SELECTION} with λ = {LAM} on OneMax(n={N}), at four strengths of Gaussian noise. Within "
-        f"{GENERATIONS} generations, most runs must finish that far below it, and fail as far above.",
+        f"{GENERATIONS} generations, most runs must finish that far below it, and fail above.",
     )
 
 

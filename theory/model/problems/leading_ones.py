@@ -20,7 +20,13 @@ from theory.symbols import j
 
 @dataclass(frozen=True)
 class LeadingOnes(Problem):
-    """The number of ones before the first zero."""
+    """The number of ones before the first zero.
+
+    Parameters
+    ----------
+    n
+        The number of bits, or a sympy symbol.
+    """
 
     n: int
     name = "leadingones"
@@ -55,10 +61,21 @@ class LeadingOnes(Problem):
 
 @dataclass(frozen=True)
 class BinVal(Problem):
-    """The string as a binary number, Σ 2^(n−i) x_i (Droste, Jansen and Wegener 2002).
+    """The string as a binary number, Σ 2^(n−i) x_i.
 
     Values are exact at any n. Its levels are those of LeadingOnes.
 
+    Parameters
+    ----------
+    n
+        The number of bits.
+
+    References
+    ----------
+    Droste, Jansen and Wegener 2002.
+
+    Examples
+    --------
     >>> BinVal(n=100).fitness(np.ones((1, 100), int))[0] == 2**100 - 1
     True
     """

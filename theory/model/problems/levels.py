@@ -33,8 +33,11 @@ class NoLevels(ValueError):
 class Reach:
     """A falling step function: a child is on level l or above with a chance of ``self(l)``.
 
-    From level ``starts[i]`` on, the chance is ``chances[i]``. The first start is 0, and the last
-    chance holds for all later levels.
+    Parameters
+    ----------
+    starts, chances
+        From level ``starts[i]`` on, the chance is ``chances[i]``. The first start is 0, and the
+        last chance holds for all later levels.
     """
 
     starts: NDArray[np.intp]
@@ -135,11 +138,18 @@ class HasLevels:
 class Levels(HasLevels):
     """Mutation's rates between fitness levels: one entry for each level below the optimum.
 
-    Levels count from 0, and fitness must rise strictly from each to the next. For every parent on
-    level j or above that is not an optimum, a child is above level j with probability at least
-    ``upgrade[j]``, and on level j or above with probability at least ``stay[j]``. An entry is a
-    number or a sympy expression; a symbol named ``chi`` takes the algorithm's χ.
+    Levels count from 0, and fitness must rise strictly from each to the next.
 
+    Parameters
+    ----------
+    upgrade, stay
+        For every parent on level j or above that is not an optimum, a child is above level j with
+        probability at least ``upgrade[j]``, and on level j or above with at least ``stay[j]``. An
+        entry is a number or a sympy expression, in which a symbol named ``chi`` takes the
+        algorithm's χ.
+
+    Examples
+    --------
     >>> chi = sympy.Symbol("chi")
     >>> Levels(upgrade=[chi / 10, chi / 20], stay=[1, 1 - chi / 10]).at(2)
     Levels(upgrade=[1/5, 1/10], stay=[1, 4/5])

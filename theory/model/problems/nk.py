@@ -1,4 +1,4 @@
-"""NK landscapes whose tables are never stored."""
+"""The rugged problems of Dang et al. 2022: NK landscapes without stored tables, and Funnel."""
 
 import hashlib
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from theory.model.problems.leading_ones import LeadingOnes
 from theory.model.problems.problem import Population, Problem
 from theory.support.arguments import MAX_N, integer, set_fields
 
@@ -23,6 +24,21 @@ class NK(Problem):
     Each entry is a hash of (seed, i, pattern), so k = 25 needs no tables. Entries have 27 bits,
     which makes every sum exact. The optimum is unknown, and runs use their whole budget.
 
+    Parameters
+    ----------
+    n
+        The number of bits.
+    k
+        The number of bits that each table reads, up to 32.
+    seed
+        Which instance it is.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022, Figure 4.
+
+    Examples
+    --------
     >>> NK(n=100, k=25, seed=1).fitness(np.ones((1, 100), int)).round(3)
     array([53.626])
     """
@@ -65,3 +81,56 @@ class NK(Problem):
         for offset in range(self.k):
             patterns |= np.roll(bits, -offset, axis=-1) << offset
         return self.from_total(self.entries(patterns).sum(axis=-1, dtype=np.int64))
+
+
+@dataclass(frozen=True, init=False)
+class Funnel(Problem):
+    """A funnel to a sparse ridge, then a dense valley, then a slope to the optimum.
+
+    This is evobound's own reconstruction of the paper's function: compare orderings with the
+    paper, not values.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+    u, v, w
+        The numbers of leading ones at which the ridge, the valley and the slope begin, with 0 < u <
+        v < w < n. By default they are 0.5n, 0.6n and 0.7n, rounded down.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022, Figure 3.
+    """
+
+    n: int
+    u: int
+    v: int
+    w: int
+    name = "funnel"
+    note = "our reconstruction"
+    kernel = "funnel"
+    optima = 1
+
+    def __init__(
+        self, n: int, u: int | None = None, v: int | None = None, w: int | None = None
+    ) -> None:
+        n = integer("n", n, least=4)
+        u = integer("u", 5 * n // 10 if u is None else u, least=1, most=n - 3)
+        v = integer("v", 6 * n // 10 if v is None else v, least=u + 1, most=n - 2)
+        w = integer("w", 7 * n // 10 if w is None else w, least=v + 1, most=n - 1)
+        set_fields(self, n=n, u=u, v=v, w=w)
+
+    @property
+    def optimum(self) -> float:
+        return 2 * self.n + self.v - self.u
+
+    def fitness(self, population: Population) -> NDArray[Any]:
+        n, u, v, w = self.n, self.u, self.v, self.w
+        leading = LeadingOnes(n).fitness(population)
+        on_ridge = (leading > u) & (np.sum(population, axis=-1) == leading)
+        return np.select(
+            [leading > w, leading > v, on_ridge],
+            [n + leading + (v - u), n + leading - (v - u), n + leading + (w - v)],
+            np.sum(population == (np.arange(n) < u), axis=-1),
+        )

@@ -8,11 +8,10 @@ from numpy.typing import ArrayLike, NDArray
 from sympy import SympifyError
 
 from theory.model.mutations import Bitwise, Mutation
-from theory.model.parameters import Parameterised
 from theory.model.problems.levels import GIVEN_RATES, HasLevels, Levels, NoLevels
 from theory.model.values import Population as Population
 from theory.model.values import as_fitness, turned, value_text
-from theory.support.arguments import plain, rational
+from theory.support.arguments import Parameterised, plain, rational
 
 _DEFINITION = ("fitness", "optimum")
 #: What a problem may offer, and what each offer rests on. A subclass that overrides one of the
@@ -118,9 +117,9 @@ class Problem(HasLevels, Parameterised):
         return self if goal == self.optimum else self._until(rational("target", target))
 
     def _until(self, target: Any) -> "Problem":
-        from theory.model.problems.variants import Until
+        from theory.model.problems.variants import OnesUntil, Until
 
-        return Until(self, target)
+        return (Until if self.by_ones is None else OnesUntil)(self, target)
 
     def prefix_reaching(self, fitness: Any) -> tuple[int, int] | None:
         """If level j is j leading ones: the first on which all reach a fitness, and all that do."""

@@ -6,10 +6,8 @@ ends with the first.
 
 import math
 from collections.abc import Iterator
-from itertools import accumulate
 
 import numpy as np
-from flint import arb
 from numpy.typing import NDArray
 
 from theory.model.mutations import Mutation
@@ -42,15 +40,6 @@ def reaches(level: NDArray[np.intp], mutation: Mutation) -> list[Reach]:
     mutation.require_length(len(level) - 1)
     by_level = {level[ones]: worst for ones, _, worst in _parents(level, mutation)}
     return [by_level[j] for j in range(level.max())]
-
-
-def uniform_tails(level: NDArray[np.intp]) -> list[arb]:
-    """The chance that a uniform string is on each level or above."""
-    n, shares = len(level) - 1, [arb(0)] * (level.max() + 1)
-    with precision():
-        for ones, own in enumerate(level.tolist()):
-            shares[own] += arb.bin_uiui(n, ones) / arb(2) ** n
-        return list(accumulate(shares[::-1]))[::-1]
 
 
 def _parents(level: NDArray[np.intp], mutation: Mutation) -> Iterator[tuple[int, Reach, Reach]]:

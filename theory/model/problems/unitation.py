@@ -11,11 +11,13 @@ import sympy
 from flint import arb
 from numpy.typing import NDArray
 
+from theory.checker.setting import uniform_tails
 from theory.model.mutations import Mutation, as_mutation
 from theory.model.problems.levels import Levels, RateFormulas, Reach, keeps, proved_levels
 from theory.model.problems.problem import Population, Problem, ranks
-from theory.model.problems.rates import level_rates, reaches, uniform_tails
-from theory.support.arguments import integer_or_symbolic, is_symbolic, listed, set_fields
+from theory.model.problems.rates import level_rates, reaches
+from theory.support.arguments import integer, integer_or_symbolic, is_symbolic, listed, set_fields
+from theory.support.numeric import precision
 from theory.symbols import j
 
 
@@ -52,7 +54,8 @@ class FunctionOfOnes(Problem):
         return reaches(self._levels, mutation)
 
     def uniform_start(self) -> list[arb]:
-        return uniform_tails(self._levels)
+        with precision():
+            return uniform_tails(self._levels)
 
     @property
     def _levels(self) -> NDArray[np.intp]:
@@ -61,7 +64,13 @@ class FunctionOfOnes(Problem):
 
 @dataclass(frozen=True)
 class OneMax(FunctionOfOnes):
-    """The number of ones."""
+    """The number of ones.
+
+    Parameters
+    ----------
+    n
+        The number of bits, or a sympy symbol.
+    """
 
     n: int
     name = "onemax"
@@ -81,8 +90,20 @@ class OneMax(FunctionOfOnes):
 
 @dataclass(frozen=True)
 class Jump(FunctionOfOnes):
-    """OneMax with a gap of r − 1 worse values before the optimum, as in Dang et al. 2022.
+    """OneMax with a gap of r − 1 worse values before the optimum.
 
+    Parameters
+    ----------
+    n, r
+        The number of bits, and the distance across the gap, from 1 to n. Each may be a sympy
+        symbol.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022.
+
+    Examples
+    --------
     >>> Jump(n=5, r=3).values
     array([2, 3, 4, 1, 0, 5])
     """
@@ -121,6 +142,13 @@ def _single_flip(chi: sympy.Expr, n: Any) -> sympy.Expr:
 class Unitation(FunctionOfOnes):
     """Any function of |x|, from its n + 1 values. Plateaus and deceptive slopes are allowed.
 
+    Parameters
+    ----------
+    values
+        The fitness at 0, 1, …, n ones.
+
+    Examples
+    --------
     >>> Unitation([0, 2, 1, 3]).n
     3
     """
@@ -152,3 +180,228 @@ class Unitation(FunctionOfOnes):
 
     def __str__(self) -> str:
         return repr(self) if self.n <= 12 else f"Unitation(n={self.n})"
+
+
+@dataclass(frozen=True, init=False)
+class Cliff(FunctionOfOnes):
+    """|x| up to n − r ones, and |x| − r + 1/2 beyond.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+    r
+        The distance from the local optimum to the optimum; by default ⌊n/3⌋.
+
+    References
+    ----------
+    Jägersküpper and Storch 2007; Paixão et al. 2017.
+
+    Examples
+    --------
+    >>> Cliff(n=6).values
+    array([0. , 1. , 2. , 3. , 4. , 3.5, 4.5])
+    """
+
+    n: int
+    r: int
+    name = "cliff"
+
+    def __init__(self, n: int, r: int | None = None) -> None:
+        n = integer("n", n, least=1)
+        set_fields(self, n=n, r=integer("r", max(1, n // 3) if r is None else r, least=1, most=n))
+
+    @property
+    def values(self) -> NDArray[Any]:
+        ones = np.arange(self.n + 1)
+        return np.where(ones <= self.n - self.r, ones, ones - self.r + 0.5)
+
+
+@dataclass(frozen=True)
+class Plateau(FunctionOfOnes):
+    """OneMax, but flat from n − r ones until the optimum.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+    r
+        The distance across the plateau, from 1 to n.
+
+    References
+    ----------
+    Antipov and Doerr 2021.
+
+    Examples
+    --------
+    >>> Plateau(n=5, r=3).values
+    array([0, 1, 2, 2, 2, 5])
+    """
+
+    n: int
+    r: int
+    name = "plateau"
+
+    def __post_init__(self) -> None:
+        set_fields(self, n=integer("n", self.n, least=1))
+        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
+
+    @property
+    def values(self) -> NDArray[Any]:
+        ones = np.arange(self.n + 1)
+        return np.where(ones < self.n, np.minimum(ones, self.n - self.r), self.n)
+
+
+@dataclass(frozen=True)
+class Hurdle(FunctionOfOnes):
+    """−⌈z/r⌉ − (z mod r)/r for a string with z zeros: a local optimum at every r-th number of ones.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+    r
+        The distance between local optima, from 1 to n.
+
+    Examples
+    --------
+    >>> Hurdle(n=4, r=2).values
+    array([-2. , -2.5, -1. , -1.5,  0. ])
+    """
+
+    n: int
+    r: int
+    name = "hurdle"
+
+    def __post_init__(self) -> None:
+        set_fields(self, n=integer("n", self.n, least=1))
+        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
+
+    @property
+    def values(self) -> NDArray[Any]:
+        zeros = np.arange(self.n, -1, -1)
+        return -zeros // self.r - zeros % self.r / self.r
+
+
+@dataclass(frozen=True)
+class OffsetJump(FunctionOfOnes):
+    """r + |x|, but offset + r − |x| in the gap between offset and offset + r ones.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+    r
+        The distance across the gap, from 1 to n.
+    offset
+        The number of ones at the local optimum, from 0 to n − r.
+
+    Examples
+    --------
+    >>> OffsetJump(n=6, r=3, offset=2).values
+    array([3, 4, 5, 2, 1, 8, 9])
+    """
+
+    n: int
+    r: int
+    offset: int
+    name = "offsetjump"
+
+    def __post_init__(self) -> None:
+        set_fields(self, n=integer("n", self.n, least=1))
+        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
+        set_fields(self, offset=integer("offset", self.offset, least=0, most=self.n - self.r))
+
+    @property
+    def values(self) -> NDArray[Any]:
+        ones, far_side = np.arange(self.n + 1), self.offset + self.r
+        return np.where((self.offset < ones) & (ones < far_side), far_side - ones, self.r + ones)
+
+
+@dataclass(frozen=True)
+class _OfLength(FunctionOfOnes):
+    """Base of those with no parameter but n."""
+
+    n: int
+
+    def __post_init__(self) -> None:
+        set_fields(self, n=integer("n", self.n, least=1))
+
+
+@dataclass(frozen=True)
+class Trap(_OfLength):
+    """The number of ones, but n + 1 at the string of zeros.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+
+    References
+    ----------
+    Droste, Jansen and Wegener 2002.
+
+    Examples
+    --------
+    >>> Trap(n=4).values
+    array([5, 1, 2, 3, 4])
+    """
+
+    name = "trap"
+
+    @property
+    def values(self) -> NDArray[Any]:
+        return np.r_[self.n + 1, 1 : self.n + 1]
+
+
+@dataclass(frozen=True)
+class TwoMax(_OfLength):
+    """The greater of the numbers of ones and zeros. A run ends at either of its two optima.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+
+    References
+    ----------
+    Friedrich et al. 2009.
+
+    Examples
+    --------
+    >>> TwoMax(n=4).values
+    array([4, 3, 2, 3, 4])
+    """
+
+    name = "twomax"
+
+    @property
+    def values(self) -> NDArray[Any]:
+        ones = np.arange(self.n + 1)
+        return np.maximum(ones, self.n - ones)
+
+
+@dataclass(frozen=True)
+class Needle(_OfLength):
+    """1 at the string of ones, and 0 elsewhere.
+
+    Parameters
+    ----------
+    n
+        The number of bits.
+
+    References
+    ----------
+    Garnier, Kallel and Schoenauer 1999.
+
+    Examples
+    --------
+    >>> Needle(n=4).values
+    array([0, 0, 0, 0, 1])
+    """
+
+    name = "needle"
+
+    @property
+    def values(self) -> NDArray[Any]:
+        return np.arange(self.n + 1) // self.n

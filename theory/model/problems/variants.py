@@ -9,11 +9,10 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from theory.model.mutations import Mutation
 from theory.model.noise import Noise
-from theory.model.problems.levels import Levels, Reach
+from theory.model.problems.levels import Levels
 from theory.model.problems.problem import Population, Problem
-from theory.model.problems.unitation import Unitation
+from theory.model.problems.unitation import FunctionOfOnes
 from theory.model.values import as_fitness, turned
 from theory.support.arguments import plain, set_fields
 
@@ -144,38 +143,23 @@ class Until(_Variant):
     def _prefix(self) -> tuple[int, int] | None:
         return self.problem.prefix_reaching(self.optimum)
 
-    @cached_property
-    def _of_ones(self) -> Unitation | None:
-        values = self.problem.by_ones
-        return None if values is None else Unitation(np.minimum(values, self.optimum).tolist())
-
-    @property
-    def by_ones(self) -> NDArray[Any] | None:
-        return self._of_ones.by_ones if self._of_ones else None
-
     @property
     def optima(self) -> int | None:
-        if self._of_ones:
-            return self._of_ones.optima
         return self._prefix[1] if self._prefix else None
 
     @property
     def has_levels(self) -> bool:
-        return bool(self._of_ones or self._prefix)
+        return bool(self._prefix) or self.by_ones is not None
 
     def levels(self, chi: Any = 1) -> Levels:
-        if self._prefix:
-            whole, last = self.problem.levels(chi), self._prefix[0]
-            return Levels(whole.upgrade[:last], whole.stay[:last])
-        return (self._of_ones or super()).levels(chi)
-
-    def reach(self, mutation: Mutation) -> Sequence[Reach] | None:
-        return self._of_ones.reach(mutation) if self._of_ones else None
+        if not self._prefix:
+            return super().levels(chi)
+        whole, last = self.problem.levels(chi), self._prefix[0]
+        return Levels(whole.upgrade[:last], whole.stay[:last])
 
     def uniform_start(self) -> Sequence[Any] | None:
-        if self._prefix and (whole := self.problem.uniform_start()):
-            return whole[: self._prefix[0] + 1]
-        return self._of_ones.uniform_start() if self._of_ones else None
+        whole = self.problem.uniform_start()
+        return whole[: self._prefix[0] + 1] if whole and self._prefix else None
 
     def _until(self, target: Any) -> Problem:
         return self.problem.until(target)
@@ -185,3 +169,11 @@ class Until(_Variant):
 
     def __str__(self) -> str:
         return f"{self.problem} until {plain(self.target)}"
+
+
+class OnesUntil(FunctionOfOnes, Until):
+    """The same for a function of |x|, which stays one."""
+
+    @property
+    def values(self) -> NDArray[Any]:
+        return np.minimum(np.asarray(self.problem.by_ones), self._goal)
