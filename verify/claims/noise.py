@@ -64,9 +64,11 @@ def roulette_wheel_follows_the_takeover_law(lab: Lab) -> Outcome:
     for t in range(generations):
         strings = sim.generation(ea, two_values, strings, seed=lab.seed * generations + t)
         share = statistics.share(strings.sum(), lam, 1 - ALPHA / generations)
-        holds &= share.low <= theory.proportion(ratio, shares[-1], 1) <= share.high
+        holds &= bool(share.low <= theory.proportion(ratio, shares[-1], 1) <= share.high)
         shares.append(share.value)
-    error = np.abs(shares - theory.proportion(ratio, shares[0], range(generations + 1))).max()
+    error = np.abs(
+        np.array(shares) - theory.proportion(ratio, shares[0], range(generations + 1))
+    ).max()
     return Outcome(
         holds,
         f"shares within {error:.1g}",

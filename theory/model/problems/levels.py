@@ -95,7 +95,7 @@ class HasLevels:
         return None
 
     @property
-    def noiseless(self) -> "HasLevels":
+    def noiseless(self) -> Any:
         """The same without its noise."""
         return self
 
