@@ -46,6 +46,8 @@ def _search(question: Question) -> Bound:
 
 def _challenge(question: Question, rival: Bound) -> Bound:
     """Beside another computed bound, only the free riders' chain is worth its time."""
+    if rival.value < question.ea.lam / 100:  # a start that all but surely holds an optimum
+        return _search(question)
     if not _has_riders(question):
         reason = f"Not computed, since the method {rival.method} has an answer."
         return Bound(question.ea, question.problem, "chain", reason=reason)
