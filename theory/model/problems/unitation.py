@@ -218,7 +218,19 @@ class Cliff(FunctionOfOnes):
 
 
 @dataclass(frozen=True)
-class Plateau(FunctionOfOnes):
+class _WithGap(FunctionOfOnes):
+    """Base of those with a distance r to cross."""
+
+    n: int
+    r: int
+
+    def __post_init__(self) -> None:
+        set_fields(self, n=integer("n", self.n, least=1))
+        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
+
+
+@dataclass(frozen=True)
+class Plateau(_WithGap):
     """OneMax, but flat from n − r ones until the optimum.
 
     Parameters
@@ -238,13 +250,7 @@ class Plateau(FunctionOfOnes):
     array([0, 1, 2, 2, 2, 5])
     """
 
-    n: int
-    r: int
     name = "plateau"
-
-    def __post_init__(self) -> None:
-        set_fields(self, n=integer("n", self.n, least=1))
-        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
 
     @property
     def values(self) -> NDArray[Any]:
@@ -253,7 +259,7 @@ class Plateau(FunctionOfOnes):
 
 
 @dataclass(frozen=True)
-class Hurdle(FunctionOfOnes):
+class Hurdle(_WithGap):
     """−⌈z/r⌉ − (z mod r)/r for a string with z zeros: a local optimum at every r-th number of ones.
 
     Parameters
@@ -269,13 +275,7 @@ class Hurdle(FunctionOfOnes):
     array([-2. , -2.5, -1. , -1.5,  0. ])
     """
 
-    n: int
-    r: int
     name = "hurdle"
-
-    def __post_init__(self) -> None:
-        set_fields(self, n=integer("n", self.n, least=1))
-        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
 
     @property
     def values(self) -> NDArray[Any]:
@@ -284,7 +284,7 @@ class Hurdle(FunctionOfOnes):
 
 
 @dataclass(frozen=True)
-class OffsetJump(FunctionOfOnes):
+class OffsetJump(_WithGap):
     """r + |x|, but offset + r − |x| in the gap between offset and offset + r ones.
 
     Parameters
@@ -302,14 +302,11 @@ class OffsetJump(FunctionOfOnes):
     array([3, 4, 5, 2, 1, 8, 9])
     """
 
-    n: int
-    r: int
     offset: int
     name = "offsetjump"
 
     def __post_init__(self) -> None:
-        set_fields(self, n=integer("n", self.n, least=1))
-        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
+        super().__post_init__()
         set_fields(self, offset=integer("offset", self.offset, least=0, most=self.n - self.r))
 
     @property

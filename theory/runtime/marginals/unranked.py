@@ -165,7 +165,7 @@ def _noise(question: Question) -> Noise:
         parents = max(ea.lam / ea.selection.ratio, 1)
         known = known._replace(parents=(int(parents), -int(-parents // 1)))
     if problem.noise.sigma:
-        gaps = np.diff(_level_values(problem).astype(float)) / float(problem.noise.sigma)
+        gaps = np.diff(_level_values(problem)).astype(float) / float(problem.noise.sigma)
         return known._replace(gaps=(gaps * (1 - 2 * CONVERSION)).tolist())
     flips, order = problem.noise.flips(n), ranks(problem.plain.by_ones)
     moves = ones_matrix(flips, n) if flips else (np.eye(n + 1), np.eye(n + 1))
