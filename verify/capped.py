@@ -42,6 +42,11 @@ class Mark(NamedTuple):
         """Whether the bounds meet, but for their rounding."""
         return bool(self.upper - self.lower <= EXACT * abs(self.lower) < math.inf)
 
+    def over(self, divisor: Any) -> "Mark":
+        """The mark divided by a number, in floats. Both may be of any size."""
+        x, *numbers, is_estimated = self
+        return Mark._make([x, *(float(y / divisor) for y in numbers), is_estimated])
+
 
 def least_runtimes(runs: Runs) -> NDArray[np.float64]:
     """The runtimes, in which a run that was stopped counts as if its next step had succeeded."""
@@ -108,28 +113,19 @@ class Statistics:
         least = float(least_runtimes(runs).mean())
         return cls(count, successes, *found, median(runs.best_fitness), average, least, runs.budget)
 
-    @property
-    def runtime_text(self) -> str:
-        """The median runtime for a person."""
-        found = self.median_runtime
-        text = "inf" if math.isinf(found.value) else self._text(found, FEW_RUNS)
-        return text.replace("inf", "above the budget")
+    def cells(self, has_optimum: bool = True) -> dict[str, str]:
+        """The statistics for a person, by their headings."""
 
-    @property
-    def mean_text(self) -> str:
-        """The mean runtime for a person."""
-        found = self.mean_runtime
-        return self._text(found, 2) if found else f"at least {digits(self.least_mean, 4, 'down')}"
+        def text(found: Estimate, least_runs: int = FEW_RUNS) -> str:
+            return str(found) if self.runs >= least_runs else f"{digits(found.value, 4)} (few runs)"
 
-    @property
-    def fitness_text(self) -> str:
-        """The median best fitness for a person."""
-        return self._text(self.median_best_fitness, FEW_RUNS)
-
-    @property
-    def ert_text(self) -> str:
-        """The ERT for a person."""
-        return "too few successes" if self.ert is None else str(self.ert)
-
-    def _text(self, found: Estimate, least_runs: int) -> str:
-        return str(found) if self.runs >= least_runs else f"{digits(found.value, 4)} (few runs)"
+        if not has_optimum:
+            return {"runs": str(self.runs), "median best fitness": text(self.median_best_fitness)}
+        at_least = f"at least {digits(self.least_mean, 4, 'down')}"
+        middle = "inf" if math.isinf(self.median_runtime.value) else text(self.median_runtime)
+        return {
+            "solved": f"{self.successes}/{self.runs}",
+            "mean runtime": text(self.mean_runtime, 2) if self.mean_runtime else at_least,
+            "median runtime": middle.replace("inf", "above the budget"),
+            "ERT, evaluations": str(self.ert or "too few successes"),
+        }

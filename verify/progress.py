@@ -1,33 +1,34 @@
 """Fixed targets and fixed budgets: how long a quality takes, and what quality a budget buys."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
 import sim
-from sim.external import as_problem
 from sim.studies import Study, open_store
 from sim.studies.settings import as_numbers
+from theory.runtime.bound import DoesNotApply
 from theory.runtime.enclosure import Range, has_bounds
+from theory.runtime.progress import progress_bounds
 from theory.support.arguments import integer
 from theory.support.display import Result, Table, Verbatim, digits
 from theory.support.display.bar import watched
+from theory.support.numeric import real
 from theory.support.progress import Progress, silent
 from verify.capped import Mark
 from verify.statistics import CONFIDENCE, Estimate
 from verify.studies.findings import contents, spread, table_of
 from verify.studies.layout import Layout, Place
-from verify.sweeps.cases import Case, algorithm_at, labelled, named
+from verify.sweeps.cases import cases_of
 
 STEPS = 120  # of each curve, at most
 TABLE_STEPS = 4
 MOST_RUNS = 1000  # of a stored combination, that its curves are made from
-MOST_BANDS = 8  # of a store, by default. Each costs several enclosures.
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,80 +39,68 @@ class Curves(Place):
     ``fixed_budget`` the mean best fitness within x evaluations. Both count the first strings.
     """
 
-    runs: int
-    fixed_target: tuple[Mark, ...]
-    fixed_budget: tuple[Mark, ...]
+    fixed_target: list[Mark]
+    fixed_budget: list[Mark]
 
     @classmethod
     def of(cls, place: Place, runs: sim.Runs, certify: bool) -> "Curves":
         """The curves of some runs. With ``certify`` they get the bounds that theory has."""
-        first, lam = runs.algorithm.first_cost, runs.algorithm.lam
-        bounds = _progress_bounds(runs) if certify else None
-        targets = np.unique(np.concatenate([run["fitness"] for run in runs.improvements]))
-        targets = targets if bounds is None else np.array(bounds.targets, float)
-        start = np.median([run["fitness"][0] for run in runs.improvements])
-        targets = targets[np.isfinite(targets) & (targets >= min(start, targets.max()))]
-        targets = targets[spread(len(targets), STEPS)]
-        spent = np.geomspace(first, runs.evaluations.max(), STEPS)
-        budgets = first + np.unique((spent.round().astype(np.int64) - first) // lam) * lam
-        times = np.array([_evaluations_to(run, targets) for run in runs.improvements]).clip(first)
-        best = np.array([_best_within(run, budgets) for run in runs.improvements])
-        if runs.problem.optimum is not None:  # a run may pass its target in its last step
-            best = best.clip(max=float(min(runs.problem.optimum, 1e308)))
-        # A run that was stopped counts as if its next step had reached the target.
-        least = np.minimum(times, runs.evaluations[:, None] + lam).mean(axis=0)
-        is_cut = np.isinf(times).any(axis=0) & np.isfinite(times).any(axis=0)
-        to_target = _marks(targets, times, np.where(is_cut, least, np.nan))
-        in_budget = _marks(budgets, best, np.full(len(budgets), np.nan))
+        bounds = None
+        with suppress(DoesNotApply):
+            bounds = progress_bounds(runs.algorithm, runs.problem) if certify else None
+        times, values = _fixed_target(runs, bounds), _fixed_budget(runs)
         if bounds is not None:
-            to_target = [_within(x, bounds.runtime(x.x), first) for x in to_target]
-            in_budget = [_within(x, bounds.best_fitness(x.x), 0) for x in in_budget]
-        return cls(
-            place.settings,
-            place.curve,
-            len(runs),
-            tuple(to_target),
-            tuple(in_budget),
-            line=place.line,
-        )
+            ranges = dict(zip(map(float, bounds.targets), bounds.runtimes, strict=True))
+            times = [_within(x, ranges[x.x], runs.algorithm.first_cost) for x in times]
+            values = [_within(x, bounds.best_fitness(x.x), 0) for x in values]
+        return cls(place.settings, place.curve, times, values, line=place.line)
+
+    @property
+    def by_kind(self) -> dict[str, list[Mark]]:
+        """Both curves, by what is fixed."""
+        return {"target": self.fixed_target, "budget": self.fixed_budget}
 
     def rows(self) -> list[dict[str, Any]]:
         """Both curves as flat data."""
-        named = as_numbers(self.settings) | {"label": self.label, "runs": self.runs}
-        curves = {"fixed target": self.fixed_target, "fixed budget": self.fixed_budget}
-        return [
-            named | {"curve": name} | dict(zip(Mark._fields[:-1], mark, strict=False))
-            for name, marks in curves.items()
-            for mark in marks
-        ]
+        row = as_numbers(self.settings) | {"label": self.label}
+        return [row | {"fixed": k} | x._asdict() for k, y in self.by_kind.items() for x in y]
 
 
-def _progress_bounds(runs: sim.Runs) -> Any:
-    return None
+def _fixed_target(runs: sim.Runs, bounds: Any) -> list[Mark]:
+    """The targets start at the fitness of a typical first string."""
+    traces = [(run["fitness"], np.append(run["evaluations"], np.inf)) for run in runs.improvements]
+    seen = np.concatenate([fitness for fitness, _ in traces])
+    targets = np.unique(seen if bounds is None else np.array(bounds.targets, float))
+    start = min(np.quantile([x[0] for x, _ in traces], 0.5, method="lower"), targets[-1])
+    targets = targets[np.isfinite(targets) & (targets >= start)]
+    targets = targets[spread(len(targets), STEPS)]
+    times = np.array([spent[fitness.searchsorted(targets)] for fitness, spent in traces])
+    times = times.clip(runs.algorithm.first_cost)
+    # A run that was stopped counts as if its next step had reached the target.
+    least = np.minimum(times, runs.evaluations[:, None] + runs.algorithm.lam).mean(axis=0)
+    is_cut = np.isinf(times).any(axis=0) & np.isfinite(times).any(axis=0)
+    return _marks(targets, times, np.where(is_cut, least, np.nan))
 
 
-def _evaluations_to(improvements: NDArray[Any], targets: NDArray[Any]) -> NDArray[Any]:
-    """When one run first reached each target; infinite if it never did."""
-    evaluations = np.append(improvements["evaluations"], np.inf)
-    return evaluations[np.searchsorted(improvements["fitness"], targets)]
+def _fixed_budget(runs: sim.Runs) -> list[Mark]:
+    """The budgets end generations, up to the end of the longest run."""
+    first, lam, optimum = runs.algorithm.first_cost, runs.algorithm.lam, runs.problem.optimum
+    spent = np.geomspace(first, runs.evaluations.max(), STEPS).round().astype(np.int64)
+    budgets = first + np.unique((spent - first) // lam) * lam
+    last = [run[run["evaluations"].searchsorted(budgets, "right") - 1] for run in runs.improvements]
+    # A run may pass a target in its last step, which counts as reaching it.
+    best = np.array(last)["fitness"].clip(max=math.inf if optimum is None else float(real(optimum)))
+    return _marks(budgets, best, np.full(len(budgets), np.nan))
 
 
-def _best_within(improvements: NDArray[Any], budgets: NDArray[Any]) -> NDArray[Any]:
-    """One run's best fitness under each budget."""
-    return improvements["fitness"][
-        np.searchsorted(improvements["evaluations"], budgets, "right") - 1
-    ]
-
-
-def _marks(places: NDArray[Any], sample: NDArray[Any], at_least: NDArray[Any]) -> list[Mark]:
-    """The mean of each column with Student's interval, if all of the column is finite."""
-    known, count = np.where(np.isfinite(sample), sample, np.nan), len(sample)
+def _marks(places: Any, sample: Any, at_least: Any) -> list[Mark]:
+    """The mean of each column with Student's interval. A column with +∞ in it has none."""
+    count = len(sample)
     with np.errstate(all="ignore"):  # one run has no interval, and BinVal's squares overflow
-        mean = (known / count).sum(axis=0)
-        error = np.sqrt(((known - mean) ** 2).sum(axis=0) / count / (count - 1))
+        mean = np.where(sample < np.inf, sample, np.nan).mean(axis=0)
+        error = np.sqrt(sample.var(axis=0) / (count - 1))
         half = stats.t.isf((1 - CONFIDENCE) / 2, count - 1) * error
-    mean[np.isneginf(sample).any(axis=0)] = -np.inf
-    columns = places, mean, mean - half, mean + half, at_least
+        columns = places, mean, mean - half, mean + half, at_least
     return list(map(Mark, *(column.tolist() for column in columns)))
 
 
@@ -131,29 +120,24 @@ class ProgressCurves(Result):
     remarks: tuple[str, ...] = ()
 
     def record(self) -> dict[str, Any]:
-        rows = [row for point in self.points for row in point.rows()]
-        return {"title": self.title, "points": rows, "remarks": self.remarks}
+        return super().record() | {"points": [row for x in self.points for row in x.rows()]}
 
     def table(self) -> Table:
         layout, rows = Layout(self.points), []
         for point in self.points:
-            name = Verbatim(layout.heading(point, (), named=True) if len(self.points) > 1 else "")
-            for marks, given in ((point.fixed_target, "target"), (point.fixed_budget, "budget")):
-                for i in spread(len(marks), TABLE_STEPS + 1)[1:] or range(len(marks)):
-                    rows.append(
-                        {"algorithm": name, "target": "", "budget": "", given: marks[i].x}
-                        | _cells(marks[i])
-                    )
+            name = {"algorithm": Verbatim(layout.heading(point, (), named=True))}
+            for kind, marks in point.by_kind.items():
+                shown = [marks[i] for i in spread(len(marks), TABLE_STEPS)]
+                rows += [name | {"fixed": kind, "at": mark.x} | _cells(mark) for mark in shown]
         note = "For a target the means are of evaluations, and for a budget of the best fitness."
-        return table_of(self.title or layout.subtitle(()), rows, [note, *self.remarks])
+        return table_of(Verbatim(self.title) or layout.subtitle(()), rows, [note, *self.remarks])
 
 
 def _cells(mark: Mark) -> dict[str, str]:
-    mean = f"at least {digits(mark.at_least, 4, 'down')}" if mark.at_least > 0 else "not reached"
+    mean = f"at least {digits(mark.at_least, 4, 'down')}" if mark.at_least > 0 else "unknown"
     mean = mean if math.isnan(mark.value) else str(Estimate(mark.value, mark.low, mark.high))
-    proved = "" if math.isnan(mark.lower) else Range(mark.lower, np.fmin(mark.upper, np.inf)).text()
-    exact = digits(mark.upper, 6) if mark.is_exact else ""
-    return {"mean [95% interval]": mean, "exact mean": exact, "certified": "" if exact else proved}
+    ends = "" if math.isnan(mark.lower) else Range(mark.lower, np.fmin(mark.upper, np.inf)).text()
+    return {"mean [95% interval]": mean, "certified": digits(mark.upper) if mark.is_exact else ends}
 
 
 def progress_curves(
@@ -185,10 +169,6 @@ def progress_curves(
     target, runs, seed, workers, progress
         As for `sim.run`.
 
-    References
-    ----------
-    Wang, Vermetten, Ye, Doerr and Bäck, "IOHanalyzer", ACM TELO 2022.
-
     Examples
     --------
     >>> from theory import OneMax, OnePlusOne
@@ -196,29 +176,21 @@ def progress_curves(
     >>> curves.fixed_target[-1].x, curves.fixed_budget[-1].value
     (20.0, 20.0)
     """
-    problem = as_problem(problem).until(target)
-    cases = [
-        Case.of(algorithm_at(source, problem, {"n": problem.n}), problem, "n", problem.n, label, i)
-        for i, (label, source) in enumerate(labelled(ea))
-    ]
+    cases, points = cases_of(ea, [problem], None, target, across=False), list[Curves]()
     for case in cases:
-        sim.require_runnable(case.ea, problem, budget)
-    points: list[Curves] = []
+        sim.require_runnable(case.ea, case.problem, budget)
     with watched(progress) as report:
-        for case in named(cases) if len(cases) > 1 else cases:
+        for case in cases:
             report("algorithms", len(points), len(cases))
             limit = 1000 * max(1000, case.ea.lam, case.ea.first_cost) if budget is None else budget
-            made = sim.run(case.ea, problem, runs, seed, limit, workers, progress=report)
-            points.append(Curves.of(case, made, certify and has_bounds(case.ea, problem)))
+            made = sim.run(case.ea, case.problem, runs, seed, limit, workers, progress=report)
+            points.append(Curves.of(case, made, certify and has_bounds(case.ea, case.problem)))
         report("algorithms", len(cases), len(cases))
     return ProgressCurves("", tuple(points))
 
 
 def stored_curves(
-    store: str | Path,
-    bounds: int = MOST_BANDS,
-    only: Study | None = None,
-    progress: Progress = silent,
+    store: str | Path, bounds: int = 8, only: Study | None = None, progress: Progress = silent
 ) -> ProgressCurves:
     """`progress_curves` for each combination in a store, from its first 1000 stored runs.
 
@@ -236,9 +208,8 @@ def stored_curves(
         for i, pool in enumerate(pools):
             progress("progress curves", i, len(pools))
             most = min(math.ceil(MOST_RUNS / len(pool.entries)), only.runs if only else MOST_RUNS)
-            points.append(
-                Curves.of(pool.place, pool.runs(opened, most, True), i in covered[-bounds:])
-            )
+            runs = pool.runs(opened, most, traced=True)
+            points.append(Curves.of(pool.place, runs, i in covered[-bounds:]))
         progress("progress curves", len(pools), len(pools))
     if len(covered) > bounds:
         remarks.append(f"Progress curves have bands for {bounds} of {len(covered)} configurations.")

@@ -7,17 +7,8 @@ from typing import Annotated
 
 import typer
 
-from reports.cli.options import (
-    Booktabs,
-    Bounds,
-    Caption,
-    Json,
-    Latex,
-    Width,
-    Workers,
-    option,
-    workers_from,
-)
+from reports.cli import options
+from reports.cli.options import Bounds, Json, Width, Workers, option, workers_from
 from reports.cli.output import progress_bar, show
 
 StorePath = Annotated[Path, typer.Argument(metavar="STORE", help="The store that a study wrote.")]
@@ -34,9 +25,9 @@ def study(
     workers: Workers = None,
     scheduler: Annotated[str | None, option("Use this Dask scheduler.", metavar="ADDRESS")] = None,
     columns: Annotated[str | None, option("Only these, as 'n;solved'.", metavar="LIST")] = None,
-    as_latex: Latex = False,
-    booktabs: Booktabs = False,
-    caption: Caption = None,
+    as_latex: options.Latex = False,
+    booktabs: options.Booktabs = False,
+    caption: options.Caption = None,
     as_json: Json = False,
 ) -> None:
     """Run every combination of a study file's values that the store lacks."""
@@ -50,10 +41,8 @@ def study(
     def report(task: str, done: int, total: int) -> None:
         nonlocal started
         if not started:
-            started, size = True, f"{len(plan.cells)} × {plan.runs} runs"
-            print(
-                f"{total} runs ahead, {plan.size - total} already stored ({size})", file=sys.stderr
-            )
+            started, ahead = True, f"{total} runs ahead, {plan.size - total} already stored"
+            print(f"{ahead} ({len(plan.cells)} × {plan.runs} runs)", file=sys.stderr)
         bar(task, done, total)
 
     with progress_bar() as bar:
@@ -132,9 +121,8 @@ def plot(
         elif figure != "runtime":
             curves = stored_curves(store, most if figure else math.ceil(most / 6), part, bar)
             charts, remarks = charts + progress_charts(curves), [*remarks, *curves.remarks]
-    kinds |= {
-        first.with_stem(first.stem + c.name.removeprefix("study")): FIGURE for c in charts[1:]
-    }
+    suffixes = [chart.name.removeprefix("study") for chart in charts[1:]]
+    kinds |= {first.with_stem(first.stem + suffix): FIGURE for suffix in suffixes}
     for path, kind in kinds.items():
         figure_format(path, kind)
     figures = [draw(chart, title) for chart in charts]

@@ -5,7 +5,6 @@ import logging
 import re
 import sys
 import zlib
-from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 from typing import Any, TextIO
@@ -25,6 +24,8 @@ IOH_VERSION = "0.4.2"
 PBO_IDS = {"onemax": 1, "leadingones": 2}
 #: iohinspector keeps an instance and a dimension in 16 bits. A larger instance is written as 0.
 MAX_SHORT = 2**16 - 1
+_SIZES = ("problem", "n", "instance")  # what is left says which function it is
+_NUMBERS = ("lam", "mu", "chi", "ratio", "crossover", "budget")
 
 
 def export_ioh(store: str | Path, folder: str | Path) -> Path:
@@ -57,25 +58,19 @@ def export_ioh(store: str | Path, folder: str | Path) -> Path:
 def _suite_number(cell: Cell) -> int | None:
     """With noise, a target or another optimum, it is no longer the suite's function."""
     spec = cell.spec("problem")
-    if spec.keys() - {"problem", "n", "instance"}:
-        return None
-    return (
-        cell.problem.number if isinstance(cell.problem, IOHByName) else PBO_IDS.get(spec["problem"])
-    )
+    number = cell.problem.number if isinstance(cell.problem, IOHByName) else None
+    return None if spec.keys() - set(_SIZES) else PBO_IDS.get(spec["problem"], number)
 
 
 def _function(entry: Entry) -> str:
     """One name for all sizes and instances of a problem, fit for a file's name."""
     problem, spec = entry.cell.problem, without_defaults(entry.cell.spec("problem"))
     spec |= {key: x for key, x in entry.curves[0].formulas if key in VARIANT_KEYS and key in spec}
-    kind = PROBLEMS.get(spec["problem"])
-    name = (
-        kind.__name__ if kind else spec["problem"].partition(":")[2]
-    )  # as in ioh:NAME or own:NAME
+    # Other than built-in problems are written ioh:NAME or own:NAME.
+    name = spec["problem"].partition(":")[2] or PROBLEMS[spec["problem"]].__name__
     if "values" in spec:  # they would be too long
         return f"{name}_{zlib.crc32(repr(problem).encode()):08x}"
-    keys = [key for key in spec if key not in ("problem", "n", "instance")]
-    note = problem.note.split()[-1:]
+    keys, note = [key for key in spec if key not in _SIZES], problem.note.split()[-1:]
     return re.sub(r"[^\w.+-]", "_", "_".join([name, *note, *(f"{x}{spec[x]}" for x in keys)]))
 
 
@@ -99,10 +94,10 @@ def _write_set(
     data = Path(f"data_f{id}_{function}")
     (folder / data).mkdir(parents=True)
     scenarios = []
-    for n in sorted({entry.cell.problem.n for entry in entries}):
+    for n, members in sorted(split(entries, lambda entry: entry.cell.problem.n).items()):
         path = data / f"IOHprofiler_f{id}_DIM{n}.dat"
         with (folder / path).open("w") as file:
-            runs = _write_runs(store, file, (x for x in entries if x.cell.problem.n == n))
+            runs = _write_runs(store, file, members)
         scenarios.append({"dimension": n, "path": path.as_posix(), "runs": runs})
     settings = shared([as_numbers(entry.cell.settings) for entry in entries])
     index = {
@@ -114,9 +109,7 @@ def _write_set(
         "algorithm": {"name": algorithm, "info": entries[0].title},
         # Numbers only: iohinspector evaluates these as Python.
         "experiment_attributes": [
-            {key: repr(settings[key])}
-            for key in ("lam", "mu", "chi", "ratio", "crossover", "budget")
-            if key in settings
+            {key: repr(settings[key])} for key in _NUMBERS if key in settings
         ],
         "attributes": ["evaluations", "raw_y"],
         "scenarios": scenarios,
@@ -125,7 +118,7 @@ def _write_set(
     (folder / f"IOHprofiler_f{id}_{function}.json").write_text(text)
 
 
-def _write_runs(store: Store, file: TextIO, entries: Iterable[Entry]) -> list[dict[str, Any]]:
+def _write_runs(store: Store, file: TextIO, entries: list[Entry]) -> list[dict[str, Any]]:
     listed = []
     for entry in entries:
         instance = entry.cell.settings.get("instance", 1)

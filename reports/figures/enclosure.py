@@ -7,14 +7,15 @@ from typing import Any
 import mpmath
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, MaxNLocator
+from matplotlib.ticker import MaxNLocator
 
 from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series, styled
 from reports.figures import chart
 from reports.figures.runs import draw_finished, scale_runtimes
 from sim import Runs
 from theory.runtime import Comparison, Enclosure
-from theory.support.numeric import Real
+from theory.support.display import digits
+from verify.capped import EXACT
 
 STEPS = 240  # at which the band is drawn
 LARGEST = 1e290  # an axis holds no more, so larger runtimes are shown in a unit
@@ -23,7 +24,15 @@ LARGEST = 1e290  # an axis holds no more, so larger runtimes are shown in a unit
 @chart.register
 @styled()
 def enclosure_chart(enclosure: Enclosure, runs: Runs | None = None) -> Chart:
-    """With ``runs`` of the same setting, their distribution is drawn inside the band."""
+    """The certified band of the chance to have finished, against the runtime.
+
+    Parameters
+    ----------
+    enclosure
+        From `theory.runtime_enclosure`.
+    runs
+        Runs of the same setting, whose distribution is drawn inside the band.
+    """
     setting = f"{enclosure.ea} on {enclosure.problem}"
     if runs is not None and (runs.algorithm, runs.problem) != (enclosure.ea, enclosure.problem):
         raise ValueError(f"runs must be of {setting}, not of {runs.algorithm} on {runs.problem}")
@@ -39,17 +48,22 @@ def enclosure_chart(enclosure: Enclosure, runs: Runs | None = None) -> Chart:
     scale_runtimes(axes, first / 2, float(last / unit))
     spaced = np.geomspace if axes.get_xscale() == "log" else np.linspace
     (left, right), step = axes.get_xlim(), enclosure.ea.step_cost(enclosure.problem)
-    times = np.unique(_whole_steps(spaced(left, right, STEPS), step, power))
+    times = spaced(left, right, STEPS)
+    if not power:  # runtimes are multiples of the step, and the band changes only there
+        times = np.unique([*np.floor(times / step), np.ceil(right / step)]) * step
     least, most = np.array([enclosure.solved_by(x * unit) for x in times.tolist()], float).T
     # Between two times, the band is as wide as the least of the first and the most of the second.
     is_every_step = power == 0 and np.all(np.diff(times) <= step)
     above = most if is_every_step else np.append(most[1:], 1)
-    look: dict[str, Any] = {"color": COLOURS[2], "alpha": 0.35, "lw": 0.8}
+    look: dict[str, Any] = {"color": COLOURS[2], "alpha": 0.35, "lw": 2}
     axes.fill_between(times, least, above, step="post", label="certified band", **look)
-    for index, bound in enumerate((enclosure.lower, enclosure.upper)):
-        if bound.applies and bound.value in ends:
-            label = f"E[T] {bound.side.sign} {bound.text}"
-            axes.axvline(float(bound.value / unit), label=label, **series(3 - 2 * index))
+    sides = enclosure.lower, enclosure.upper
+    means = {f"{x.side.sign} {x.text}": x.value for x in sides if x.applies}
+    if enclosure.ratio <= 1 + EXACT:
+        means = {f"= {digits(ends[-1], 6)}": ends[-1]}
+    for index, (text, value) in enumerate(means.items()):
+        if value in ends:
+            axes.axvline(float(value / unit), label=f"E[T] {text}", **series(3 - 2 * index))
     if runs is not None and power == 0:
         draw_finished(axes, runs, label=f"{len(runs)} runs", **series(0))
     in_unit = f" in units of $10^{{{power}}}$" if power else ""
@@ -64,14 +78,10 @@ def enclosure_chart(enclosure: Enclosure, runs: Runs | None = None) -> Chart:
     return Chart("enclosure", figure, caption, rows)
 
 
-def _whole_steps(times: Any, lam: int, power: int) -> Any:
-    """Runtimes are multiples of λ, and the band changes only there."""
-    return times if power else np.append(np.floor(times / lam), np.ceil(times[-1] / lam)) * lam
-
-
 @chart.register
 @styled()
 def comparison_chart(comparison: Comparison) -> Chart:
+    """The certified ranges of two algorithms' expected evaluations, one above the other."""
     enclosures = comparison.enclosures
     figure, axes = canvas(width=1.4 * COLUMN, height=2.0)
     _draw_ranges(axes, enclosures)
@@ -84,7 +94,7 @@ def comparison_chart(comparison: Comparison) -> Chart:
 
 def _draw_ranges(axes: Axes, enclosures: Sequence[Enclosure]) -> None:
     """A bar for each, on an axis of logarithms, which holds numbers of any size."""
-    ranges = [[_log10(end) for end in x.evaluations] for x in enclosures]
+    ranges = [[float(mpmath.log10(end)) for end in x.evaluations] for x in enclosures]
     finite = [end for ends in ranges for end in ends if end < math.inf] or [0.0]
     margin = max(0.15 * (max(finite) - min(finite)), 0.08)
     left, right = min(finite) - margin, max(finite) + margin
@@ -100,21 +110,12 @@ def _draw_ranges(axes: Axes, enclosures: Sequence[Enclosure]) -> None:
     axes.spines["left"].set_visible(False)
     if right - left > 2:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"$10^{{{x:.0f}}}$"))
+        axes.xaxis.set_major_formatter(lambda x, _: f"$10^{{{x:.0f}}}$")
     else:
         power = math.floor(left)
         low, high = 10 ** (left - power), 10 ** (right - power)
         usual = (1, 2, 5, 10, 20, 50, 100, 200, 500)
         ticks = usual if high > 8 * low else MaxNLocator(4).tick_values(low, high)
         ticks = [x for x in ticks if low <= x <= high]
-        labels = [_power_text(x, power) for x in ticks]
+        labels = [digits(x * mpmath.mpf(10) ** power, 4) for x in ticks]
         axes.set_xticks([power + math.log10(x) for x in ticks], labels)
-
-
-def _power_text(factor: float, power: int) -> str:
-    shift = math.floor(math.log10(factor))
-    return rf"${factor / 10**shift:.3g}\times10^{{{power + shift}}}$"
-
-
-def _log10(value: Real) -> float:
-    return float(mpmath.log10(value))

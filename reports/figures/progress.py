@@ -2,10 +2,10 @@
 
 from reports.chart import Chart, literal, styled
 from reports.figures import chart
-from reports.figures.marks import Panel
+from reports.figures.marks import LARGEST, Panel
 from reports.figures.study.pages import pages
 from verify.progress import ProgressCurves
-from verify.studies.layout import Layout, split
+from verify.studies.layout import Layout
 
 CAPTION = (
     "The mean evaluations until each target, and the mean best fitness within each budget, with "
@@ -22,27 +22,23 @@ def _first_chart(curves: ProgressCurves) -> Chart:
 def progress_charts(curves: ProgressCurves) -> list[Chart]:
     """A row of two panels for each problem, with a curve for each algorithm."""
     layout, charts = Layout(curves.points, literal=literal), []
-    names = list(split(layout.points, lambda point: layout.name(point, ())))
-    for page in pages(layout, curves.title, (), repeats=2):
-        lines, keys = {}, {}
+    names = layout.names(())
+    for page in pages(layout, curves.title, (), named=False, repeats=2):
         for (left, right), points in page.panels:
-            to_target = Panel(left, [x for point in points for x in point.fixed_target], "runtime")
-            in_budget = Panel(right, [], "fitness")
+            times = Panel(left, page.keys, [x for p in points for x in p.fixed_target], "runtime")
+            values = Panel(right, page.keys, [], "fitness")
             for point in points:
-                i = names.index(layout.name(point, ()))
-                if point.fixed_target:
-                    to_target.draw(point.fixed_target, i, len(names))
-                lines[i] = in_budget.draw(point.fixed_budget, i, len(names))
-            to_target.finish("mean evaluations")
-            in_budget.finish("mean best fitness")
+                index = names.index(layout.name(point, ()))
+                values.draw(point.fixed_budget, names, index, "mean")
+                times.draw(point.fixed_target, names, index, "mean")
+            times.finish("mean evaluations")
+            is_drawn = all(x.value <= LARGEST for point in points for x in point.fixed_budget)
+            values.finish("mean best fitness" + ("" if is_drawn else ", where below 1e250"))
             left.set(xlabel="target fitness")
-            right.set(xlabel="budget in evaluations", xscale="log")
-            keys |= to_target.keys | in_budget.keys
-        keys = {
-            names[i] or "mean of the runs, 95% interval": lines[i] for i in sorted(lines)
-        } | keys
+            budgets = [mark.x for point in points for mark in point.fixed_budget]
+            right.set(xlim=(0.8 * min(budgets), 1.25 * max(budgets)), xscale="log")
+            right.set(xlabel="budget in evaluations")
         data = [row for point in page.points for row in point.rows()]
-        charts.append(
-            page.chart("study-progress", keys, " ".join([CAPTION, *curves.remarks]), data)
-        )
+        caption = " ".join([CAPTION, *curves.remarks])
+        charts.append(page.chart("study-progress", caption, data, names))
     return charts

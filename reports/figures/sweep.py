@@ -11,10 +11,9 @@ from reports.figures.marks import LARGEST, Panel, divisor
 from reports.figures.study.runtimes import Measure, curve_charts
 from sim.studies.formulas import Formula
 from sim.studies.settings import symbol
-from theory.support.display import digits
-from theory.support.numeric import real
+from verify.capped import Mark
 from verify.studies.layout import Layout
-from verify.sweeps import Checked, Sweep
+from verify.sweeps import Sweep
 
 #: On a logarithmic scale, no line to compare with is drawn higher than this.
 CEILING = 1e100
@@ -38,34 +37,27 @@ def sweep_chart(sweep: Sweep, per: str | None = None) -> Chart:
     per
         A formula that divides the vertical axis, such as "n^2 ln n".
     """
-    layout = Layout(sweep.points, sweep.parameter, None if per is None else Formula(per), literal)
+    layout = Layout(sweep.points, sweep.parameter, per, literal)
     claim = f"${sweep.claim.latex}$" if isinstance(sweep.claim, Formula) else literal(sweep.claim)
 
-    def line(panel: Panel, points: list[Checked], column: str, label: str, **look: Any) -> None:
-        x, values = np.array([p.case.x for p in points]), [p.row().get(column) for p in points]
-        scales = [divisor(layout.per, point.case.numbers) for point in points]
-        y = np.array(
-            [v and real(v) / scale for v, scale in zip(values, scales, strict=True)], float
-        )
+    def line(panel: Panel, points: Any, column: str, label: str, **look: Any) -> None:
+        marks = [Mark(x.case.x, x.row().get(column) or np.nan) for x in points]
+        scales = (divisor(layout.per, point.case.numbers) for point in points)
+        x, y = np.array(list(map(Mark.over, marks, scales)))[:, :2].T
         ceiling = panel.ceiling if panel.scale == "linear" else max(panel.ceiling, CEILING)
         if (beyond := y > (LARGEST if column == "claimed_bound" else ceiling)).any():
-            place = f"{symbol(sweep.parameter)}={digits(x[beyond][0])}"
-            label += f", off scale at {place}"
+            label += f", off scale at {symbol(sweep.parameter)}={x[beyond][0]:g}"
         if not np.isnan(y).all():
             (panel.keys[label],) = panel.axes.plot(x, np.where(beyond, np.nan, y), lw=1, **look)
 
     def beside(panel: Panel) -> None:
         for points in sweep.curves.values():
             line(panel, points, "claimed_bound", f"claim: {claim}", color="grey", ls=(0, (4, 2)))
-        for index, (column, label) in enumerate(
-            COMPARED.items() if len(sweep.curves) == 1 else (), 1
-        ):
+        for index, column in enumerate(COMPARED if len(sweep.curves) == 1 else (), 1):
             look = series(index, markers=column.endswith("bound"))
-            line(panel, list(sweep.points), column, label, **look, markerfacecolor="none")
+            line(panel, sweep.points, column, COMPARED[column], **look, markerfacecolor="none")
 
-    (drawn,) = curve_charts(Measure(layout, "mean", is_timed=True), "", beside)
+    (drawn,) = curve_charts(Measure(layout, "mean"), "", beside)
     runs = max(point.statistics.runs for point in sweep.points)
-    caption = (
-        f"{sweep.name}, for {'; '.join(sweep.curves)}, with {runs} runs a point. {drawn.caption}"
-    )
+    caption = f"{sweep.name}, for {'; '.join(sweep.curves)}, with {runs} runs. {drawn.caption}"
     return replace(drawn, name=f"runtime-{sweep.points[0].problem.name}", caption=caption)

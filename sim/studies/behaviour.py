@@ -16,7 +16,7 @@ from sim.mutation import flip_law
 from sim.studies.named import Own, Samples
 from sim.studies.plan import Cell, Study
 from sim.studies.store import Store
-from theory.model.algorithms import Algorithm, Sampler
+from theory.model.algorithms import Sampler
 from theory.model.mutations import Mutation
 from theory.model.noise import Noise, PosteriorNoise
 from theory.model.problems import Noisy, OneMax, Population, Problem
@@ -30,10 +30,10 @@ SAMPLER_STEPS = 3
 TOLERANCE = 1e-9
 
 
-def checked_samples(study: Study, store: Store, for_new_runs: bool = False) -> Samples:
+def checked_samples(study: Study, store: Store) -> Samples:
     """How the study's named parts behave. A name that stands for two things is refused.
 
-    ``for_new_runs``, that also covers the stored settings which the study does not name.
+    A name that comes with new settings is also compared at all that the store has for it.
     """
     cells: dict[tuple[str, str, int], Cell] = {}
     for cell in study.cells:
@@ -54,23 +54,17 @@ def checked_samples(study: Study, store: Store, for_new_runs: bool = False) -> S
             raise ValueError(f"two {part.role}s that behave differently are named {part.name}")
         if not _agree(sample, stored.get(key, sample)):
             raise _changed([part])
-    if for_new_runs:
-        by_name = {part.settings[0]: part for part in parts.values()}
-        for key in stored.keys() - samples.keys():
-            for name in by_name.keys() & json.loads(key).items():
-                _compare_elsewhere(by_name[name], key, stored[key])
+    new = {part.settings[0]: part for (key, _), part in parts.items() if key not in stored}
+    for key in stored.keys() - samples.keys():
+        for name in new.keys() & json.loads(key).items():
+            _compare_elsewhere(new[name], json.loads(key), stored[key])
     _replay(cells.values(), store)
     return samples
 
 
-def _compare_elsewhere(part: Own, key: str, sample: list[float]) -> None:
+def _compare_elsewhere(part: Own, settings: dict[str, Any], sample: list[float]) -> None:
     """Make a part at settings that only the store has, and compare it with what that holds."""
-    settings = json.loads(key)
-    try:
-        other = part.named.made(part.role, settings)
-    except ValueError as error:
-        raise _changed([part]) from error
-    # `key_at` would overwrite a problem's own n.
+    other = part.named.made(part.role, settings)
     if {"n": settings["n"]} | dict(other.settings) != settings:
         stored = ", ".join(f"{k}={x}" for k, x in settings.items() if k != part.role)
         raise ValueError(
@@ -96,18 +90,14 @@ def _replay(cells: Iterable[Cell], store: Store) -> None:
 
 def _changed(parts: Iterable[Own]) -> ValueError:
     names = " or ".join(f"{part.role} {part.name}" for part in parts)
-    return ValueError(
-        f"{names} behaves differently from the one whose runs the store holds: give it another "
-        "name, or use another store"
-    )
+    fault = f"{names} behaves differently from the one whose runs the store holds"
+    return ValueError(f"{fault}: give it another name, or use another store")
 
 
 def _agree(first: list[float], second: list[float]) -> bool:
-    if len(first) != len(second):
-        return False
     finite = np.abs(second)[np.isfinite(second)]
     rounding = 1e-6 * TOLERANCE * np.median(finite) if len(finite) else 0
-    return bool(np.allclose(first, second, TOLERANCE, rounding, equal_nan=True))
+    return len(first) == len(second) and np.allclose(first, second, TOLERANCE, rounding, True)
 
 
 def _sample(thing: Any, n: int) -> list[float]:
@@ -124,7 +114,9 @@ def _sample(thing: Any, n: int) -> list[float]:
         return [*law[:64].tolist(), float(law @ np.arange(len(law)))]
     if isinstance(thing, Sampler):
         return _of_sampler(thing, n)
-    return _of_algorithm(thing, n)
+    numbers = [float(getattr(thing, key, 0)) for key in ("mu", "crossover")]
+    parts = filter(None, [getattr(thing, "selection", None), thing.mutation])
+    return [_digest(thing.name.encode()), *numbers, *(x for y in parts for x in _sample(y, n))]
 
 
 def _of_problem(problem: Problem) -> list[float]:
@@ -150,13 +142,6 @@ def _of_sampler(sampler: Sampler, n: int) -> list[float]:
             break  # the first run says what is wrong
         sample.append(_digest(population.tobytes()))
     return sample
-
-
-def _of_algorithm(algorithm: Algorithm, n: int) -> list[float]:
-    parts = [getattr(algorithm, "selection", None), algorithm.mutation]
-    numbers = [float(getattr(algorithm, key, 0)) for key in ("mu", "crossover")]
-    of_parts = [x for part in parts if part is not None for x in _sample(part, n)]
-    return [_digest(algorithm.name.encode()), *numbers, *of_parts]
 
 
 def _strings(n: int) -> Population:

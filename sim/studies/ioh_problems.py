@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
-from numpy.typing import NDArray
-
 from sim.external import from_ioh
 from theory.model.problems import Population, Problem
 from theory.model.spec import choose
@@ -42,13 +40,10 @@ class IOHByName(Problem):
         elif given is not None:
             given = plain(rational("optimum", given))
         name = spec["problem"].partition(":")[2].strip()
-        by_number = {str(number): function for function, number in _numbers().items()}
-        problem = cls(
-            by_number.get(name) or choose("a problem of ioh", name, _numbers()),
-            integer("n", spec["n"], least=1, most=MAX_N),
-            integer("instance", spec.get("instance", 1), least=1, most=MAX_INSTANCE),
-            given,
-        )
+        suite = {str(number): x for number, x in _ioh().ProblemClass.PBO.problems.items()}
+        function = suite.get(name) or choose("a problem of ioh", name, suite.values())
+        instance = integer("instance", spec.get("instance", 1), least=1, most=MAX_INSTANCE)
+        problem = cls(function, integer("n", spec["n"], least=1, most=MAX_N), instance, given)
         _made(problem)
         return problem
 
@@ -60,13 +55,13 @@ class IOHByName(Problem):
     @property
     def number(self) -> int:
         """The function's number in the suite."""
-        return _numbers()[self.function]
+        return next(k for k, x in _ioh().ProblemClass.PBO.problems.items() if x == self.function)
 
     @property
     def optimum(self) -> float | None:
         return _made(self).optimum
 
-    def fitness(self, population: Population) -> NDArray[Any]:
+    def fitness(self, population: Population) -> Any:
         return _made(self).fitness(population)
 
     def __repr__(self) -> str:
@@ -86,17 +81,11 @@ def _ioh() -> Any:
     return ioh
 
 
-@lru_cache(maxsize=1)
-def _numbers() -> dict[str, int]:
-    return {function: number for number, function in _ioh().ProblemClass.PBO.problems.items()}
-
-
 @lru_cache(maxsize=256)
 def _made(problem: IOHByName) -> Problem:
-    ioh = _ioh()
+    suite = _ioh().ProblemClass.PBO
     try:
-        suite = ioh.ProblemClass.PBO
-        original = ioh.get_problem(problem.function, problem.instance, problem.n, suite)
+        original = _ioh().get_problem(problem.function, problem.instance, problem.n, suite)
     except ValueError as error:
         raise ValueError(f"ioh has no {problem.function} with n={problem.n}: {error}") from None
     if (given := problem.given_optimum) is not None:
@@ -104,7 +93,5 @@ def _made(problem: IOHByName) -> Problem:
     try:
         return from_ioh(original)
     except ValueError as error:
-        advice = re.sub(
-            r"sim.from_ioh\(problem, optimum=(.*?)\)", r"the key optimum = \1", str(error)
-        )
-        raise ValueError(advice.replace("math.inf", UNKNOWN)) from None
+        call, said = r"sim.from_ioh\(problem, optimum=(.*?)\)", str(error).replace("math.", "")
+        raise ValueError(re.sub(call, r"the key optimum = \1", said)) from None

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from sim import Run, Runs, require_runnable, single_run
@@ -23,7 +23,7 @@ MAX_RUNS = 10**7  # of all cells together
 MAX_TEXT = 200  # characters of a title or a label
 
 
-def whole_of(role: str) -> str:
+def _whole_of(role: str) -> str:
     """Whether a role belongs to the "problem" or to the "algorithm"."""
     return "problem" if role in ("problem", "noise") else "algorithm"
 
@@ -33,22 +33,27 @@ def keys_deciding(what: str, settings: Settings) -> list[str]:
 
     Where a `Named` function has a parameter such as ``target``, that key is left to it.
     """
-    named = {role: x for role in ROLES if isinstance(x := settings.get(role), Named)}
-    keys = [what, *keys_of(what, settings.get(what))]
+    named = {role: x.parameters for role in ROLES if isinstance(x := settings.get(role), Named)}
+    keys = [what, *keys_of(what, settings[what])]
     if what == "problem":
-        keys += [
-            key for key in VARIANT_KEYS if all(key not in x.parameters for x in named.values())
-        ]
-    keys += [
-        key for role in PARTS if role in keys and role in named for key in named[role].parameters
-    ]
+        keys += [key for key in VARIANT_KEYS if not any(key in x for x in named.values())]
+    keys += [key for role in PARTS if role in keys for key in named.get(role, ())]
     return [key for key in dict.fromkeys(keys) if key in settings]
+
+
+def build_once(what: str, settings: Settings, built: dict[Any, Any]) -> Any:
+    """`build`, unless ``built`` already holds what the same settings made."""
+    taken = {key: settings[key] for key in keys_deciding(what, settings)}
+    identity = tuple((key, type(value), value) for key, value in taken.items())
+    if identity not in built:
+        built[identity] = build(what, taken)
+    return built[identity]
 
 
 def build(what: str, settings: Settings) -> tuple[Any, tuple[Own, ...]]:
     """The "algorithm" or the "problem" that the settings describe, and its named parts."""
     name = settings.get(what)
-    roles = [x for x in PARTS if whole_of(x) == what and isinstance(settings.get(x), Named)]
+    roles = [x for x in PARTS if _whole_of(x) == what and isinstance(settings.get(x), Named)]
     parts = [settings[role].made(role, settings) for role in roles]
     given = {**settings, **{part.role: part.thing for part in parts}}
     if what == "problem" and is_ioh(name):
@@ -66,7 +71,7 @@ def build(what: str, settings: Settings) -> tuple[Any, tuple[Own, ...]]:
     return problem, (replace(own, variant=tuple(variant.items())), *parts)
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True)
 class Cell:
     """A configuration with a seed and a budget. Its runs are numbered from 0.
 
@@ -88,18 +93,11 @@ class Cell:
     problem: Problem
     seed: int
     budget: int
-    own: tuple[Own, ...] = ()
+    own: tuple[Own, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         set_fields(self, problem=as_problem(self.problem), seed=integer("seed", self.seed, least=0))
         set_fields(self, budget=integer("budget", self.budget, least=1))
-
-    def __repr__(self) -> str:
-        own = f", own={[part.name for part in self.own]}" if self.own else ""
-        return (
-            f"Cell(algorithm={self.algorithm!r}, problem={self.problem!r}, seed={self.seed}, "
-            f"budget={self.budget}{own})"
-        )
 
     @classmethod
     def of(cls, algorithm: Any, problem: Any, seed: int, budget: int) -> "Cell":
@@ -111,16 +109,16 @@ class Cell:
         return cls(algorithm, problem, seed, budget, own_problem + own_algorithm)
 
     @classmethod
-    def from_settings(cls, settings: Settings) -> "Cell":
-        """The cell with these `settings`."""
-        problem, own_problem = build("problem", settings)
-        algorithm, own_algorithm = build("algorithm", settings)
-        own = own_problem + own_algorithm
-        return cls(algorithm, problem, settings["seed"], settings["budget"], own)
+    def from_settings(cls, settings: Settings, built: dict[Any, Any] | None = None) -> "Cell":
+        """The cell with these `settings`. Cells with one ``built`` share equal parts."""
+        make = build if built is None else partial(build_once, built=built)
+        problem, own = make("problem", settings)
+        algorithm, more = make("algorithm", settings)
+        return cls(algorithm, problem, settings["seed"], settings["budget"], own + more)
 
     def spec(self, what: str) -> dict[str, Any]:
         """The settings of the "algorithm" or the "problem". Rationals are exact, as text."""
-        thing, parts = getattr(self, what), [x for x in self.own if whole_of(x.role) == what]
+        thing, parts = getattr(self, what), [x for x in self.own if _whole_of(x.role) == what]
         texts = {key: x for part in parts for key, x in part.settings + part.variant}
         if what in texts:
             return texts
@@ -129,10 +127,8 @@ class Cell:
         try:
             return spec_of(thing, **texts)
         except ValueError:
-            raise ValueError(
-                f"a store needs a name for {thing!r:.80}: give it as Named('my-{what}', …), or "
-                "run it with store=None"
-            ) from None
+            remedy = f"give it as Named('my-{what}', …), or run it with store=None"
+            raise ValueError(f"a store needs a name for {thing!r:.80}: {remedy}") from None
 
     @property
     def configuration(self) -> dict[str, Any]:
@@ -169,27 +165,21 @@ class Cell:
 
     def outline(self) -> dict[str, Any]:
         """What `from_outline` needs, beyond the settings, to stand in for the named parts."""
-        outline: dict[str, Any] = {
-            x: list(self.spec(x)) for x in {whole_of(y.role) for y in self.own}
-        }
+        keys = {what: list(self.spec(what)) for what in {_whole_of(x.role) for x in self.own}}
         optimum = None if self.problem.optimum is None else float(real(self.problem.optimum))
-        return outline | {"optimum": optimum, "first_cost": self.algorithm.first_cost}
+        return {**keys, "optimum": optimum, "first_cost": self.algorithm.first_cost}
 
     @classmethod
     def from_outline(cls, settings: Settings, outline: Mapping[str, Any]) -> "Cell":
         """A cell as a store holds it. A part with a user's code can be shown, but not run."""
         things, own = {}, []
         theirs = set(VARIANT_KEYS).intersection(outline.get("algorithm", ()))
+        built_in = {key: value for key, value in settings.items() if key not in theirs}
         for what in ("problem", "algorithm"):
             if what not in outline:
-                things[what], _ = build(
-                    what, {k: x for k, x in settings.items() if k not in theirs}
-                )
+                things[what], _ = build(what, built_in)
                 continue
-            spec = {
-                key: tuple(settings[key]) if key == "values" else settings[key]
-                for key in outline[what]
-            }
+            spec = {key: settings[key] for key in outline[what]}
             own.append(Own(what, tuple(spec.items())))
             name, *rest = (f"{key}={x}".replace(OWN, "") for key, x in spec.items())
             text, lam = f"{name.partition('=')[2]}({', '.join(rest)})", spec.get("lam", 1)
@@ -258,8 +248,6 @@ def require_within(limit: int, what: str, count: int) -> None:
 def require_text(name: str, text: Any) -> str:
     """A title or a label, if it is one short line of text."""
     if not isinstance(text, str) or len(text) > MAX_TEXT or re.search(r"[\x00-\x1f\x7f]", text):
-        raise ValueError(
-            f"{name} must be text in quotes, one line of at most {MAX_TEXT} characters, not "
-            f"{text!r:.60} (in TOML, single quotes keep a backslash)"
-        )
+        wanted = f"{name} must be text in quotes, one line of at most {MAX_TEXT} characters"
+        raise ValueError(f"{wanted}, not {text!r:.60} (in TOML, single quotes keep a backslash)")
     return text

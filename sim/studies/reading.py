@@ -4,27 +4,18 @@ import math
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal
-from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias, get_type_hints
 
+from sim.studies import plan
 from sim.studies.formulas import Formula
-from sim.studies.ioh_problems import INFINITY, is_ioh
+from sim.studies.ioh_problems import INFINITY, IOHByName, is_ioh
 from sim.studies.named import PARTS, Named
-from sim.studies.plan import (
-    MAX_CELLS,
-    Cell,
-    Curve,
-    Study,
-    build,
-    keys_deciding,
-    require_text,
-    require_within,
-)
+from sim.studies.plan import MAX_CELLS, Cell, Curve, Study, require_text, require_within
 from sim.studies.settings import CLASSES, KEYS, Settings, keys_of, numbers_of
 from theory.model.mutations import FlipLaw
 from theory.model.spec import KINDS, SYNONYMS, VARIANT_KEYS, choose, leaves_rate_to_chi
@@ -32,6 +23,7 @@ from theory.support.arguments import exact, plain, rational
 
 _DEFAULTS: dict[str, Any] = {"algorithm": ["ea"], "seed": [1], "budget": [10**8]}
 _SINGLE = {"runs": 100, "title": "", "label": ""}
+_HINTS = {"chi": ' (the rate of mutation = "bitwise")', "mu": " (a UMDA takes ratio or mu)"}
 
 #: The values of some keys. It stands for all their combinations.
 Grid: TypeAlias = dict[str, list[Any]]
@@ -108,7 +100,7 @@ def study_from(table: Mapping[str, Any]) -> Study:
     _require_taken(shared.keys() - taken - overridden, [grid for _, grid in labelled])
     count = sum(math.prod(map(len, grid.values())) for _, grid in labelled)
     require_within(MAX_CELLS, "configurations", count)
-    curves = _cells(labelled, {key for _, grid in labelled for key in grid})
+    curves = _cells(labelled)
     return Study(tuple(curves), **single, curves=curves)
 
 
@@ -172,10 +164,8 @@ def _value(key: str, item: Any) -> Any:
 
 def _range(key: str, table: Mapping[str, Any]) -> list[Any]:
     ends = _by_key(f"a key of the range of {key}", table, ("from", "to", "step"))
-    if missing := sorted({"from", "to"} - ends.keys()):
-        raise ValueError(f"the range of {key} needs a value for '{missing[0]}'")
-    first = rational(f"{key}.from", ends["from"])
-    last = rational(f"{key}.to", ends["to"], least=first)
+    first = rational(f"{key}.from", ends.get("from"))
+    last = rational(f"{key}.to", ends.get("to"), least=first)
     if "step" not in ends and not (first.is_Integer and last.is_Integer):
         raise ValueError(f"the range of {key} needs a value for 'step'")
     step = rational(f"{key}.step", ends.get("step", 1), above=0)
@@ -206,18 +196,12 @@ def _grids(swept: Grid) -> Iterator[Grid]:
             }
 
 
-@cache
 def _whole_keys(role: str, name: Any) -> set[str]:
     """The keys of a problem, an algorithm or a part that only whole numbers can fill."""
-    hints = get_type_hints(CLASSES[role][name]) if name in CLASSES[role] else {}
-    whole = {key for key, kind in hints.items() if kind is int}
-    if role == "problem":
-        return whole | {"n"} if isinstance(name, Named) else whole | {"n", "instance"}
-    if role == "algorithm":
-        return (
-            {"lam"} if isinstance(name, Named) else whole | {"mu"}.intersection(keys_of(role, name))
-        )
-    return whole
+    if isinstance(name, Named):
+        return {"n" if role == "problem" else "lam"}
+    hints = get_type_hints(CLASSES[role].get(name, IOHByName)) | {"mu": int, "instance": int}
+    return {key for key in keys_of(role, name) if hints.get(key) is int}
 
 
 def _with_formula(key: str, value: Any, is_whole: bool, is_own: bool) -> Any:
@@ -239,101 +223,60 @@ def _with_formula(key: str, value: Any, is_whole: bool, is_own: bool) -> Any:
 
 
 def _require_taken(keys: Iterable[str], grids: list[Grid], place: str = "") -> None:
-    unused = sorted(set(keys).difference(*grids))
-    if unused:
-        names = (x for what in KINDS for grid in grids for x in grid[what])
-        hint = {
-            "chi": ' (it is the rate of mutation = "bitwise")',
-            "mu": " (a UMDA takes ratio or mu, not both)",
-        }
-        raise ValueError(
-            f"{unused[0]} is not a parameter of any of {', '.join(map(str, dict.fromkeys(names)))}"
-            f"{place}{hint.get(unused[0], '')}"
-        )
+    if unused := min(set(keys).difference(*grids), default=""):
+        names = dict.fromkeys(str(x) for what in KINDS for grid in grids for x in grid[what])
+        hint = _HINTS.get(unused, "")
+        raise ValueError(f"{unused} is not a parameter of any of {', '.join(names)}{place}{hint}")
 
 
-def _cells(
-    labelled: list[tuple[str, Grid]], keys: Collection[str]
-) -> dict[Cell, tuple[Curve, ...]]:
-    """All cells, problem by problem, each with its curves. ``keys`` are those of the study."""
-    builder = _Builder(keys)
+def _cells(labelled: list[tuple[str, Grid]]) -> dict[Cell, tuple[Curve, ...]]:
+    """All cells, problem by problem, each with its curves."""
+    keys, built = {key for _, grid in labelled for key in grid}, dict[Any, Any]()
     by_problem: dict[Any, dict[Cell, dict[Curve, None]]] = {}
     for label, grid in labelled:
         for values in product(*grid.values()):
-            cell, formulas = builder.cell(dict(zip(grid, values, strict=True)))
+            settings = dict(zip(grid, values, strict=True))
+            pending = {key: x for key, x in settings.items() if isinstance(x, Pending)}
+            formulas = tuple((key, f"{x.prefix}{x.formula}") for key, x in pending.items())
+            settings = {key: x for key, x in settings.items() if key not in pending}
+            try:
+                while pending:
+                    _evaluate_one(pending, settings, keys, built)
+                cell = Cell.from_settings(settings, built)
+            except ValueError as error:
+                given = [f"{k} = {x!r} is {settings[k]}" for k, x in formulas if k in settings]
+                raise ValueError(f"{error} ({', '.join(given)})" if given else error) from None
             curves = by_problem.setdefault(cell.problem, {}).setdefault(cell, {})
             curves[Curve(label, formulas)] = None
     return {cell: tuple(x) for cells in by_problem.values() for cell, x in cells.items()}
 
 
-class _Builder:
-    """Makes cells, and each problem and algorithm among them only once."""
+def _evaluate_one(pending: dict[str, Pending], known: Any, keys: set[str], built: Any) -> None:
+    """Move one formula's value to the ``known``. ``keys`` are those of the whole study."""
+    # Parts go first, since their parameters have names.
+    order = sorted(pending, key=lambda key: key not in PARTS)
+    free = [key for key in order if not pending[key].formula.names & pending.keys()]
+    if not free:
+        raise ValueError(f"the formulas for {' and '.join(pending)} go round in a circle")
+    numbers = numbers_of(known, keys)
+    if not any(pending[key].formula.names <= numbers.keys() for key in free):
+        numbers = _defaults(known, pending, built) | numbers
+    # One that is not ready says what it lacks.
+    key = min(free, key=lambda x: not pending[x].formula.names <= numbers.keys())
+    try:
+        known[key] = pending.pop(key).at(numbers)
+    except ValueError as error:
+        raise ValueError(f"{key} = {error}") from None
 
-    def __init__(self, keys: Collection[str]) -> None:
-        self._keys = keys
-        self._built: dict[tuple[Any, ...], Any] = {}
 
-    def cell(self, settings: dict[str, Any]) -> tuple[Cell, tuple[tuple[str, str], ...]]:
-        """The cell of some settings, and the texts of the formulas among them."""
-        pending = {key: x for key, x in settings.items() if isinstance(x, Pending)}
-        formulas = tuple((key, f"{x.prefix}{x.formula}") for key, x in pending.items())
-        while pending:
-            self._evaluate_one(settings, pending)
-        try:
-            problem, own = self._build("problem", settings)
-            algorithm, more = self._build("algorithm", settings)
-            return Cell(
-                algorithm, problem, settings["seed"], settings["budget"], own + more
-            ), formulas
-        except ValueError as error:
-            given = ", ".join(f"{key} = {text!r} is {settings[key]}" for key, text in formulas)
-            raise ValueError(f"{error} ({given})" if given else error) from None
-
-    def _build(self, what: str, settings: Settings) -> Any:
-        taken = {key: settings[key] for key in keys_deciding(what, settings)}
-        identity = tuple((key, type(value), value) for key, value in taken.items())
-        if identity not in self._built:
-            self._built[identity] = build(what, taken)
-        return self._built[identity]
-
-    def _evaluate_one(self, settings: dict[str, Any], pending: dict[str, Pending]) -> None:
-        """Replace one formula by its value. Parts go first, since their parameters have names."""
-        free = [key for key, x in pending.items() if not x.formula.names & pending.keys()]
-        if not free:
-            raise ValueError(f"the formulas for {' and '.join(pending)} go round in a circle")
-        numbers = numbers_of({k: x for k, x in settings.items() if k not in pending}, self._keys)
-        if not any(pending[key].formula.names <= numbers.keys() for key in free):
-            numbers = self._defaults(settings) | numbers
-        # One that is not ready says what it lacks.
-        key = min(
-            free, key=lambda x: (not pending[x].formula.names <= numbers.keys(), x not in PARTS)
-        )
-        try:
-            settings[key] = pending.pop(key).at(numbers)
-        except ValueError as error:
-            raise ValueError(f"{key} = {error}") from None
-
-    def _defaults(self, settings: Settings) -> dict[str, Any]:
-        """The numbers that the study does not give, as far as they are known yet."""
-        takes_chi = "chi" in keys_of("algorithm", settings["algorithm"])
-        numbers = (
-            {"chi": 1}
-            if takes_chi and leaves_rate_to_chi(settings.get("mutation", "bitwise"))
-            else {}
-        )
-        known = {
-            k: x for k, x in settings.items() if k not in VARIANT_KEYS or not isinstance(x, Pending)
-        }
-        for what, sizes in (("problem", ["n"]), ("algorithm", ["lam", "mu", "ratio"])):
-            if not any(isinstance(known[key], Pending) for key in keys_deciding(what, known)):
-                thing, _ = self._build(what, known)
-                thing, keys = (
-                    getattr(thing, "plain", thing),
-                    [*sizes, *_whole_keys(what, known[what])],
-                )
-                numbers |= {
-                    key: getattr(thing, key)
-                    for key in keys
-                    if key in KEYS[:-2] and hasattr(thing, key)
-                }
-        return numbers
+def _defaults(known: Any, pending: dict[str, Any], built: Any) -> dict[str, Any]:
+    """The numbers that the study does not give, of the problem and the algorithm if complete."""
+    numbers: dict[str, Any] = {}
+    if "chi" in keys_of("algorithm", known["algorithm"]) and "mutation" not in pending:
+        numbers |= {"chi": 1} if leaves_rate_to_chi(known.get("mutation", "bitwise")) else {}
+    for what, sizes in (("problem", ["n"]), ("algorithm", ["lam", "mu", "ratio"])):
+        if not (pending.keys() - VARIANT_KEYS) & {*plan.keys_deciding(what, pending | known)}:
+            thing, _ = plan.build_once(what, known, built)
+            thing, names = getattr(thing, "plain", thing), [*sizes, *_whole_keys(what, known[what])]
+            numbers |= {name: getattr(thing, name) for name in names if hasattr(thing, name)}
+    return numbers

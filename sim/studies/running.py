@@ -49,7 +49,7 @@ def run_study(
     for cell in study.cells:
         _ = cell.key  # refuses what no store can keep, before a store is made
     with _pool(study, workers, scheduler) as pool, open_store(store, create=True) as opened:
-        ids = opened.register(study, checked_samples(study, opened, for_new_runs=True))
+        ids = opened.register(study, checked_samples(study, opened))
         ahead, done = study.size - sum(opened.count_known(x, study.runs) for x in ids.values()), 0
         progress("runs", done, ahead)
         for batch in pool.batches(_finished, _tasks(opened, ids, study.runs)):

@@ -30,12 +30,10 @@ _SYMBOLS = {"lam": "λ", "chi": "χ", "mu": "μ", "ratio": "λ/μ", "sigma": "σ
 
 
 def keys_of(role: str, name: Any) -> tuple[str, ...]:
-    """The keys that a problem, an algorithm or a named part takes by itself."""
+    """The parameters of a problem, an algorithm or a part, by its name."""
     if isinstance(name, Named):
         return tuple(name.parameters)
-    if role == "problem" and is_ioh(name):
-        return IOH_KEYS
-    return tuple(parameters(KINDS[role][name])) if role in KINDS else ()
+    return IOH_KEYS if is_ioh(name) else tuple(parameters(CLASSES[role][name]))
 
 
 def keys_in(rows: Iterable[Settings]) -> list[str]:

@@ -209,6 +209,7 @@ class Store:
         curves, entries = self._curves(), []
         for id, configuration, seed, budget, planned, title, label, own in rows:
             settings = json.loads(configuration) | {"seed": seed, "budget": budget}
+            settings |= {"values": tuple(settings["values"])} if "values" in settings else {}
             cell = Cell.from_outline(settings, json.loads(own or "{}"))
             entries.append(Entry(id, cell, planned, title, label, curves.get(id, (Curve(label),))))
         return entries

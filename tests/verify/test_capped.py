@@ -24,16 +24,16 @@ def test_the_median_interval_has_the_tabulated_ranks():
 def test_unsolved_runs_count():
     found = statistics([9] * 6 + [math.inf] * 4)
     assert (found.success_rate.value, found.ert.value) == (0.6, pytest.approx(460 / 6))
-    assert found.runtime_text == "9 [9, above the budget]"
+    assert found.cells()["median runtime"] == "9 [9, above the budget]"
 
 
 def test_the_median_is_above_the_budget_when_half_the_runs_are():
-    assert statistics([9] * 5 + [math.inf] * 5).runtime_text == "above the budget"
+    assert statistics([9] * 5 + [math.inf] * 5).cells()["median runtime"] == "above the budget"
 
 
 def test_few_successes_are_said_to_be_few():
-    assert statistics([9] * 4 + [math.inf] * 96).ert_text == "too few successes"
-    assert statistics([1, 2, 3]).runtime_text == "2 (few runs)"
+    assert statistics([9] * 4 + [math.inf] * 96).cells()["ERT, evaluations"] == "too few successes"
+    assert statistics([1, 2, 3]).cells()["median runtime"] == "2 (few runs)"
 
 
 @pytest.mark.parametrize("budget", [0.15, 1, 10])
@@ -44,6 +44,11 @@ def test_the_ert_interval_covers_the_mean_of_a_memoryless_runtime(budget):
 
 
 def test_a_mean_needs_every_run():
-    assert statistics([10, 20, 60]).mean_text == "30 [0, 95.72]"  # 30 ± 4.303·√(700/3)
+    assert (
+        statistics([10, 20, 60]).cells()["mean runtime"] == "30 [0, 95.72]"
+    )  # 30 ± 4.303·√(700/3)
     capped = statistics([10, 20, math.inf])
-    assert (capped.mean_runtime, capped.mean_text) == (None, "at least 43.33")  # (10+20+100)/3
+    assert (capped.mean_runtime, capped.cells()["mean runtime"]) == (
+        None,
+        "at least 43.33",
+    )  # (10+20+100)/3

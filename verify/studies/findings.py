@@ -1,8 +1,7 @@
 """A study's statistics: one point for each combination of its settings, one in memory at a time."""
 
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,18 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim import Runs
-from sim.studies import Entry, Store, Study, open_store
+from sim.studies import Entry, Store, Study, open_store, settings
 from sim.studies.behaviour import checked_samples
 from sim.studies.plan import MAX_RUNS
-from sim.studies.settings import (
-    as_numbers,
-    differing,
-    phrase,
-    shared,
-    symbol,
-    value_text,
-    with_mu,
-)
 from theory.runtime.enclosure import Enclosure, has_bounds, runtime_enclosure
 from theory.support.arguments import integer
 from theory.support.display import Result, Table, Verbatim
@@ -30,7 +20,7 @@ from theory.support.numeric import Real
 from theory.support.progress import Progress, silent
 from verify.bounds import judge
 from verify.capped import Mark, Statistics
-from verify.studies.layout import Place, split, with_targets
+from verify.studies.layout import Place, with_targets
 from verify.verdicts import Verdict
 
 #: How many bounds are sought by default. Each takes seconds.
@@ -89,9 +79,10 @@ class Point(Place):
     def row(self) -> dict[str, Any]:
         """The point as flat data. An infinite median is one above the budget."""
         found = self.statistics
-        row = as_numbers(with_mu(self.settings)) | {"label": self.label, "runs": found.runs}
+        row = settings.as_numbers(settings.with_mu(self.settings))
+        row |= {"label": self.label, "runs": found.runs}
         if self.curve.formulas:
-            row["formulas"] = phrase(dict(self.curve.formulas))
+            row["formulas"] = settings.phrase(dict(self.curve.formulas))
         estimates = ["median_best_fitness"]
         if self.has_optimum:
             row |= {"successes": found.successes, "bound": self.bound}
@@ -115,38 +106,33 @@ class Findings(Result):
     @property
     def verdicts(self) -> dict[str, Verdict]:
         """The verdict on each bound that was sought, by the settings of its point."""
-        return {phrase(x.settings): x.verdict for x in self.points if x.verdict is not None}
+        return {
+            settings.phrase(x.settings): x.verdict for x in self.points if x.verdict is not None
+        }
 
     def record(self) -> dict[str, Any]:
         points = [point.row() for point in self.points]
         return {"title": self.title, "points": points, "remarks": self.remarks}
 
     def table(self) -> Table:
-        settings = [point.stated for point in self.points]
-        keys, formulas = differing(settings), shared([dict(x.curve.formulas) for x in self.points])
-
-        def cells(point: Point) -> dict[str, str]:
-            found = point.statistics
-            row: dict[str, str] = {"label": Verbatim(point.label)}
-            row |= {symbol(key): value_text(key, point.stated.get(key, "")) for key in keys}
-            row["from"] = phrase({k: x for k, x in point.curve.formulas if k not in formulas})
-            if not point.has_optimum:
-                return row | {"runs": str(found.runs), "median best fitness": found.fitness_text}
-            row |= {"solved": f"{found.successes}/{found.runs}", "mean runtime": found.mean_text}
-            return row | {"median runtime": found.runtime_text, "ERT, evaluations": found.ert_text}
-
-        note = f"Settings: {phrase(shared(settings) | formulas)}. Brackets hold 95% intervals."
-        return table_of(
-            Verbatim(self.title or "Study"), map(cells, self.points), [note, *self.remarks]
-        )
+        stated, rows = [point.stated for point in self.points], []
+        columns = {settings.symbol(key): key for key in settings.differing(stated)}
+        formulas = settings.shared([dict(point.curve.formulas) for point in self.points])
+        for point in self.points:
+            row = {x: settings.value_text(k, point.stated.get(k, "")) for x, k in columns.items()}
+            own = settings.phrase({k: x for k, x in point.curve.formulas if k not in formulas})
+            found = point.statistics.cells(point.has_optimum)
+            rows.append({"label": Verbatim(point.label), **row, "from": own, **found})
+        common = settings.phrase(settings.shared(stated) | formulas)
+        notes = [f"Settings: {common}. Brackets hold 95% intervals.", *self.remarks]
+        return table_of(Verbatim(self.title or "Study"), rows, notes)
 
 
-def table_of(title: str, rows: Iterable[dict[str, Any]], notes: Sequence[str]) -> Table:
+def table_of(title: str, rows: list[dict[str, Any]], notes: list[str]) -> Table:
     """A table of rows that name their columns. A column that is empty throughout is left out."""
-    listed = list(rows)
-    names = dict.fromkeys(name for row in listed for name in row)
-    header = [name for name in names if any(row.get(name, "") != "" for row in listed)]
-    return Table(title, [[row.get(name, "") for name in header] for row in listed], header, notes)
+    names = dict.fromkeys(name for row in rows for name in row)
+    header = [name for name in names if any(row.get(name, "") != "" for row in rows)]
+    return Table(title, [[row.get(name, "") for name in header] for row in rows], header, notes)
 
 
 def spread(count: int, most: int) -> list[int]:
@@ -178,16 +164,10 @@ def contents(store: Store, only: Study | None) -> tuple[str, list[Pooled], list[
     if only is not None:
         checked_samples(only, store)
         stored = {entry.cell.key: entry for entry in entries}
+        found = {cell: stored[cell.key] for cell in only.cells if cell.key in stored}
         entries = [
-            replace(
-                x,
-                cell=cell,
-                planned=only.runs,
-                title=only.title or x.title,
-                curves=only.curves_of(cell) or x.curves,
-            )
-            for cell in only.cells
-            if (x := stored.get(cell.key))
+            Entry(x.id, c, only.runs, only.title or x.title, "", only.curves_of(c) or x.curves)
+            for c, x in found.items()
         ]
         lacking = (len(only.cells) - len(entries)) * only.runs
     lacking += sum(x.planned - store.count(x.id, x.planned) for x in entries)
@@ -200,16 +180,12 @@ def contents(store: Store, only: Study | None) -> tuple[str, list[Pooled], list[
         raise ValueError(f"the store holds no runs{'' if only is None else ' of this study'} yet")
     rows = [{k: x for k, x in entry.cell.settings.items() if k != "instance"} for entry in entries]
     optima = [entry.cell.problem.optimum for entry in entries]
-    placed = [
-        ((curve, tuple(row.items()), entry.cell.problem.optimum is None), entry)
-        for entry, row in zip(entries, with_targets(rows, optima), strict=True)
-        for curve in entry.curves
-    ]
-    pools = [
-        Pooled(Place(dict(row), curve), [entry for _, entry in group])
-        for (curve, row, _), group in split(placed, lambda pair: pair[0]).items()
-    ]
-    return title, pools, remarks
+    pools: dict[Any, Pooled] = {}
+    for entry, row, optimum in zip(entries, with_targets(rows, optima), optima, strict=True):
+        for curve in entry.curves:
+            key = curve, tuple(row.items()), optimum is None
+            pools.setdefault(key, Pooled(Place(row, curve), [])).entries.append(entry)
+    return title, list(pools.values()), remarks
 
 
 def examine(

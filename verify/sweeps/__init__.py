@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import astuple, dataclass
+from functools import partial
 from typing import Any
 
 from sim.studies.formulas import Formula
@@ -23,7 +24,7 @@ from verify.bounds import check_bound
 from verify.capped import EXACT, Mark
 from verify.studies.findings import Point, table_of
 from verify.studies.layout import Layout, split
-from verify.sweeps.cases import Case, cases_of
+from verify.sweeps.cases import Case, cases_of, value_of
 
 MAX_CLIMBER_N = 1000
 
@@ -69,6 +70,21 @@ class Checked(Point):
         value, low, high = astuple(self.verdict.mean)
         return Mark(x, value, low, high, math.nan, mark.lower, mark.upper, is_estimated=True)
 
+    def cells(self, has_claim: bool) -> dict[str, Any]:
+        """The case for a person, by headings. An exact value is one number."""
+        verdict, both, is_open = self.verdict, self.enclosure, self.exact is None
+        mean = f"{verdict.mean} *" if self.is_estimated else self.statistics.cells()["mean runtime"]
+        ratio = digits(verdict.ratio, 3) if verdict.ratio and (is_open or has_claim) else ""
+        return {
+            "mean [95% interval]": mean if is_open or not self.is_estimated else "",
+            "exact mean": "" if is_open else digits(self.exact, 6),
+            "lower bound": both.lower.text if is_open and both.lower.value else "",
+            "upper bound": both.upper.text if is_open and both.upper.applies else "",
+            "claim": verdict.bound.text if has_claim else "",
+            "claim/mean" if has_claim else "upper/mean": ratio,
+            "verdict": verdict.status if verdict.findings else "",
+        }
+
     def row(self) -> dict[str, Any]:
         """The case as flat data."""
         case, mean = self.case, self.verdict.mean
@@ -112,45 +128,20 @@ class Sweep(Result):
 
     def table(self) -> Table:
         title, common = Layout(self.points, self.parameter).common([self.parameter])
-        rows, notes = [row for x in self.curves.values() for row in self._rows(x)], []
-        if len(self.curves) == 1:
-            title = f"{self.points[0].label} on {title}"
-        elif common:
-            notes.append(f"Settings: {common}.")
+        is_alone, key, rows = len(self.curves) == 1, self.parameter, []
+        for name, curve in self.curves.items():
+            changing = set(differing([point.stated for point in curve])) - {key}
+            along = [x for x in (*ALGORITHM_KEYS, "target") if x in changing]  # as λ with n
+            for point in curve:
+                row = {"algorithm": "" if is_alone else Verbatim(name), symbol(key): point.case.x}
+                row["with"] = phrase(point.stated, along) if key in point.stated else ""
+                rows.append(row | point.cells(bool(self.claim)))
+        notes = [f"Settings: {common}."] if common and not is_alone else []
         if self.claim:
             notes.append(f"The verdicts are on the claimed bound, {self.claim}.")
         if any(point.is_estimated and point.exact is None for point in self.points):
-            notes.append(
-                "* Runs cannot finish: a rare-event estimate, with an approximate interval."
-            )
-        return table_of(title, rows, notes)
-
-    def _rows(self, curve: list[Checked]) -> Iterable[dict[str, Any]]:
-        varying = [
-            key
-            for key in differing([x.stated for x in curve])
-            if key in (*ALGORITHM_KEYS, "target")
-        ]
-        is_alone = len(curve) == len(self.points)
-        follows = self.parameter in ALGORITHM_KEYS or self.parameter not in curve[0].settings
-        for point in curve:
-            verdict, both, is_open = point.verdict, point.enclosure, point.exact is None
-            mean = f"{verdict.mean} *" if point.is_estimated else point.statistics.mean_text
-            ratio = digits(verdict.ratio, 3) if verdict.ratio and (is_open or self.claim) else ""
-            yield {
-                "algorithm": "" if is_alone else Verbatim(point.label),
-                symbol(self.parameter): point.case.x,
-                "with": ""
-                if follows
-                else phrase(point.stated, [x for x in varying if x != self.parameter]),
-                "mean [95% interval]": mean if is_open or not point.is_estimated else "",
-                "exact mean": "" if is_open else digits(point.exact, 6),
-                "lower bound": both.lower.text if is_open and both.lower.value else "",
-                "upper bound": both.upper.text if is_open and both.upper.applies else "",
-                "claim": verdict.bound.text if self.claim else "",
-                "claim/mean" if self.claim else "upper/mean": ratio,
-                "verdict": verdict.status if verdict.findings else "",
-            }
+            notes.append("* Runs cannot finish, so this is an estimate of rare events.")
+        return table_of(f"{self.points[0].label} on {title}" if is_alone else title, rows, notes)
 
 
 def sweep(
@@ -201,68 +192,45 @@ def sweep(
     >>> [str(point.verdict.status) for point in result.points]
     ['consistent', 'consistent']
     """
-    cases = cases_of(ea, problems, over, target)
-    claims = [case.value_of("bound", bound) for case in cases]
-    budgets = [x if (x := case.value_of("budget", budget)) is budget else int(x) for case in cases]
-    given = [
-        levels(x.problem).at(x.ea.mutation or 1, n=x.problem.n) if levels else None for x in cases
-    ]
-    is_alone = len({case.line for case in cases}) == 1
-    climbers: dict[int, Real | None] = {}
-    if certify and is_alone and any(case.ea != OnePlusOne() for case in cases):
-        climbers = {
-            k: _hill_climber(x) for k, x in {id(x.problem): x.problem for x in cases}.items()
-        }
+    cases = cases_of(ea, problems, over, target, across=True)
+    claims = [value_of("bound", bound, case.numbers, case.x) for case in cases]
+    budgets = [value_of("budget", budget, case.numbers, case.x) for case in cases]
+    given = [levels and levels(x.problem).at(x.ea.mutation or 1, n=x.problem.n) for x in cases]
+    compares = certify and len({case.line for case in cases}) == 1
+    has_climber = compares and any(case.ea != OnePlusOne() for case in cases)
     points: list[Checked] = []
     with watched(progress) as report:
+        check = partial(check_bound, runs=runs, seed=seed, workers=workers, progress=report)
         for case, claim, limit, own in zip(cases, claims, budgets, given, strict=True):
             report("cases", len(points), len(cases))
-            pair = case.ea, case.problem
-            bounds, both = _certified(case, own, is_alone) if certify else _uncertified(case)
-            options: dict[str, Any] = {
-                "runs": runs,
-                "seed": seed,
-                "budget": limit,
-                "workers": workers,
-            }
-            verdict = check_bound(
-                *pair, both if claim is None else claim, **options, progress=report
-            )
-            has_term = certify and is_alone and isinstance(case.ea, EA) and has_leading_term(*pair)
+            pair: Any = case.ea, case.problem
+            limit = limit if limit is budget else int(limit)
+            bounds, both = _bounds(case, own if levels else case.problem, certify, compares)
+            verdict: Any = check(*pair, both if claim is None else claim, budget=limit)
+            has_term = compares and isinstance(case.ea, EA) and has_leading_term(*pair)
             found = {"case": case, "bounds": bounds, "enclosure": both, "verdict": verdict}
             found["leading_term"] = leading_term(*pair).value if has_term else None
-            found["hill_climber"] = climbers.get(id(case.problem))
+            found["hill_climber"] = _hill_climber(case.problem) if has_climber else None
             points.append(Checked.of(case, verdict.runs, both, **found))
         report("cases", len(cases), len(cases))
     text = "your function" if is_function(bound) else "" if bound is None else str(bound)
     return Sweep(cases[0].ea, tuple(points), Formula(bound) if isinstance(bound, str) else text)
 
 
-def _certified(
-    case: Case, levels: Levels | None, by_every_method: bool
-) -> tuple[Bounds, Enclosure]:
+def _bounds(case: Case, known: Any, certify: bool, every_method: bool) -> tuple[Bounds, Enclosure]:
     """The upper bounds and the enclosure. It is quicker to seek only the tightest."""
-    known = case.problem if levels is None else levels
-    if not has_bounds(case.ea, known):
-        return _uncertified(case)
-    if by_every_method and (levels is not None or case.problem.has_levels):
+    if not (certify and has_bounds(case.ea, known)):
+        upper = Bound(case.ea, case.problem, "none", reason="No bound was sought or is known.")
+        lower = Bound(case.ea, case.problem, "none", 0.0, reason=upper.reason, side=Side.LOWER)
+        return Bounds((upper,)), Enclosure(case.ea, case.problem, lower, upper)
+    if every_method and (isinstance(known, Levels) or known.has_levels):
         bounds = runtime_bounds(case.ea, known)
         return bounds, enclosure_with(bounds)
     both = runtime_enclosure(case.ea, known)
     return Bounds((both.upper,)), both
 
 
-def _uncertified(case: Case) -> tuple[Bounds, Enclosure]:
-    reason = "No certified bound was sought or is known."
-    upper = Bound(case.ea, case.problem, "none", reason=reason)
-    lower = Bound(case.ea, case.problem, "none", 0.0, reason=reason, side=Side.LOWER)
-    return Bounds((upper,)), Enclosure(case.ea, case.problem, lower, upper)
-
-
 def _hill_climber(problem: Problem) -> Real | None:
     """The exact runtime of the (1+1) EA at χ = 1, where that is quick to find."""
-    if not (
-        2 <= problem.n <= MAX_CLIMBER_N and (problem.by_ones is not None or problem.free_riders)
-    ):
-        return None
-    return one_plus_one_runtime(problem)
+    is_solved = problem.by_ones is not None or problem.free_riders
+    return one_plus_one_runtime(problem) if is_solved and 2 <= problem.n <= MAX_CLIMBER_N else None

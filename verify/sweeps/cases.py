@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import sympy
@@ -16,7 +15,7 @@ from sim.studies.settings import keys_in, numbers_of, variant_of
 from theory.model.algorithms import Algorithm, Sampler
 from theory.model.mutations import name_of
 from theory.model.problems import Problem
-from theory.model.spec import SYNONYMS, has_spec, spec_of
+from theory.model.spec import ALGORITHMS, SYNONYMS, has_spec, spec_of
 from theory.support.arguments import exact, is_symbolic, listed, rational
 from verify.studies.layout import Layout, Place, split, with_targets
 
@@ -32,84 +31,72 @@ class Case(Place):
     parameter: str
     x: int | float
 
-    @classmethod
-    def of(
-        cls, ea: Algorithm, problem: Problem, parameter: str, x: Any, label: str, line: int
-    ) -> "Case":
-        """The case, with the settings of its parts."""
-        settings = _problem_settings(problem) | _algorithm_settings(ea)
-        if float(exact(numbers_of(settings).get(parameter, x + 1))) != x:
-            settings[parameter] = x
-        return cls(settings, Curve(label), ea, problem, parameter, x, line=line)
-
-    @cached_property
+    @property
     def numbers(self) -> dict[str, Any]:
         """What a formula may name here."""
         return {"lam": self.ea.lam} | numbers_of(self.settings)
 
-    def value_of(self, name: str, given: Any) -> Any:
-        """A number as it is, or the value of a formula in text or in sympy, or of a function."""
-        if isinstance(given, str):
-            return Formula(given).at(self.numbers)
-        if is_function(given):
-            return _called(given, self.numbers, self.x)
-        if isinstance(given, sympy.Expr) and is_symbolic(given):
-            names = {x: SYNONYMS.get(x.name, x.name) for x in given.free_symbols}
-            if missing := sorted(set(names.values()) - self.numbers.keys()):
-                known = ", ".join(self.numbers)
-                raise ValueError(f"{name} uses {missing[0]}, but only {known} are known")
-            return given.subs({x: exact(self.numbers[key]) for x, key in names.items()}).doit()
-        return given
+
+def value_of(name: str, given: Any, numbers: Mapping[str, Any], x: Any) -> Any:
+    """A number as it is, or the value of a formula in text or in sympy, or of a function."""
+    if isinstance(given, str):
+        return Formula(given).at(numbers)
+    if is_function(given):
+        return _called(given, numbers, x)
+    if isinstance(given, sympy.Expr) and is_symbolic(given):
+        names = {symbol: SYNONYMS.get(symbol.name, symbol.name) for symbol in given.free_symbols}
+        if missing := sorted(set(names.values()) - numbers.keys()):
+            raise ValueError(f"{name} uses {missing[0]}, but only {', '.join(numbers)} are known")
+        return given.subs({symbol: exact(numbers[key]) for symbol, key in names.items()}).doit()
+    return given
 
 
-def _algorithm_settings(algorithm: Algorithm) -> dict[str, Any]:
-    if isinstance(algorithm, Sampler):
-        return {"algorithm": f"sampler {name_of(algorithm.step)}", "lam": algorithm.lam}
-    parts = {role: getattr(algorithm, role, None) for role in ("selection", "mutation")}
-    return spec_of(algorithm, **{k: f"{OWN}{x}" for k, x in parts.items() if x and not has_spec(x)})
+def _settings(ea: Algorithm, problem: Problem, parameter: str, x: Any) -> dict[str, Any]:
+    """The settings of a case. The swept parameter is among them, if no part has it."""
+    parts = {role: getattr(ea, role, None) for role in ("selection", "mutation")}
+    own = {role: f"{OWN}{part}" for role, part in parts.items() if part and not has_spec(part)}
+    name = f"sampler {name_of(ea.step)}" if isinstance(ea, Sampler) else type(ea).__name__
+    is_built_in = type(ea) in ALGORITHMS.values()
+    settings = spec_of(ea, **own) if is_built_in else {"algorithm": name, "lam": ea.lam}
+    settings |= _problem_settings(problem)
+    is_known = _plain_number(numbers_of(settings).get(parameter, x + 1)) == x
+    return settings if is_known else settings | {parameter: x}
 
 
 def _problem_settings(problem: Problem) -> dict[str, Any]:
     plain, variant = problem.plain, variant_of(problem)
     if problem.noise and not problem.noise.has_law:
         variant["noise"] = OWN + variant["noise"]
-    own = {"problem": type(plain).__name__, "n": plain.n}
-    spec = spec_of(plain) if has_spec(plain) else own
+    spec = spec_of(plain) if has_spec(plain) else {"problem": type(plain).__name__}
     return {key: x for key, x in spec.items() if key != "values"} | {"n": plain.n} | variant
 
 
-def cases_of(algorithms: Any, problems: Any, over: Any, target: Any = None) -> list[Case]:
-    """The cases line by line, each in the order of its parameter, and each line with a name."""
-    sources = labelled(algorithms)
-    if over is None:
-        parameter, places = _found_places(list(problems) if _is_list(problems) else [problems])
-    else:
-        parameter, places = _given_places(problems, over)
-        if parameter != "target" and not any(
-            map(is_function, [problems, *(x for _, x in sources)])
-        ):
-            raise ValueError(
-                f"to sweep it, give the algorithm or the problem as a function of {parameter}"
-            )
-    if len(places) * len(sources) > MAX_CASES:
-        raise ValueError(f"a sweep may have at most {MAX_CASES:,} cases: write a study")
-    cases = [
-        Case.of(algorithm_at(source, problem, {parameter: x}), problem, parameter, x, label, line)
-        for line, (label, source) in enumerate(sources)
-        for x, problem in sorted(places.items())
-    ]
-    if over is None and len(places) == 1 and not any(is_function(x) or k for k, x in sources):
-        cases = _across_algorithms(cases)
-    if target is not None:
-        problems = [case.problem.until(case.value_of("target", target)) for case in cases]
-        cases = [
-            Case.of(c.ea, x, c.parameter, c.x, c.label, c.line or 0)
-            for c, x in zip(cases, problems, strict=True)
-        ]
-    return named(cases)
+def cases_of(algorithms: Any, problems: Any, over: Any, target: Any, across: bool) -> list[Case]:
+    """The cases line by line, each in the order of its parameter, and each line with a name.
+
+    ``across`` lets plain algorithms on one problem form lines along one of their own numbers.
+    """
+    sources = [("", x) for x in (algorithms if _is_list(algorithms) else [algorithms])]
+    if isinstance(algorithms, Mapping):
+        sources = [(str(label), source) for label, source in algorithms.items()]
+    has_function = any(map(is_function, [problems, *(source for _, source in sources)]))
+    key, places = _found_places(problems) if over is None else _given_places(problems, over)
+    if over is not None and key != "target" and not has_function:
+        raise ValueError(f"to sweep it, give the algorithm or the problem as a function of {key}")
+    if not 0 < len(places) * len(sources) <= MAX_CASES:
+        raise ValueError(f"a sweep needs an algorithm, and has at most {MAX_CASES:,} cases")
+    cases = []
+    for line, (label, source) in enumerate(sources):
+        for x, problem in sorted(places.items()):
+            numbers = numbers_of(_problem_settings(problem)) | {key: x}
+            ea = _algorithm(source, numbers, x)
+            cut = problem.until(value_of("target", target, numbers, x))
+            cases.append(Case(_settings(ea, cut, key, x), Curve(label), ea, cut, key, x, line=line))
+    is_plain = over is None and not (has_function or isinstance(algorithms, Mapping))
+    return _named(_across_algorithms(cases) if across and is_plain and len(places) == 1 else cases)
 
 
-def named(cases: list[Case]) -> list[Case]:
+def _named(cases: list[Case]) -> list[Case]:
     """Give each line a label of its own: the user's, or what tells it from the others."""
     axes, names, found = [cases[0].parameter], [], []
     layout = Layout(cases, *axes)
@@ -120,24 +107,11 @@ def named(cases: list[Case]) -> list[Case]:
     return found
 
 
-def labelled(algorithms: Any) -> list[tuple[str, Any]]:
-    """Each of one or several algorithms after its label, which is empty unless a dict gives it."""
-    if isinstance(algorithms, Mapping):
-        found = [(str(label), source) for label, source in algorithms.items()]
-    else:
-        found = [("", x) for x in (algorithms if _is_list(algorithms) else [algorithms])]
-    return found or [("", None)]
-
-
-def algorithm_at(source: Any, problem: Problem, swept: Mapping[str, Any]) -> Algorithm:
-    """The algorithm itself, or what its function gives for the problem and the swept value."""
-    numbers = numbers_of(_problem_settings(problem)) | dict(swept)
-    algorithm = _called(source, numbers, *swept.values()) if is_function(source) else source
+def _algorithm(source: Any, numbers: Mapping[str, Any], x: Any) -> Algorithm:
+    algorithm = _called(source, numbers, x) if is_function(source) else source
     if not isinstance(algorithm, Algorithm):
-        raise ValueError(
-            "ea must be an algorithm, a function that gives one, or a list or dict of these, "
-            f"not {algorithm!r:.80}"
-        )
+        wanted = "ea must be an algorithm, a function that gives one, or a list or dict of these"
+        raise ValueError(f"{wanted}, not {algorithm!r:.80}")
     return algorithm
 
 
@@ -152,10 +126,8 @@ def _called(function: Callable[..., Any], numbers: Mapping[str, Any], x: Any) ->
     if needed and set(needed) <= numbers.keys():
         return function(**{name: _plain_number(numbers[name]) for name in needed})
     if len(needed) > 1:
-        raise ValueError(
-            f"{name_of(function)} takes {', '.join(needed)}, but the sweep has only "
-            f"{', '.join(numbers)}: give it as a function of those"
-        )
+        takes = f"{name_of(function)} takes {', '.join(needed)}"
+        raise ValueError(f"{takes}, but must be a function of some of {', '.join(numbers)}")
     return function(x)
 
 
@@ -179,17 +151,16 @@ def _given_places(problem: Any, over: Any) -> tuple[str, dict[Any, Problem]]:
     return parameter, {x: problem.until(x if parameter == "target" else None) for x in values}
 
 
-def _found_places(given: list[Any]) -> tuple[str, dict[Any, Problem]]:
+def _found_places(given: Any) -> tuple[str, dict[Any, Problem]]:
+    given = list(given) if _is_list(given) else [given]
     if any(map(is_function, given)):
         raise ValueError('a function for the problem needs its values, as over={"n": [10, 20]}')
     problems = list(map(as_problem, given))
     rows = with_targets(list(map(_problem_settings, problems)), (x.optimum for x in problems))
     parameter, count = _most_varied(list(map(numbers_of, rows)))
     if len({row["problem"] for row in rows}) != 1 or count < len(rows):
-        raise ValueError(
-            "problems must be of one kind, and of different n or different in another number, "
-            f"not {problems!r:.200}"
-        )
+        wanted = "problems must be of one kind, and of different n or different in another number"
+        raise ValueError(f"{wanted}, not {problems!r:.200}")
     values = [_plain_number(numbers_of(row)[parameter]) for row in rows]
     return parameter, dict(zip(values, problems, strict=True))
 
@@ -209,6 +180,5 @@ def _across_algorithms(cases: list[Case]) -> list[Case]:
     cases = [replace(x, parameter=key, x=_plain_number(x.numbers[key])) for x in cases]
     rows = Layout(cases, key).rows
     lines = split(cases, lambda case: tuple((rows[case] | {key: None}).items())).values()
-    return [
-        replace(x, line=i) for i, line in enumerate(lines) for x in sorted(line, key=lambda x: x.x)
-    ]
+    ordered = (sorted(line, key=lambda case: case.x) for line in lines)
+    return [replace(case, line=i) for i, line in enumerate(ordered) for case in line]

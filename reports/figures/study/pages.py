@@ -1,7 +1,7 @@
 """Panels on sheets, under a title and the settings that they share."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from reports.chart import PAGE, Chart, Sheet, canvas, is_narrow, legend_below, literal
@@ -12,55 +12,41 @@ MAX_PANELS = 240
 
 
 class Page(NamedTuple):
-    """A sheet, with the axes and the points under each of its headings."""
+    """A sheet, with the axes and the points under each heading, and its legend's ``keys``."""
 
     figure: Sheet
-    panels: list[tuple[list[Any], list[Any]]]
-    number: int
+    panels: list[tuple[Any, list[Any]]]
+    points: list[Any]
+    keys: dict[str, Any]
+    suffix: str
 
-    @property
-    def points(self) -> list[Any]:
-        return [point for _, points in self.panels for point in points]
-
-    def chart(self, name: str, keys: Mapping[str, Any], caption: str, data: list[Any]) -> Chart:
-        """The finished page, with a legend of the ``keys``."""
+    def chart(self, name: str, caption: str, data: list[Any], first: Sequence[str] = ()) -> Chart:
+        """The finished page. In its legend, the curves that are called ``first`` go first."""
+        keys = {key: self.keys[key] for key in [*first, *self.keys] if key in self.keys}
         if keys:
             legend_below(self.figure, list(keys.values()), list(keys))
-        return Chart(
-            f"{name}-{self.number}" if self.number > 1 else name, self.figure, caption, data
-        )
+        return Chart(name + self.suffix, self.figure, caption, data)
 
 
-def pages(
-    layout: Layout[Any],
-    title: str,
-    axes: Sequence[str],
-    named: bool = False,
-    columns: int = 2,
-    repeats: int = 1,
-    **options: Any,
-) -> Iterator[Page]:
-    """The pages of a figure along some ``axes``. Each heading stands over ``repeats`` panels."""
+def pages(layout: Layout, title: str, axes: Any, named: bool, repeats: int) -> Iterator[Page]:
+    """The pages of a figure along some ``axes``. Each heading stands over ``repeats`` panels.
+
+    If the panels are ``named``, each curve has its own.
+    """
     groups = list(split(layout.points, lambda point: layout.heading(point, axes, named)).items())
     if len(groups) > MAX_PANELS:
-        raise ValueError(
-            f"a figure may have at most {MAX_PANELS} panels, not {len(groups)}: draw a part of the "
-            "study with --only, or export its runs as CSV"
-        )
+        raise ValueError(f"a figure has at most {MAX_PANELS} panels, not {len(groups)}: try --only")
     size = (NARROW_PANELS_A_PAGE if is_narrow() else PANELS_A_PAGE) // repeats
+    heading = "\n".join(filter(None, [literal(title), layout.subtitle(axes)]))
     for number, first in enumerate(range(0, len(groups), size), 1):
-        part = groups[first : first + size]
-        count = repeats * len(part)
-        across = 1 if is_narrow() else min(columns, count)
-        rows = math.ceil(count / across)
-        width, height = PAGE if across > 1 else 0.7 * PAGE, 0.6 + rows * (2.4 if rows == 1 else 1.8)
-        figure, grid = canvas(rows, across, width, height, squeeze=False, **options)
-        figure.suptitle(
-            "\n".join(filter(None, [literal(title), layout.subtitle(axes)])), fontsize="medium"
-        )
+        headings, parts = zip(*groups[first : first + size], strict=True)
+        count = repeats * len(parts)
+        columns = 1 if is_narrow() else min(2, count)
+        rows, width = math.ceil(count / columns), PAGE if columns > 1 else 0.7 * PAGE
+        figure, grid = canvas(rows, columns, width, max(3, 0.6 + 1.8 * rows), squeeze=False)
+        figure.suptitle(heading, fontsize="medium")
         for i, panel in enumerate(grid.flat):
-            panel.set_title(part[i // repeats][0]) if i < count else panel.remove()
-        panels = [
-            (list(grid.flat[i * repeats : (i + 1) * repeats]), x) for i, (_, x) in enumerate(part)
-        ]
-        yield Page(figure, panels, number)
+            panel.set_title(headings[i // repeats]) if i < count else panel.remove()
+        panels = list(zip(grid.flat[:count].reshape(-1, repeats), parts, strict=True))
+        points = [point for part in parts for point in part]
+        yield Page(figure, panels, points, {}, f"-{number}" if number > 1 else "")
