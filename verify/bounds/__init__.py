@@ -107,7 +107,7 @@ def check_bound(
         if budget is None:
             simulated = _runs_worth_having(run, ea, problem, runs, claim, is_direct)
         else:
-            simulated = run(runs, budget=budget)
+            simulated = run(runs=runs, budget=budget)
         most = math.inf if budget is None else runs * simulated.budget
         is_seen = has_seen_optimum(simulated) or _finds_optimum(run, simulated, most)
         verdict = judge(claim, simulated, optimum_seen=is_seen)
