@@ -283,6 +283,7 @@ SPECIAL = [
 def test_a_z_that_is_special_at_one_level_counts_there(z):
     proof = LevelProof("classic", 1001, z, 0.5, 0.1, 10000)
     assert proof.at().value == pytest.approx(3.2e16, rel=1e-6)
+    assert proof.closed_form.formula >= 3.2e16
     if z is not only_for_numbers:
         with pytest.raises(ValueError, match="singles out a level"):
             classic(z)
@@ -304,6 +305,11 @@ def test_a_function_that_reads_a_loops_variable_keeps_the_value_that_it_had():
     for proof, size in zip(proofs, (1000, 10), strict=True):
         assert proof.at(n=9, lam=9000).value == classic(1 / (size * n)).at(n=9, lam=9000).value
     assert "Assumes z_j = 1/(1000*n)" in proofs[0].at(n=9, lam=9000).assumptions[-1]
+
+
+def test_a_rate_too_small_for_a_float_keeps_its_size():
+    proof = LevelProof("classic", 2101, lambda j: 0.5**j, 0.5, 0.1, 10**6)
+    assert float(proof.at().value / 2**2100) == pytest.approx(32)
 
 
 def test_a_loop_that_counts_the_level_down_ends():
@@ -425,6 +431,7 @@ def test_a_leading_term_keeps_the_lesser_climb():
     z = RATES["falling"][0]
     proof = classic(lambda j: z(j) / n, n**5)
     assert proof.leading_term().formula == 32 * n**6 * log(n)
+    assert classic(1 / n, n).leading_term().formula == 32 * n**2 * log(n)
     assert proof.closed_form.leading_term().formula == 32 * n**6 * log(n)
 
 

@@ -55,7 +55,9 @@ class RateFunction(NamedTuple):
 
     def __call__(self, level: int) -> sympy.Expr:
         try:
-            return _in_j(self.function(level))
+            rate = self.function(level)
+            has_underflowed = isinstance(rate, float) and 0 <= rate < sys.float_info.min
+            return _in_j(self.function(sympy.Integer(level)) if has_underflowed else rate)
         except (ArithmeticError, LookupError) as error:
             raise ValueError(f"z must be defined at j = {level}, but it raised {error!r}") from None
 
@@ -66,7 +68,7 @@ class RateFunction(NamedTuple):
 
 
 def read_function(z: Callable[[Any], Any], m: sympy.Expr) -> RateFunction | list[sympy.Expr]:
-    """A function of j with its formula; or, if it takes no symbol, its value at each level."""
+    """A function of j with its formula; or its value at each level, where no formula is right."""
     formula, fault, is_symbolic_test = _on_symbol(z)
     if formula is None and (is_symbolic(m) or is_symbolic_test):
         raise ValueError(
@@ -74,10 +76,15 @@ def read_function(z: Callable[[Any], Any], m: sympy.Expr) -> RateFunction | list
             f"Piecewise, Eq, Min, exp and log, not with an if or math's functions; but {fault}"
         )
     function = RateFunction(z, formula, {})
-    return [function(x) for x in range(int(m) - 1)] if formula is None else function
+    if formula is not None and (is_symbolic(m) or m > MAX_PIECES):
+        return function
+    rates = [function(level) for level in range(int(m) - 1)]
+    errors = (formula.xreplace({j: sympy.Integer(i)}) / x - 1 for i, x in enumerate(rates))
+    agrees = formula is not None and all(x.is_comparable and abs(x) < 1e-9 for x in errors)
+    return function if agrees else rates
 
 
-def _on_symbol(z: Callable[[Any], Any]) -> tuple[sympy.Expr | None, str, bool]:
+def _on_symbol(z: Callable[[Any], Any]) -> tuple[Any, str, bool]:
     """z(j), or None and why not; and whether z compared j with another symbol.
 
     Python's ==, ``in`` and look-ups are silently false for a symbol. So the call is watched, in a

@@ -121,6 +121,8 @@ class Forms:
 
         def derive() -> Derivation:
             needed, notes = self._needed_lam(), []
+            if self.values[lam].is_Symbol and needed.has(self.values[lam]):
+                raise NoRule("The constants depend on λ, so (G3) is not solved for it.")
             if not all(sums.is_attained for _, sums in self._stretches):
                 notes.append("It rests on a bound below the least z_j, so a smaller λ may do too.")
             if self.has_drift:
@@ -251,10 +253,7 @@ class Forms:
         if self.chooses_d:
             values[d] = sympy.S.One
         needed = THEOREMS[self.theorem].written.conditions["G3"].rhs
-        needed = needed.xreplace({phi: LIMIT_OF_PHI}).xreplace(values)
-        if values[lam].is_Symbol and needed.has(values[lam]):
-            raise NoRule("The constants depend on λ, so (G3) is not solved for it.")
-        return needed
+        return needed.xreplace({phi: LIMIT_OF_PHI}).xreplace(values)
 
     def _leading(self, limits: Limits) -> sympy.Expr:
         members = self.values[lam]
