@@ -32,10 +32,10 @@ def test_the_runs_lie_in_the_bands():
         {"mine": EA_, "one": OnePlusOne(), "umda": UMDA(20, 4)}, OneMax(20), runs=400
     )
     mine, one, umda = found.points
-    # Four standard errors, and where all runs agree, five rare ones that differ by one step.
+    # Four standard errors. Where all runs agree, 14 expected rare ones stay unseen once in 10^6.
     for kind, step in (("target", EA_.lam), ("budget", 1)):
         for mark in mine.by_kind[kind] + one.by_kind[kind]:
-            slack = 2 * (mark.high - mark.value) + 5 * step / 400
+            slack = 2 * (mark.high - mark.value) + 14 * step / 400
             assert mark.lower - slack <= mark.value <= mark.upper + slack
     assert all(mark.is_exact for mark in one.fixed_target)
     assert all(math.isnan(mark.lower) for mark in umda.fixed_target)
