@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from flint import arb
 from scipy import stats
 
 import sim
@@ -30,6 +31,7 @@ from theory import (
 from theory.checker import noise
 from theory.checker.marginals import prove
 from theory.checker.setting import below
+from theory.model.problems.problem import all_strings
 from theory.runtime.marginals import unranked
 from theory.runtime.methods import ask
 from theory.support.numeric import precision
@@ -207,3 +209,28 @@ def test_the_roulette_wheel_is_provably_slow_where_fitness_differs_little():
     assert least > 1000 * runtime_bound(EA(Tournament(8), 100), flat).value
     with pytest.raises(ValueError, match="at least 0, not -1"):
         both_sides(EA(Proportionate(), 100), Unitation([-1, 0, 1]))
+
+
+@pytest.mark.parametrize("problem", [OneMax(5), Jump(5, 3), OneMax(5).until(4)], ids=str)
+def test_rivals_are_the_worst_laws_of_all_strings(problem):
+    strings, values = all_strings(5), problem.plain.fitness(all_strings(5))
+    flips = (strings[:, None] != strings).sum(axis=2)
+    tails = 0.2**flips * 0.8 ** (5 - flips) @ (values[:, None] >= np.unique(values))
+    with precision():
+        setting = unranked.setting_of(ask(EA(Tournament(2), 9), Noisy(problem, BitwiseNoise(0.2))))
+    levels = np.unique(values[values < problem.optimum])[1:]
+    for level, (inside, outside) in zip(levels, noise.rivals(setting.noise, {}), strict=True):
+        is_inside = (level <= values) & (values < problem.optimum)
+        assert inside[:-1] == pytest.approx(tails[is_inside].min(axis=0), rel=1e-9)
+        assert outside[:-1] == pytest.approx(tails[values < level].max(axis=0), rel=1e-9)
+
+
+def test_the_checker_is_told_each_lead_and_the_greatest_share_on_the_wheel():
+    problem = Unitation([2, 3, 7, 4, 9])
+    with precision():
+        noisy = unranked.setting_of(ask(EA(Truncation(4), 10), Noisy(problem, GaussianNoise(2))))
+        assert (noisy.noise.gaps, noisy.noise.parents) == (pytest.approx([0.5, 0.5, 1.5]), (2, 3))
+        for seen, best in (problem, 7), (Noisy(problem, OneBitNoise(0.1)), 9):
+            beta = unranked.setting_of(ask(EA(Proportionate(2), 10), seen)).beta
+            most = Proportionate(2).shares([3, 7], [best, 2])[0]
+            assert float(beta(arb(3) / 10)) == pytest.approx(most, rel=1e-12)
