@@ -16,7 +16,8 @@ from theory.model.problems import Levels
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound, Side
 from theory.runtime.marginals import tuning, unranked
-from theory.runtime.marginals.question import children_of_the_best, setting_of
+from theory.runtime.marginals.question import children_of_the_best
+from theory.runtime.marginals.question import setting_of as ranked_setting_of
 from theory.runtime.method import (
     PORTABILITY,
     Method,
@@ -38,7 +39,7 @@ def proofs(side: Side, question: Question, constants: tuning.Tuning) -> list[Pro
     from theory.runtime.marginals.lower import lower_proofs
     from theory.runtime.marginals.upper import UpperSearch
 
-    setting = _setting(question)
+    setting = setting_of(question)
     with np.errstate(all="ignore"):
         if unranked.is_unranked(question):
             return unranked.proofs(side, question.ea, setting, constants)
@@ -47,8 +48,10 @@ def proofs(side: Side, question: Question, constants: tuning.Tuning) -> list[Pro
         return lower_proofs(question.ea, question.n, setting, constants)
 
 
-def _setting(question: Question) -> Setting:
-    return (unranked.setting_of if unranked.is_unranked(question) else setting_of)(question)
+def setting_of(question: Question) -> Setting:
+    """What the checker is told of a question. Call it in `precision`."""
+    is_unranked = unranked.is_unranked(question)
+    return (unranked.setting_of if is_unranked else ranked_setting_of)(question)
 
 
 def _search(side: Side, question: Question) -> Bound:
@@ -60,7 +63,7 @@ def _certify(side: Side, question: Question, saved: Parameters) -> Bound:
 
     if "witness" not in saved:
         return _migrated(side, question, saved["bound"])
-    return _bound(side, question, [prove(_setting(question), side, saved["witness"])])
+    return _bound(side, question, [prove(setting_of(question), side, saved["witness"])])
 
 
 def _migrated(side: Side, question: Question, claimed: Real) -> Bound:
