@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.special import ndtri
 
 from sim.engines.draws import Array, generator_from
 from sim.exact.selecting import Selector
@@ -37,9 +36,10 @@ GAP_DRAWS = 2
 FEW_RANKS, LEAST_RANKED = 8, 0.1
 #: Quotas to share out by visits: where a run lingers, its slowest changes must be averaged.
 HOME_SHARE = 24
-#: So that rare noise is met, a share of the populations has about so many members whose noise is
-#: drawn from a Laplace law of this scale, in standard deviations.
-OUTLIERS, OUTLIER_SHARES, OUTLIER_SCALE = np.array([0, 1, 3]), np.array([0.8, 0.1, 0.1]), 5
+#: So that rare noise is met, these shares of the populations have about so many outliers.
+OUTLIER_SHARES, OUTLIERS = np.array([0.8, 0.1, 0.1]), np.array([0, 1, 3])
+#: An outlier's noise has a Laplace law of this scale times σ, or a prior noise's law to this power.
+OUTLIER_SCALE, OUTLIER_POWER = 5, 0.1
 
 
 def population_cost(ea: EA, problem: Any) -> float:
@@ -70,11 +70,15 @@ class Histograms(Splitting):
         self.log_mutation = np.c_[logs[:, self.ones], log_sum(logs[:, optimal], axis=1)]
         self.mutation = np.exp(self.log_mutation) * (self.log_mutation > np.log(LEAST_CHANCE))
 
-        self.noise, values = problem.noise, problem.plain.by_ones
-        self.sigma = float(self.noise.sigma) if self.noise else 0.0
+        noise, values = problem.noise, problem.plain.by_ones
+        self.sigma, flips = (float(noise.sigma), noise.flips(n)) if noise else (0.0, None)
+        self.is_noisy = bool(self.sigma or flips)
+        if flips:  # the law of the |x| that is seen: in truth, and for an outlier
+            self.shown = transitions(flips, n) ** np.array([1, OUTLIER_POWER])[:, None, None]
+            self.shown /= self.shown.sum(axis=2, keepdims=True)
+            self.steps = self.shown.cumsum()
         self.fitness = ranks(values) if ea.selection.has_beta and not self.sigma else values
         self.selector = Selector(ea.selection, lam, values, self.sigma)
-        self.steps = _normal_steps(self.noise.flips(n), n) if self.noise else None
         self.selected = self.selector.selected_ranks()
 
         self.has_alike = lam > 1 and self.mutation.diagonal().max() ** lam > STAYS_ALIKE
@@ -82,7 +86,7 @@ class Histograms(Splitting):
         self.shape = (int(self.basins.max()) + 1, 1 + self.has_alike, len(self.ones))
         self.values = np.broadcast_to(self.ones, self.shape).ravel().astype(float)
         self.strata, self.cost = len(self.values), population_cost(ea, problem)
-        self.capacity = MAX_CELLS // (n + 1 + (lam if self.noise else 0))
+        self.capacity = MAX_CELLS // (n + 1 + lam * self.is_noisy)
 
     def _quotas(self, by_stratum: Array, plan: Plan) -> Array:
         """The draws by event, basin and class. A class counts if a leader at or behind it does."""
@@ -133,7 +137,7 @@ class Histograms(Splitting):
     def _parents(self, generator: Any, ensemble: Ensemble, starts: int) -> tuple[Array, ...]:
         """Selection: each population's classes, their chances to be a parent's, and its weight."""
         classes, counts = ensemble.populations.swapaxes(0, 1)
-        if self.noise is None:
+        if not self.is_noisy:
             chances, odds = self.selector.chances(self.fitness[self.ones[classes]], counts), 1.0
             shares = chances * counts
         else:
@@ -143,32 +147,29 @@ class Histograms(Splitting):
         return classes, shares, np.r_[ensemble.weights - np.log(odds), np.zeros(starts)]
 
     def _shares_under_noise(self, generator: Any, classes: Array, counts: Array) -> Any:
-        """Each class's chance after one draw of the noise, and how much that draw was favoured.
-
-        A member's noise is a standard normal score, which prior noise turns into a number of ones.
-        """
+        """Each class's chance after a draw of the noise, and how much that draw was favoured."""
         group = np.repeat(np.arange(counts.size), counts.ravel()).reshape(-1, self.lam)
-        ones, crowd = (
-            self.ones[classes.take(group)],
-            counts.take(group) * (counts > 0).sum(1)[:, None],
-        )
+        crowd = counts.take(group) * (counts > 0).sum(axis=1, keepdims=True)
         tilts = np.minimum(OUTLIERS[:, None, None] / crowd, 0.5)
         tilt = tilts[generator.choice(len(tilts), len(group), p=OUTLIER_SHARES), range(len(group))]
-        scores, is_outlier = (
-            generator.normal(size=group.shape),
-            generator.random(group.shape) < tilt,
-        )
-        scores[is_outlier] = generator.laplace(0, OUTLIER_SCALE, is_outlier.sum()).clip(-37, 37)
-        odds = (
-            np.exp(scores**2 / 2 - abs(scores) / OUTLIER_SCALE) * np.sqrt(np.pi / 2) / OUTLIER_SCALE
-        )
-        if self.steps is not None:
-            ones = self.steps.searchsorted(100 * ones + scores) % len(self.fitness)
-        chances = self.selector.chances(
-            self.fitness[ones] + self.sigma * scores, np.ones_like(group)
-        )
+        is_outlier = generator.random(group.shape) < tilt
+        values, odds = self._seen(generator, self.ones[classes.take(group)], is_outlier)
+        chances = self.selector.chances(values, np.ones_like(group))
         shares = np.bincount(group.ravel(), chances.ravel(), counts.size).reshape(counts.shape)
         return shares, OUTLIER_SHARES @ np.prod(1 + tilts * (odds - 1), axis=2)
+
+    def _seen(self, generator: Any, ones: Array, is_outlier: Array) -> tuple[Floats, Floats]:
+        """The members' noisy values, and how much likelier each is for an outlier than in truth."""
+        if self.sigma:
+            scores = generator.normal(size=ones.shape)
+            scores[is_outlier] = generator.laplace(0, OUTLIER_SCALE, is_outlier.sum()).clip(-37, 37)
+            odds = np.exp(scores**2 / 2 - abs(scores) / OUTLIER_SCALE) * np.sqrt(np.pi / 2)
+            return self.fitness[ones] + self.sigma * scores, odds / OUTLIER_SCALE
+        size = len(self.fitness)
+        seen = (
+            self.steps.searchsorted(ones + size * is_outlier + generator.random(ones.shape)) % size
+        )
+        return self.fitness[seen], self.shown[1, ones, seen] / self.shown[0, ones, seen]
 
     def _basins(self, strata: Array, classes: Array, shares: Floats) -> Array:
         """The basin of each population's children."""
@@ -250,16 +251,6 @@ class Histograms(Splitting):
             np.stack([classes, counts], axis=1), -totals_and_shares(shown.T, [0])[0][0], strata
         )
         return born.only(quotas[stratum] > 0)
-
-
-def _normal_steps(flips: Any, n: int) -> Floats | None:
-    """The normal scores at which what prior noise shows steps up, plus 100 for each true one."""
-    if flips is None:
-        return None
-    law = transitions(flips, n)
-    below, above = law.cumsum(axis=1), np.c_[law[:, :0:-1].cumsum(axis=1)[:, ::-1], np.zeros(n + 1)]
-    steps = np.where(below < 0.5, ndtri(below), -ndtri(above)).clip(-40, 40)
-    return (steps + 100 * np.arange(n + 1)[:, None]).ravel()
 
 
 def _in_use(plan: Plan) -> Array:

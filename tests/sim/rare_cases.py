@@ -5,17 +5,22 @@ import numpy as np
 from theory import (
     EA,
     Bitwise,
+    BitwiseNoise,
     Cliff,
     ExponentialRanking,
     FlipLaw,
     Flips,
+    GaussianNoise,
     HeavyTailed,
     Jump,
     LinearRanking,
     Needle,
+    Noisy,
+    OneBitNoise,
     OneMax,
     Plateau,
     PowerLaw,
+    Proportionate,
     Tournament,
     Trap,
     Truncation,
@@ -24,6 +29,7 @@ from theory import (
 )
 
 KINDS = ("slow drift", "two peaks", "above the threshold", "ties", "rugged")
+HARD_KINDS = ("rare steps", "a few parents", "noise", "proportionate")
 LONGEST = {2: 40, 3: 16, 4: 10, 5: 8}  # n by λ, for about a thousand states
 
 
@@ -64,6 +70,33 @@ def case(number):
         values[_pick(rng, 0, n, [0, n], n - 1)] = n
         mutation, problem = usual, Unitation(values)
     return kind, EA(selection, lam, mutation=mutation), problem
+
+
+def hard_case(number):
+    """The same, where a run's way leads through populations that their leader does not tell."""
+    rng, kind = np.random.default_rng([29, number]), HARD_KINDS[number % len(HARD_KINDS)]
+    rare, chi = float(f"{10 ** rng.uniform(-10, -2):.1g}"), _pick(rng, 0.02, 0.3, 1)
+    lam = int(rng.integers(3, 6))
+    n = {3: 12, 4: 9, 5: 7}[lam]
+    selection = _pick(rng, Tournament(3), PowerLaw(0.5), Truncation(lam / 2), Truncation(1.3))
+    mutation, noise = Bitwise(chi), None
+    if kind == "rare steps":
+        laws = {0: 1, 1: rare}, {2: 1, 1: rare}, {2: 1, 1: 0.02}, {0: 1, 1: 0.01, 3: rare}
+        mutation = FlipLaw(_pick(rng, *laws))
+    elif kind == "a few parents":
+        mu, ratio = int(rng.integers(2, 7)), int(rng.integers(2, 7))
+        selection, lam, n = Truncation(ratio), ratio * mu, {2: 36, 3: 16, 4: 10, 5: 8, 6: 7}[mu]
+    elif kind == "proportionate":
+        selection = Proportionate(_pick(rng, 1, 4, 20))
+    elif rng.random() < 0.5:
+        lam, n, noise = 3, 7, _pick(rng, OneBitNoise, BitwiseNoise)(_pick(rng, rare, 0.1))
+    else:
+        selection, noise = (
+            Truncation(lam := _pick(rng, 3, 8, 20)),
+            GaussianNoise(round(10 ** rng.uniform(-0.8, 0.5), 2)),
+        )
+    problem = _pick(rng, Jump(n, 3), OneMax(n), Cliff(n, max(3, n // 3)), Trap(n))
+    return kind, EA(selection, lam, mutation=mutation), Noisy(problem, noise) if noise else problem
 
 
 def _pick(rng, *choices):

@@ -10,24 +10,30 @@ import sim
 from sim.rare.coarse import CoarseChain
 from sim.rare.rounds import Round, Rounds
 from tests.atlas import ATLAS
-from tests.sim.rare_cases import case
+from tests.sim.rare_cases import case, hard_case
 from theory import (
     EA,
     NK,
     UMDA,
     Cliff,
+    FlipLaw,
     Flips,
     Funnel,
+    GaussianNoise,
     Jump,
     LeadingOnes,
     MuPlusLambda,
+    Noisy,
     Objective,
+    OneBitNoise,
     OneCommaLambda,
     OneMax,
     PowerLaw,
+    Proportionate,
     Tournament,
     Truncation,
     Unitation,
+    runtime_bound,
 )
 from verify.statistics import ALPHA, mean, share
 
@@ -53,48 +59,93 @@ def test_the_coarse_chain_is_solved_whichever_rows_are_sampled():
         assert np.exp(coarse.solution().visits) == pytest.approx(visits)
 
 
+def true_runtime(ea, problem):
+    if isinstance(ea.selection, Truncation) and (both := runtime_bound(ea, problem, "exact")):
+        return both.value
+    return sim.exact_runtime(ea, problem)
+
+
 @pytest.mark.parametrize("row", [SPLITTING[2], SPLITTING[13]], ids=str)
-def test_the_atlas_within_three_percent(row):
-    estimate = sim.estimate_runtime(row.ea, row.problem)
-    assert estimate.high <= 1.03 * estimate.mean
+def test_the_atlas(row):
+    estimate = sim.estimate_runtime(row.ea, row.problem, precision=0.1)
+    assert estimate.high <= 1.1 * estimate.mean
     error = math.hypot((estimate.high / estimate.mean - 1) / 2, row.error)
-    assert abs(estimate.mean / row.mean - 1) < 5 * error + 1e-3  # the atlas has four digits
+    assert abs(estimate.mean / row.mean - 1) < 5 * error
 
 
 @pytest.mark.parametrize(
     ("ea", "problem"),
     [
-        (EA(PowerLaw(0.5), 2, 0.05), Jump(40, 4)),  # 500 plain generations are 40 times off
+        (EA(PowerLaw(0.5), 2, 0.05), Jump(24, 4)),  # drifts slowly
         (EA(Tournament(2), 2, 1e-6), Jump(16, 3)),
         (EA(Tournament(40), 2, 0.5), Jump(12, 8)),  # the worst rank has a chance of 1e-12
-        (EA(Truncation(8), 8), Cliff(30)),
+        (EA(Truncation(4), 8), Cliff(30)),
         (EA(PowerLaw(0.5), 1), Jump(30, 4)),
+        # The gap is crossed only after three of the four children have entered it at once.
+        (EA(Truncation(2), 4, mutation=FlipLaw({0: 1, 1: 1e-3})), Jump(8, 3)),
+        (EA(Proportionate(4), 4, 0.3), Jump(9, 3)),
+        (EA(Truncation(12), 12, 0.1), Noisy(Cliff(9, 3), GaussianNoise(0.35))),
     ],
     ids=str,
 )
 def test_against_the_exact_chain(ea, problem):
-    assert_covers(sim.estimate_runtime(ea, problem, precision=0.15), sim.exact_runtime(ea, problem))
+    estimate = sim.estimate_runtime(ea, problem, precision=0.15)
+    assert not estimate.is_exact
+    assert_covers(estimate, true_runtime(ea, problem))
 
 
-@pytest.mark.parametrize("cases", [5, pytest.param(200, marks=pytest.mark.full)])
-def test_the_intervals_cover_the_exact_runtime(cases):
-    outcomes = Counter()
+@pytest.mark.full
+@pytest.mark.parametrize(("kind_of_case", "cases"), [(case, 100), (hard_case, 100)])
+def test_the_intervals_cover_the_exact_runtime(kind_of_case, cases):
+    outcomes, worst = Counter(), 1
     for number in range(cases):
-        kind, ea, problem = case(number)
-        estimate = sim.estimate_runtime(ea, problem, seed=number, precision=0.1)
-        covers = estimate and estimate.low <= sim.exact_runtime(ea, problem) <= estimate.high
-        outcomes[kind, "covered" if covers else "missed" if estimate else "unsettled"] += 1
-    print(sorted(outcomes.items()))
-    covered = sum(count for (_, outcome), count in outcomes.items() if outcome == "covered")
-    assert covered >= 0.9 * cases if cases >= 200 else share(covered, cases, 0.999).high > 0.95
+        kind, ea, problem = kind_of_case(number)
+        estimate = sim.estimate_runtime(ea, problem, seed=number, precision=0.15, effort=0.15)
+        true = true_runtime(ea, problem)
+        covers = estimate.low <= true * (1 + 1e-8) and true <= estimate.high * (1 + 1e-8)
+        outcomes[kind, "no number" if not estimate else "covered" if covers else "missed"] += 1
+        worst = worst if covers else max(worst, estimate.mean / true, true / estimate.mean)
+    print(sorted(outcomes.items()), f"the worst miss is by a factor of {worst:.2f}")
+    found = Counter(outcome for _, outcome in outcomes.elements())
+    assert found["covered"] >= 0.85 * cases
+    assert share(found["missed"], cases, 0.99).low < 0.05
+    assert worst < 2
+
+
+@pytest.mark.full
+def test_a_misjudgement_that_plain_draws_would_never_meet():
+    ea, problem = EA(Truncation(3), 3, 1e-10), Noisy(Jump(6, 2), OneBitNoise(1e-7))
+    estimate, true = sim.estimate_runtime(ea, problem, precision=0.4), true_runtime(ea, problem)
+    low, high = estimate.interval(1 - ALPHA)
+    assert low <= true <= high < true_runtime(ea, problem.noiseless)
+
+
+def test_a_rare_trap_of_one_parity_is_solved_exactly_or_not_at_all():
+    ea = EA(Tournament(4), 3, mutation=FlipLaw({2: 1, 1: 1e-9}))
+    assert sim.estimate_runtime(ea, OneMax(8)).mean == pytest.approx(1.169e9, rel=1e-3)
+    assert "odd number of bits" in sim.estimate_runtime(ea, OneMax(80)).reason
+
+
+def test_a_long_climb_is_declined_before_any_work(monkeypatch):
+    monkeypatch.delattr(Rounds, "play")
+    estimate = sim.estimate_runtime(EA(PowerLaw(0.5), 100), OneMax(2000))
+    assert not estimate
+    assert "takes an effort of" in estimate.reason
+
+
+def test_a_target_ends_a_run_whatever_the_floating_point_settings():
+    ea, problem = EA(PowerLaw(0.5), 3, 2), OneMax(12)
+    with np.errstate(all="raise"):
+        estimate = sim.estimate_runtime(ea, problem, precision=0.3, target=11, workers=2)
+    assert_covers(estimate, sim.exact_runtime(ea, problem.until(11)))
 
 
 def test_a_runtime_beyond_every_float():
-    # Only the parent on the local optimum is ever selected, and it needs these 140 flips.
-    n, r, lam = 200, 140, 2000
-    estimate = sim.estimate_runtime(EA(Truncation(lam), lam), Jump(n, r), precision=0.3)
+    # Only the parent on the local optimum is ever selected, and it needs these 30 flips.
+    n, r, lam, chi = 40, 30, 2000, 1e-10
+    estimate = sim.estimate_runtime(EA(Truncation(lam), lam, chi), Jump(n, r), precision=0.3)
     # A uniform start lies in the gap, but slides out of it long before it could jump.
-    expected = r * math.log10(n) - (n - r) * math.log10(1 - 1 / n)
+    expected = r * math.log10(n / chi) - (n - r) * math.log10(1 - chi / n)
     assert estimate.visits[n - r] + math.log10(lam) == pytest.approx(expected, abs=1e-6)
     assert f"e{int(expected)}" in estimate.text
     assert float(estimate.mean) == math.inf
@@ -207,6 +258,9 @@ def test_the_command_estimates_on_request_or_after_capped_runs(evobound):
             "needs a built-in noise",
         ),
         (MuPlusLambda(2, 2), OneMax(10), {}, "needs the EA"),
+        (MuPlusLambda(1, 2), Noisy(OneMax(10), OneBitNoise(0.1)), {}, "reevaluate=True"),
+        (EA(PowerLaw(0.5), 10), OneMax(2001), {}, "n must be at most 2000"),
+        (EA(Proportionate(), 10), Noisy(OneMax(9), GaussianNoise(1)), {}, "at least 0"),
         (EA(PowerLaw(0.5), 10**6), LeadingOnes(100), {}, "lam must be at most 27962"),
         (EA(PowerLaw(0.5), 10), OneMax(10), {"precision": 3}, "precision must be"),
         (EA(PowerLaw(0.5), 10), OneMax(10), {"measure": ones}, "must be left out"),

@@ -29,7 +29,7 @@ class Means(NamedTuple):
 
 
 def mean_times(chain: Wide) -> Means:
-    """Eliminate the states in turn (§5). The chain is used up, and must start anywhere at times.
+    """Eliminate the states in turn (§5). The chain is used up, and may start in every state.
 
     By Lemma 2, an error ε in the entries of N states moves the times by a factor within e^±2Nε.
     So each step takes its rounded entries as exact, and pays that factor.
@@ -37,7 +37,7 @@ def mean_times(chain: Wide) -> Means:
     from theory.checker.exact.kernels import add_products  # loads numba
 
     states, arrays = len(chain.mantissa) - 1, chain.arrays
-    error, leavable = (2 * states + 1) * chain.error, states
+    solved, error, leavable = Wide(*arrays), (2 * states + 1) * chain.error, states
     for state in range(states):
         first = state - state % PANEL
         add_products(arrays, arrays, arrays, (state, state + 1), (first, state), True)
@@ -47,12 +47,10 @@ def mean_times(chain: Wide) -> Means:
             leavable = state
             add_products(arrays, arrays, arrays, (states, states + 1), (first, state), True)
             break
-        shares = row / leaves
-        arrays[0][state, state + 1 :], arrays[1][state, state + 1 :] = shares.arrays
+        solved[state, state + 1 :] = shares = row / leaves
         error += (2 * (states - state) - 1) * (shares.error + 2 * ROUNDING)
         if state + 1 in (first + PANEL, states):
             add_products(arrays, arrays, arrays, (state + 1, states + 1), (first, state + 1), True)
-    solved = Wide(*arrays, 2 * ROUNDING)
     spent = (normal(*solved[-1, :leavable].arrays) * solved[:leavable, -1]).running_totals()
     spent.error += error
     endless = [arb("inf")] * (states - leavable)
@@ -123,10 +121,9 @@ class Powers:
                     laws[digits > count] = laws[digits > count] @ power
             error = powers_error(len(self.start), places, self.error)
             lost = (reached.astype(float)[:, None] + 1) * POWERS_UNDERFLOW
-            later, earlier = laws[:, ::-1].cumsum(axis=1)[:, ::-1], np.roll(laws, 1, axis=1)
-            earlier[:, 0] = 0
-            least, most = _widened(later, error, lost)
-            least_left, most_left = _widened(earlier.cumsum(axis=1), TAIL_FACTOR * error, lost)
+            least, most = _widened(laws[:, ::-1].cumsum(axis=1)[:, ::-1], error, lost)
+            earlier = np.pad(laws[:, :-1].cumsum(axis=1), [(0, 0), (1, 0)])
+            least_left, most_left = _widened(earlier, TAIL_FACTOR * error, lost)
         is_known = self.is_closed & (reached == np.array(times, object))[:, None]
         most, most_left = np.where(is_known, most, 1), np.where(self.is_closed, most_left, 1)
         return Chances(least * self.is_closed, most, least_left * is_known, most_left)
@@ -135,7 +132,7 @@ class Powers:
         """The chain that takes 16^place steps at once."""
         while len(self.powers) <= place:
             power = self.powers[-1]
-            for _ in range(4 if power[:, :-1].any() else 0):
+            for _ in range(4 if power[:, :-1].any() else 0):  # else every run has ended
                 power = _stochastic(power @ power)
             self.powers.append(power)
         return self.powers[place]

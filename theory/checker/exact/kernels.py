@@ -8,7 +8,7 @@ import numpy as np
 from theory.checker.compiling import kernel
 from theory.checker.margins import FAR_PLACES, ZERO_EXPONENT
 
-TILE = 512  # columns that are finished together, inside the processor's cache
+TILE = 1024  # columns that are finished together, inside the processor's cache
 
 
 @kernel

@@ -158,8 +158,7 @@ def _at_least(here: Wide, below: Wide, up_to: Wide, draws: int, most: int) -> li
     if draws * -lowest > MOST_PLACES:
         raise ValueError(f"lam must be smaller for chances as small as these, not {draws}")
     # Of r draws, exactly[m] or at_least[m] fall here. Both lack the factor here^m.
-    exactly, at_least = ([x, ONE] if draws else [ONE, ZERO] for x in (below, up_to))
-    exactly, at_least = exactly + [ZERO] * most, at_least + [ZERO] * most
+    exactly, at_least = (([x, ONE] if draws else [ONE]) + [ZERO] * most for x in (below, up_to))
     for digit in f"{draws:b}"[1:]:
         at_least = [
             sum((exactly[j] * at_least[m - j] for j in range(m)), at_least[m] * at_least[0])
@@ -188,11 +187,12 @@ def _seen_best(drawn: Wide, draws: int, kept: Integers, seen: Seen) -> Wide:
     """The chance that no draw is optimal and the next parent is of each class: (4) in §3."""
     at, below, up_to, above = (table[: drawn.mantissa.shape[1]] for table in seen)
     lower, no_higher = drawn @ below, drawn @ up_to
+    by_value = Wide(at.mantissa.T, at.exponent.T, at.error)
     wins = _at_least(normal(np.ones_like(lower.mantissa)), lower, no_higher, draws, 1)[1]
     if not kept.size:
-        return drawn * (wins @ at.transposed())
+        return drawn * (wins @ by_value)
     rows, parent = np.arange(len(kept)), kept[:, 0]
-    moves = drawn * (wins * up_to[parent] @ at.transposed())
+    moves = drawn * (wins * up_to[parent] @ by_value)
     moves[rows, parent] = moves[rows, parent] + (wins * above[parent] * (drawn @ at)).total()
     return moves
 

@@ -92,10 +92,6 @@ class Wide:
         """Mantissas and exponents as a kernel takes them; copies only if they are scattered."""
         return np.ascontiguousarray(self.mantissa), np.ascontiguousarray(self.exponent)
 
-    def transposed(self) -> "Wide":
-        """The same matrix with rows for columns."""
-        return Wide(self.mantissa.T, self.exponent.T, self.error)
-
     def only(self, kept: Any, otherwise: float = 0) -> "Wide":
         """The same numbers, with ``otherwise`` wherever ``kept`` is false."""
         return normal(np.where(kept, self.mantissa, otherwise), self.exponent * kept, self.error)
