@@ -396,12 +396,15 @@ def test_a_closed_form_is_never_below_the_literal_sum(seed):
     assert compared >= 10
 
 
-def ratio_at_a_vast_n(closed, term, values):
+def errors_at_vast_n(closed, term, values, lam_power):
+    """How far their ratio is from 1 at n = 10^60 and at 10^600, where a free λ is a power of n."""
     ratio = closed.formula / term.formula
     names = sorted(ratio.free_symbols, key=str)
+    function = sympy.lambdify(names, ratio, "mpmath")
     with mpmath.workdps(1500):
-        values = values | {"n": mpmath.mpf(10) ** 600}
-        return sympy.lambdify(names, ratio, "mpmath")(*(values[x.name] for x in names))
+        sizes = (mpmath.mpf(10) ** digits for digits in (60, 600))
+        points = (values | {"n": size, "lambda": size**lam_power} for size in sizes)
+        return [abs(function(*(point[x.name] for x in names)) - 1) for point in points]
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -415,9 +418,10 @@ def test_a_leading_term_is_that_of_the_closed_form(seed):
         for size in (1, 2) if term else ():
             values = {"a": size, "r": rng.randint(1, 4), "n": 10**6}
             if all(put(x, values) for x in term.provided):
-                values["lambda"] = mpmath.mpf(10) ** rng.choice([200, 9000])
-                ratio = ratio_at_a_vast_n(proof.closed_form, term, values)
-                assert abs(ratio - 1) < 0.02, (proof.z, members)  # the rest is about 1/ln n
+                early, late = errors_at_vast_n(
+                    proof.closed_form, term, values, rng.choice([0.5, 15])
+                )
+                assert late < 1e-3 or late < early / 5, (z, members)  # it falls as 1/ln n
                 compared += 1
     assert compared >= 3
 

@@ -22,6 +22,7 @@ from theory.support.numeric.search import crossing, decimal, digits_between, lea
 
 AGREEMENT = 1e-6  # relative, between the two sides of a certified result
 MARGINS = (2e-7, 1e-5, 1e-3, 0.1)  # how far inside the supremum a witness is sought, in turn
+STEPS = 16  # on each side of the best χ, at which a gap in its range would be seen
 
 
 @dataclass(frozen=True, repr=False)
@@ -136,9 +137,6 @@ def _short_rate(frontier: Frontier, best: FrontierPoint, odds: arb) -> Real:
     return rate
 
 
-STEPS = 16  # on each side of the best χ, at which a gap in its range would be seen
-
-
 @dataclass(frozen=True, repr=False)
 class Span(Result):
     """The values of a parameter that work. It is false, and both ends are None, if none does."""
@@ -191,7 +189,7 @@ def exponent_range(alpha: Any, epsilon: Any, n: Any = None) -> Span:
         if least < 1:
             return Span("c", least, 1)
         odds = most(ball(density), arb(length or 1), arb(1))
-        return Span("c", note=f"Even as c → 1, Eq. (2) needs ε < {round_up(odds / (1 + odds))}.")
+        return Span("c", note=f"Even as c → 1, Eq. (2) needs ε < {round_up(_sparsity(odds))}.")
 
 
 def chi_range(selection: Selection, alpha: Any, epsilon: Any, n: Any = None) -> Span:
@@ -229,7 +227,7 @@ def chi_range(selection: Selection, alpha: Any, epsilon: Any, n: Any = None) -> 
         odds, last = sparsity_odds(sparsity), frontier.last_chi()
         best, ceiling = frontier.summit()
         if not best.odds > odds:
-            most = round_up(ceiling.max(0) / (1 + ceiling.max(0)))
+            most = round_up(_sparsity(ceiling.max(0)))
             return Span("χ", note=f"{selection} admits no ε above {most}.")
 
         def excess(rate: arb) -> arb:

@@ -175,12 +175,11 @@ class Schedule(Result):
         selection: Selection | None = None,
     ) -> None:
         law, size = Law(ratio, selection), laws.population_size(size)
-        start = sympy.Rational(1, size) if start is None else start
+        start = rational("start", f"1/{size}" if start is None else start, least=0, most=1)
         listed = tuple(events) if isinstance(events, Iterable) else (events,)
         if not all(isinstance(event, At) for event in listed):
             raise ValueError(f"events must be a list such as [At(10, inject=50)], not {events!r}")
-        set_fields(self, start=rational("start", start, least=0, most=1))
-        set_fields(self, events=listed, pieces=cut(law, size, listed))
+        set_fields(self, start=start, events=listed, pieces=cut(law, size, listed))
         with precision(BITS):
             _require_enough(self.start, self.pieces)
 

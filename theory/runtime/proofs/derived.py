@@ -145,11 +145,10 @@ class DerivedProof(LevelProof):
     @cached_property
     def conditions(self) -> Conditions:
         """The theorem's conditions, and χ ≤ n/2 where the rates need it and it is open."""
-        found = tuple(super().conditions)
         if self._flip_rate is None:
-            return Conditions(found)
+            return super().conditions
         at_most_half = sympy.Le(self._flip_rate, sympy.S.Half, evaluate=False)
-        return Conditions((*found, Condition("χ", at_most_half, Truth.UNDECIDED)))
+        return Conditions((*super().conditions, Condition("χ", at_most_half, Truth.UNDECIDED)))
 
     @property
     def _flip_rate(self) -> sympy.Expr | None:

@@ -154,7 +154,7 @@ class Forms:
             formula = self._leading(limits)
             needs = self._lasting(self._provided, limits.n) + limits.provided
             if self.chooses_d and not formula.has(d):
-                return formula, needs, f"{note} d tends to 0 if λ exceeds its least by a factor."
+                return formula, needs, f"{note} d is at 0, which needs λ a factor above its least."
             return formula, needs, note
 
         return self._stated("E[T] ≲", derive, is_proved=False)
@@ -274,8 +274,9 @@ class Forms:
             each = tuple(x.xreplace(at_limit) for x in each)
             climb += limits.leading(count) * self._leading_climb(each, limits)
         rest, in_lam = climb.as_independent(members, as_Add=True)
-        climb = limits.leading(rest) + in_lam
-        return factor * members * climb + factor * limits.leading(self._wait)
+        return factor * members * (limits.leading(rest) + in_lam) + factor * limits.leading(
+            self._wait
+        )
 
     def _leading_climb(self, climbs: tuple[sympy.Expr, ...], limits: Limits) -> sympy.Expr:
         """The leading term of the least climb, however fast λ grows beside n."""

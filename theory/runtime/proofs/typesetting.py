@@ -78,8 +78,7 @@ def theorem_in_latex(proof: Any, definitions: dict[Any, Any], ranges: list[sympy
 def _sum(closed_form: Any) -> str:
     """A bound with a line for its factor, and one for each term of its sum."""
     total = max(sympy.Mul.make_args(closed_form), key=lambda x: (x.is_Add, x.count_ops()))
-    terms = (latex(x) for x in total.as_ordered_terms())
-    signed = [x if x.startswith("-") else f"+ {x}" for x in terms]
+    signed = [x if x.startswith("-") else f"+ {x}" for x in map(latex, total.as_ordered_terms())]
     body = " \\\\\n&".join(signed).removeprefix("+ ")
     if (factor := closed_form / total) != 1:
         body = rf"{latex(factor)} \\ &\cdot \Bigl( {body} \Bigr)"
