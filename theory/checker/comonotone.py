@@ -8,7 +8,7 @@ from theory.checker.compiling import kernel
 from theory.checker.margins import FEW_ROUNDINGS
 from theory.checker.setting import Floats, Indices
 
-#: Set b's terms are those from starts[b] to starts[b + 1]: each has a target, and two weights.
+#: Term b's links are those from starts[b] to starts[b + 1]: each has a target, and a weight.
 Links: TypeAlias = tuple[Indices, Indices, Floats]
 
 
@@ -25,29 +25,28 @@ class Sums(NamedTuple):
 
 
 @kernel
-def steps_of(tails: Floats, shares: Floats, sets: Indices, steps: Floats) -> int:
-    """List the steps of every law's quantile function, and return how many there are.
+def steps_of(tails: Floats, laws: Indices, values: Floats, terms: Indices, steps: Floats) -> int:
+    """List the steps of every term's quantile function, and return how many there are.
 
-    Step i belongs to set ``sets[i]``. It happens with the chance ``steps[0, i]``, and raises the
-    set's two ``shares`` by ``steps[1, i]`` and ``steps[2, i]``.
+    A term is a function, with its ``values`` on the grid, of a count with one of the ``laws``.
+    Step i raises term ``terms[i]`` by ``steps[1, i]``, and happens with the chance ``steps[0, i]``.
     """
     found, last = 0, tails.shape[1] - 1
-    for source in range(len(tails)):
-        law, before = tails[source], 0
+    for term in range(len(laws)):
+        law, before = tails[laws[term]], 0.0
         for cell in range(last if law[last] == 1 else 0, last + 1):
             if law[cell] == 0:
                 break
-            if cell == last or law[cell + 1] < law[cell]:
-                sets[found], steps[0, found] = source, law[cell]
-                steps[1, found] = shares[0, cell + 1] - shares[0, before]
-                steps[2, found] = shares[1, cell + 1] - shares[1, before]
-                found, before = found + 1, cell + 1
+            if (cell == last or law[cell + 1] < law[cell]) and values[term, cell] > before:
+                terms[found], steps[0, found] = term, law[cell]
+                steps[1, found] = values[term, cell] - before
+                found, before = found + 1, values[term, cell]
     return found
 
 
 @kernel
 def sum_and_spread(
-    order: Indices, sets: Indices, steps: Floats, links: Links, grid: Floats, sums: Sums
+    order: Indices, terms: Indices, steps: Floats, links: Links, grid: Floats, sums: Sums
 ) -> None:
     """Add to each set's total the comonotone sum of its terms, and spread it onto cells (F3, F5).
 
@@ -57,9 +56,8 @@ def sum_and_spread(
     (starts, targets, weights), (totals, areas, firsts, lasts), certain = links, sums, 0
     while certain < len(order) and steps[0, order[certain]] == 1:
         step, certain = order[certain], certain + 1
-        for link in range(starts[sets[step]], starts[sets[step] + 1]):
-            rise = weights[link, 0] * steps[1, step] + weights[link, 1] * steps[2, step]
-            totals[targets[link]] += rise
+        for link in range(starts[terms[step]], starts[terms[step] + 1]):
+            totals[targets[link]] += weights[link] * steps[1, step]
     cell = 0
     for target in range(len(totals)):
         while totals[target] > grid[cell + 1]:
@@ -69,11 +67,11 @@ def sum_and_spread(
         firsts[target] = lasts[target] = cell
         areas[target, cell] = totals[target] - grid[cell]
     for step in order[certain:]:
-        chance, ranked, even = steps[0, step], steps[1, step], steps[2, step]
-        for link in range(starts[sets[step]], starts[sets[step] + 1]):
+        chance, rise = steps[0, step], steps[1, step]
+        for link in range(starts[terms[step]], starts[terms[step] + 1]):
             target = targets[link]
             old, cell = totals[target], lasts[target]
-            new = totals[target] = old + (weights[link, 0] * ranked + weights[link, 1] * even)
+            new = totals[target] = old + weights[link] * rise
             while new > grid[cell + 1]:
                 areas[target, cell] += chance * (grid[cell + 1] - old)
                 cell += 1
@@ -119,17 +117,24 @@ def breed(
 
 @kernel
 def renormalise(
-    tails: Floats, sums: Sums, top: float, bottom: float, least: float, share: float
+    tails: Floats,
+    bands: Indices,
+    kept: Floats,
+    ends: tuple[float, float],
+    least: float,
+    share: float,
 ) -> None:
-    """Complete each law, lowered to at most itself without its ``top`` and then its ``bottom``.
+    """Complete each law beyond its band, and lower it.
 
+    All but ``kept`` of its mass goes to 0. Then its two ``ends`` are removed, the top first.
     A tail is dropped if it is under ``least``, or under that ``share`` of its law's first.
     """
+    top, bottom = ends
     scale = (1 - FEW_ROUNDINGS) / ((1 - top) * (1 - bottom))
     for source in range(len(tails)):
-        law, before, low, high = tails[source], 1.0, sums.firsts[source], sums.lasts[source]
-        kept = max(least, share * law[low])
+        law, before, low, high = tails[source], 1.0, bands[0, source], bands[1, source]
+        enough = max(least, share * law[low])
         for cell in range(low, high):
-            tail = min(before, (law[cell] - top) * scale)
-            law[cell] = before = tail if tail >= kept else 0.0
+            tail = min(before, (law[cell] * kept[source] - top) * scale)
+            law[cell] = before = tail if tail >= enough else 0.0
         law[:low], law[high:] = law[low], 0

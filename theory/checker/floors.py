@@ -1,14 +1,18 @@
-"""Floors: for each tracked set, at most the chance that a child is in it (§2, "Floors")."""
+"""Floors: for each tracked set, at most the chance that a child is in it.
 
-from dataclasses import dataclass
+See §2 of docs/marginals-proof.md for plain levels, and §2 and §7 of docs/valleys-upper-proof.md.
+"""
+
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from theory.checker.margins import summed
+from theory.checker.margins import SMALLEST, summed
 from theory.checker.setting import (
+    Enclosed,
     Floats,
+    Indices,
     Order,
     Setting,
     below,
@@ -17,101 +21,141 @@ from theory.checker.setting import (
     nearness_of,
     uniform_tails,
 )
+from theory.checker.tube import Classes
 from theory.checker.witness import Witness, number
 
+NONE = -1  # in place of a set
 
-@dataclass(frozen=True)
-class Floors:
-    """P(a child is in set a) ≥ constant[a] + Σ_b ranked[b, a]·β̃(x_b) + even[b, a]·x_b.
 
-    Here x_b is set b's share of the population, and β̃(x) = β(x) − αx. The last set is the optima.
-    ``uniform[a]`` is at most the chance that a uniform string is in set a, where that is known.
+class Outranked(NamedTuple):
+    """The sources whose parents may be outranked, with an entry for each.
+
+    Source ``source[i]`` also has the parents in set ``rest[i]``. Outside that set, only the
+    classes ``rivals[i]`` are as fit as any of its members, and if ``is_tied[i]``, none is fitter.
+    A parent that is outranked counts ``lift[i]`` times.
     """
 
-    alpha: float
+    classes: Classes
+    source: Indices
+    rest: Indices
+    rivals: Floats
+    is_tied: Any
+    lift: Floats
+
+
+class Floors(NamedTuple):
+    """P(a child is in set a) ≥ constant[a] + Σ_s weights[s, a]·P(the parent is in source s).
+
+    Source s has the parents in set ``front[s]``, who hold the best ranks, and perhaps others who
+    are ``outranked``. The last set is the optima. Set a has all strings on level ``whole[a]`` or
+    above, and none under level ``worst[a]``. ``uniform[a]`` is at most the chance that a uniform
+    string is in it, where that is known.
+    """
+
     constant: Floats
-    ranked: Any  # sparse, as is the next
-    even: Any
+    weights: Any  # sparse
+    front: Indices
+    outranked: Outranked | None
+    whole: Indices
+    worst: Indices
     uniform: Floats | None
     #: Under noise: for a grid of chances, gives the `noise.bend` of each set's chance.
     bending: Any = None
 
 
-class Sums(NamedTuple):
-    """Rates that rise with the parent's set, summed by parts."""
-
-    constant: Floats
-    weights: Any
-
-
 def floors_of(setting: Setting, thinning: Witness) -> Floors:
-    """The floors of a problem's levels, or of the case that fits a function of |x|."""
-    level = setting.level
-    if level is None:
-        return level_floors(setting.level_rates(), setting.level_shares, thinning)
-    moves, nearness = setting.moves().low, nearness_of(level)
-    best_outside = np.maximum.accumulate(by_place(np.maximum, level, nearness))
-    worst_inside = np.minimum.accumulate(by_place(np.minimum, level, nearness)[::-1])[::-1]
-    rises = np.append(worst_inside[1:], level.max()) - best_outside
-    if rises.min() >= 0:
-        return _floors_with_ties(moves, nearness, rises > 0, thinning)
-    (alpha,) = below([setting.final_slope]).tolist()
-    if alpha == 0:
-        return level_floors(least_rates(moves, level, level), uniform_tails(level), thinning)
-    return _floors_below_the_front(moves, level, alpha, thinning)
+    """The floors of a function of |x|, or else of a problem's levels."""
+    if setting.level is not None:
+        return _floors_by_ones(setting.level, setting.moves(), thinning)
+    floors = level_floors(setting.level_rates(), setting.level_shares, thinning)
+    if setting.sparse is None:
+        return floors
+    # The classes are the sparse set, the other strings and the optima. Their ranks are unknown.
+    stay, inflow, lift, levels = setting.sparse
+    most = np.array([[stay, 1, 1], [inflow, 1, 1], [1, 1, 1]])
+    classes = Classes(np.array([0, 0, 1]), most)
+    into_itself = sparse.diags_array(floors.weights.diagonal(), shape=floors.weights.shape)
+    weights = sparse.vstack([floors.weights - into_itself, into_itself], format="csr")
+    sets, lifts = np.tile(floors.front, 2), np.repeat([1, lift], len(floors.front))
+    source = np.flatnonzero(is_behind := np.isin(sets + 1, levels))
+    rivals = np.eye(3)[0 * source]
+    outranked = Outranked(classes, source, sets[source], rivals, source < 0, lifts[source])
+    front = np.where(is_behind, NONE, sets)
+    return floors._replace(weights=weights, front=front, outranked=outranked)
 
 
 def level_floors(rates: Floats, shares: Any, thinning: Witness) -> Floors:
-    """Case 1: a level and those above it hold the best ranks, and so get β of their share."""
-    constant, weights = by_parts(rates, thinning)
-    weights = _with_optima(weights)
-    return Floors(0, constant, weights, 0 * weights, None if shares is None else below(shares[1:]))
+    """A level and those above it are a set, and a source that holds the best ranks."""
+    levels, uniform = np.arange(1, len(rates) + 1), None if shares is None else below(shares[1:])
+    weights = by_parts(np.maximum.accumulate(rates, axis=0), thinning)
+    return Floors(rates[0], weights, levels[:-1] - 1, None, levels, levels, uniform)
 
 
-def by_parts(rates: Floats, thinning: Witness) -> Sums:
-    """Sum by parts rates that rise with j and are at most ``rates[j, a]``.
+def by_parts(rates: Floats, thinning: Witness, reach: Any = 0) -> Any:
+    """The sparse differences of rates that rise down each column, and are at most these.
 
-    Those hold for the parents in the j-th of nested sets, of which the first is everything. A rate
-    is kept where its log-odds pass a multiple of the witness's ``step``, up to ± its ``limit``.
-    Elsewhere the rate before stands in, so no choice can raise one.
+    A rate is kept where its log-odds pass a multiple of the witness's ``step``, up to ± its
+    ``limit``, and by ``reach`` further down. Elsewhere the rate before stands in, so no choice can
+    raise one.
     """
     step, limit = number(thinning, "step", 1e-6, 1e3), number(thinning, "limit", 0.0, 1e3)
-    rates = np.maximum.accumulate(rates, axis=0)
     log_odds = np.nan_to_num(np.log(rates / (rates[-1] - rates)))
-    steps = np.floor(log_odds.clip(-limit, limit) / step)
+    steps = np.floor(log_odds.clip(-limit - reach, limit) / step)
     kept = np.where(np.diff(steps, axis=0, prepend=-np.inf) > 0, rates, 0)
-    return Sums(rates[0], sparse.csr_array(np.diff(np.maximum.accumulate(kept, axis=0), axis=0)))
+    return sparse.csr_array(np.diff(np.maximum.accumulate(kept, axis=0), axis=0))
 
 
-def least_rates(moves: Floats, parents: Order, children: Order) -> Floats:
-    """R(j, l): at most the chance of set l + 1, for every parent in set j that is no optimum."""
-    reached = into_sets(moves, children) * (1 - summed(len(moves)))
+def reached_sets(moves: Floats, order: Order) -> Floats:
+    """For each parent's number of ones, at most the chance of each set after the first."""
+    return into_sets(moves, order) * (1 - summed(len(moves)))
+
+
+def least_rates(reached: Floats, parents: Order) -> Floats:
+    """R(j, a): the least of the chances of set a, over the parents at place j or above."""
     return np.minimum.accumulate(by_place(np.minimum, reached, parents)[::-1], axis=0)[::-1]
 
 
-def _floors_with_ties(moves: Floats, nearness: Order, is_strict: Any, thinning: Witness) -> Floors:
-    """Case 2: where fitness never falls towards the optima, a set with ties gets its share."""
-    constant, weights = by_parts(least_rates(moves, nearness, nearness), thinning)
-    weights, strict = _with_optima(weights), is_strict[:, None]
-    uniform = below(uniform_tails(nearness)[1:])
-    return Floors(0, constant, (weights * strict).tocsr(), (weights * ~strict).tocsr(), uniform)
+def _floors_by_ones(level: Order, moves: Enclosed, thinning: Witness) -> Floors:
+    """Lemma 1: each layer of a rate goes to the level set and the near set that lie under it."""
+    classes, nearness = Classes(level, moves.high), nearness_of(level)
+    far = number(thinning, "far", 0, int(nearness.max()) - 1)  # so many near sets are left out
+    nearness = (nearness - far).clip(min=0)
+    top, nearest = level.max(), nearness.max()
+    near = nearness >= np.arange(nearest + 1)[:, None]
+    whole = np.where(near, 0, level + 1).max(axis=1)
+    worst = np.where(near, level, top).min(axis=1)
+    is_monotone = far == 0 and (whole <= worst + 1).all()  # then every level set is a near set
+    tracked = [(nearness, nearest)] if is_monotone else [(level, top - 1), (nearness, nearest)]
+    reached = np.hstack([reached_sets(moves.low, x)[:, :size] for x, size in tracked])
+    uniform = below([p for x, size in tracked for p in uniform_tails(x)[1 : size + 1]])
+    levels = np.arange(1, 1 if is_monotone else top)  # the level sets come first
 
+    rates = np.vstack([least_rates(reached, x) for x, _ in tracked[::-1]])
+    order = np.argsort(rates, axis=0, kind="stable")
+    reach = np.log((rates.max(axis=0) + SMALLEST) / (rates[-1] + SMALLEST))  # to the best level
+    layers = by_parts(np.take_along_axis(rates, order, axis=0), thinning, reach).tocoo()
+    place = (order < nearest).cumsum(axis=0)[layers.row, layers.col]
+    front = whole[place] if is_monotone else layers.row + 1 - place
+    prefers_level = (layers.col < len(levels)) | ((place == 1) & (far > 0))
+    is_covered = (worst[place] >= front) | (prefers_level & (front < whole[place]))
+    set_of_level = worst.searchsorted(np.arange(top + 1)) - 1 if is_monotone else np.arange(-1, top)
+    is_tied = ~is_covered & (whole[place] == worst[place] + 1) & (is_monotone | (front == top))
+    front = np.where(is_tied | (front == top), NONE, set_of_level[front])
+    keys = np.c_[front, np.where(is_covered, NONE, place), is_tied]
+    sources, rows = np.unique(keys, axis=0, return_inverse=True)
+    weights = sparse.csr_array((layers.data, (rows, layers.col)), (len(sources), len(uniform)))
 
-def _floors_below_the_front(moves: Floats, level: Order, alpha: float, thinning: Witness) -> Floors:
-    """Case 3: the levels, then the sets near the optima, which the uniform part of β also feeds."""
-    nearness = nearness_of(level)
-    among_levels = by_parts(least_rates(moves, level, level), thinning)
-    by_rank = by_parts(least_rates(moves, level, nearness), thinning)
-    by_chance = by_parts(least_rates(moves, nearness, nearness), thinning)
-    levels = among_levels.weights[:, :-1]  # the optima are the last of the near sets
-    near = _with_optima(by_chance.weights)
-    ranked = sparse.block_array([[levels, by_rank.weights], [None, 0 * near]], format="csr")
-    even = sparse.block_diag([levels, near], format="csr") * alpha
-    mixed = (1 - alpha) * by_rank.constant + alpha * by_chance.constant
-    uniform = below([*uniform_tails(level)[1:-1], *uniform_tails(nearness)[1:]])
-    return Floors(alpha, np.r_[among_levels.constant[:-1], mixed], ranked, even, uniform)
-
-
-def _with_optima(weights: Any) -> Any:
-    """The weights with an empty row for the optima, which feed nothing."""
-    return sparse.vstack([weights, sparse.csr_array((1, weights.shape[1]))], format="csr")
+    source = np.flatnonzero(sources[:, 1] != NONE)
+    _, place, is_tied = sources[source].T
+    rivals = 1.0 * (~near[place] & (level >= worst[place, None]))
+    rest = len(levels) + place - 1
+    outranked = Outranked(classes, source, rest, rivals, is_tied > 0, np.ones(len(source)))
+    return Floors(
+        rates.min(axis=0),
+        weights,
+        sources[:, 0],
+        outranked if len(source) else None,
+        np.r_[levels, whole[1:]],
+        np.r_[levels, worst[1:]],
+        uniform,
+    )

@@ -57,7 +57,12 @@ def by_strata(setting: Setting, witness: Witness) -> Proved:
 
 #: For each side, the arguments that a witness may name.
 ARGUMENTS = {
-    "upper": {"counts": upper.by_counts, "records": upper.by_records, "blocks": noise.by_blocks},
+    "upper": {
+        "counts": upper.by_counts,
+        "records": upper.by_records,
+        "stages": upper.by_stages,
+        "blocks": noise.by_blocks,
+    },
     "lower": {"hazards": by_hazards, "strata": by_strata},
 }
 

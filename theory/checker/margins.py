@@ -65,7 +65,7 @@ def shrinkage(terms: int, cells: int) -> float:
 
 
 def rounding_loss(shrink: float, last_cell: float) -> float:
-    """The share of the runs that each generation gives up. Any share is sound.
+    """The share of the runs that a generation may give up for rounding. Any share is sound.
 
     This one undoes the margins. A chance of 1 is lowered by 1 − shrink, which moves a mass of
     (1 − shrink)/last_cell one cell down, and the binomial's margins take under 1e-11. Giving up

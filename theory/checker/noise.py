@@ -29,8 +29,8 @@ MOST_BLOCK, MOST_BINS = 128, 1000
 def by_blocks(setting: Setting, witness: Witness) -> Proved:
     """At least E[τ], by the recursion of the blocks."""
     blocks, floors = blocks_of(setting, witness)
-    grids, start = upper.grids_of(blocks, witness), partial(upper.start_of, blocks)
-    return upper.replay(floors, grids, witness, start)._replace(witness=witness)
+    grids = upper.grids_of(blocks, witness)
+    return upper.replay(blocks, floors, grids, witness, upper.start_of)._replace(witness=witness)
 
 
 def blocks_of(setting: Setting, witness: Witness) -> tuple[Setting, Floors]:
@@ -54,7 +54,7 @@ def blocks_of(setting: Setting, witness: Witness) -> tuple[Setting, Floors]:
         return partial(bend, matrix, np.diff(grid))
 
     floors = level_floors(noise.level_rates, noise.level_shares, entry(witness, "thinning"))
-    return replace(setting, lam=blocks, beta=lambda x: x), replace(floors, bending=bending)
+    return replace(setting, lam=blocks, beta=lambda x: x), floors._replace(bending=bending)
 
 
 def rivals(noise: Noise, witness: Witness) -> Iterator[tuple[Floats, Floats]]:

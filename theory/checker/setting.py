@@ -51,14 +51,33 @@ class Noise(NamedTuple):
     seen: Any = None
 
 
+class Sparse(NamedTuple):
+    """A set B of strings, which alone can outrank a string on a higher level.
+
+    A child of a member of B is in B with a chance of at most ``stay``, and any other child with at
+    most ``inflow``. The strings on level l or above are all fitter than the others, unless l is
+    one of the ``levels``. One of them that is not has a child among them with at least ``lift``
+    times the greatest rate to level l.
+
+    ``opening`` may hold R(j, l) for the problem that ends at an earlier level, below which fitness
+    rises strictly.
+    """
+
+    stay: float
+    inflow: float
+    lift: float
+    levels: Sequence[int]
+    opening: Any = ()
+
+
 @dataclass(frozen=True)
 class Setting:
     """The EA on a problem. The checker takes all of this on trust, and nothing else.
 
     Attributes
     ----------
-    lam, beta, final_slope
-        The population's size, an enclosure of the selection's β, which is concave, and of β′(1).
+    lam, beta
+        The population's size, and an enclosure of the selection's β, which is concave.
     uniform
         Whether the first population is uniform. Otherwise it may be any.
     moves
@@ -80,11 +99,12 @@ class Setting:
     nearness, noise
         Where selection does not rank by the true fitness, no level is given, and β only limits the
         share of any members. A function of |x| then has its `nearness_of`, and a noise its law.
+    sparse
+        The set that outranks some levels. Without one, fitness rises strictly from level to level.
     """
 
     lam: int
     beta: Callable[[arb], arb]
-    final_slope: arb
     uniform: bool
     moves: Callable[[], Enclosed]
     level: Order | None
@@ -95,6 +115,7 @@ class Setting:
     optima: int | None
     nearness: Order | None = None
     noise: Noise | None = None
+    sparse: Sparse | None = None
 
 
 def below(chances: Iterable[arb]) -> Floats:

@@ -1,14 +1,16 @@
 """From the upper side's generations to a bound for all time (§2, "Long waits" and "Records")."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
+import numpy as np
 from flint import arb
 
 from theory.checker.floors import Floors, floors_of, level_floors
 from theory.checker.margins import CONVERSION, SMALLEST, summed
-from theory.checker.setting import Setting
+from theory.checker.setting import Floats, Setting
 from theory.checker.survival import Proved, Survival
 from theory.checker.upper_laws import Generation, Grid, Recursion
 from theory.checker.witness import Witness, entry, number, numbers
@@ -54,24 +56,46 @@ class Run(Ledger):
     by one generation for each ``spacing`` that it has lasted. `witness` records all choices.
     """
 
-    def __init__(self, recursion: Recursion, start: Generation, choices: Witness) -> None:
+    def __init__(self, recursion: Recursion, start: Generation) -> None:
         super().__init__()
-        self.recursion, self.least = recursion, number(choices, "least", 0.0, 1.0)
-        self.spacing, self.waited = number(choices, "spacing", 1, 1000), 0
+        self.recursion, choices = recursion, recursion.witness
+        self.least, self.waited = number(choices, "least", 0.0, 1.0), 0
+        self.spacing, self.steps = number(choices, "spacing", 1, 1000), 0
         self.witness = {**choices, "grid": recursion.grid.name, "rough": 0, "fine": 0, "knots": 0}
-        self._enter(start, self.least)
+        self.advance(start.hazard, start.given_up)
+        self._look_ahead(start, self.least)
 
     def step(self, is_rough: bool) -> None:
         """One more generation. The rough ones, which drop small tails, come first."""
         self.witness["rough" if is_rough else "fine"] += 1
-        self._enter(self.later, self.least if is_rough else 0)
+        self.steps += 1
+        self.advance(self.later.hazard, self.later.given_up)
+        self._look_ahead(self.later, self.least if is_rough else 0)
+
+    def short_of(self, which: int) -> Floats:
+        """At least P(τ > t, and a set has under a members) over the followed mass, for a > 0."""
+        odds = float((self.given_up / self.followed).upper()) * (1 + CONVERSION)
+        return self.recursion.short_of(self.now, which, odds)
+
+    def enter(self, which: int, cell: int) -> None:
+        """Give up the runs in which a set has fewer members than the end of a cell of the grid."""
+        risk = self.short_of(which)[cell]
+        self._look_ahead(self.recursion.entered(self.now, which, cell, risk), 0)
+        self.given_up += self.followed * risk
+        self.followed *= 1 - arb(risk)
+        self.witness["entry"] = {"time": self.times[-1], "set": which, "cell": cell}
 
     @cached_property
     def loss(self) -> arb:
-        """At least the share to give up in all, for the next generation's laws to be no worse."""
+        """At least the share to give up in all, for the next generation's laws to be no worse.
+
+        It is 1 while the caps still change.
+        """
+        if self.now.caps is not self.later.caps:
+            return arb(1)
         ratios = self.recursion.ratios(self.now, self.later)
         rounding = 2 * summed(ratios.shape[1] + 4)
-        return arb(max(1 - ratios.min(), 0) + rounding) + self.recursion.given_up
+        return arb(max(1 - ratios.min(), 0) + rounding) + self.later.given_up
 
     def wait(self) -> None:
         """Repeat the next generation up to one more knot. After giving up, the laws are as now."""
@@ -82,16 +106,15 @@ class Run(Ledger):
         self.waited += generations
         self.witness["knots"] += 1
 
-    def _enter(self, now: Generation, least: float) -> None:
-        self.advance(now.hazard, self.recursion.given_up)
-        self.now, self.later = now, self.recursion.next(now.tails, least)
+    def _look_ahead(self, now: Generation, least: float) -> None:
+        self.now, self.later = now, self.recursion.next(now, least)
         vars(self).pop("loss", None)
 
 
 def with_restarts(run: Run, knot: int, restart: Run, block: int) -> Proved:
     """The run's curve up to a ``knot``, and then blocks that each start from the worst population.
 
-    ``restart`` starts from `Recursion.empty`, and a block lasts until its knot ``block``.
+    ``restart`` starts from `Recursion.holding` nothing, and a block lasts until its knot ``block``.
     """
     length = restart.times[block]
     rate = _under(arb(restart.exposure[block]) / max(length, 1))
@@ -103,18 +126,22 @@ def with_restarts(run: Run, knot: int, restart: Run, block: int) -> Proved:
     return Proved(survival.generations(), witness, survival)
 
 
-def start_of(setting: Setting, recursion: Recursion) -> Generation:
+def start_of(recursion: Recursion) -> Generation:
     """The first population: uniform where it is and its laws are known, and else the worst."""
     chances = recursion.floors.uniform
-    return (
-        recursion.first(chances) if setting.uniform and chances is not None else recursion.empty()
-    )
+    is_known = recursion.setting.uniform and chances is not None
+    return recursion.first(chances) if is_known else recursion.holding()
+
+
+def lone(recursion: Recursion) -> Generation:
+    """One member on the last level below the optimum."""
+    return recursion.holding(recursion.floors.whole[-1] - 1, count=1)
 
 
 def by_counts(setting: Setting, witness: Witness) -> Proved:
     """At least E[τ], by the recursion from the first population."""
     floors = floors_of(setting, entry(witness, "thinning"))
-    proved = replay(floors, grids_of(setting, witness), witness, lambda x: start_of(setting, x))
+    proved = replay(setting, floors, grids_of(setting, witness), witness, start_of)
     return proved._replace(witness=witness)
 
 
@@ -127,7 +154,7 @@ def halved(setting: Setting, ends: Sequence[int], blocks: Sequence[Proved]) -> a
     """At least E[τ] on LeadingOnes: half the times to beat each record.
 
     The records up to each of the ``ends`` take no longer than the last of them, whose time from a
-    `Recursion.lone` member is in ``blocks``.
+    `lone` member is in ``blocks``.
     """
     if not (setting.uniform and setting.free_riders):
         raise ValueError("records are proved only for LeadingOnes from a uniform start")
@@ -142,10 +169,84 @@ def by_records(setting: Setting, witness: Witness) -> Proved:
     ends = numbers(witness, "ends", 1, len(setting.level_rates()), MOST_BLOCKS)
     grids, thinning = grids_of(setting, witness), entry(witness, "thinning")
     blocks = [
-        replay(record_floors(setting, end, thinning), grids, block, Recursion.lone)
+        replay(setting, record_floors(setting, end, thinning), grids, block, lone)
         for end, block in zip(ends, entry(witness, "blocks", list), strict=True)
     ]
     return Proved(halved(setting, ends, blocks), witness)
+
+
+class Stages:
+    """At least the time from any population to ``count`` members on ``level`` or above (Lemma 8).
+
+    A stage starts where the one before has ended. If it fails, all stages start again.
+    """
+
+    def __init__(self, setting: Setting) -> None:
+        self.setting, self.top = (
+            setting,
+            int(max(setting.level)) if setting.level is not None else len(setting.level_rates()),
+        )
+        self.generations, self.level, self.count = arb(0), 0, 0
+        self.ends = range(1, self.top + 1)
+
+    def until(self, end: int) -> Setting:
+        """The problem whose optima are the level ``end`` and those above."""
+        setting = self.setting
+        if end not in self.ends:
+            raise ValueError(f"the witness's stage cannot end at level {end}")
+        if setting.level is not None:
+            return replace(setting, level=np.minimum(setting.level, end))
+        if setting.sparse and end == len(opening := setting.sparse.opening):
+            return replace(setting, level_rates=lambda: opening, sparse=None)
+        return replace(setting, level_rates=lambda: setting.level_rates()[:end, :end])
+
+    def start(self, recursion: Recursion) -> Generation:
+        """What is known when the next stage starts."""
+        return recursion.holding(self.level, self.count)
+
+    def reach(self, run: Run, knot: int) -> None:
+        """A stage that succeeds if the run has ended by a knot."""
+        self._add(run, knot, -arb(-run.exposure[knot]).expm1())
+        self.level, self.count = int(run.recursion.floors.worst[-1]), 1
+        self.ends = range(self.level + 1, self.top + 1)
+
+    def hold(self, run: Run, which: int, cell: int) -> None:
+        """A stage that succeeds if the run has ended, or a set fills a cell of the grid now."""
+        worst = run.recursion.floors.worst
+        if run.waited:
+            raise ValueError("the witness counts members after a wait")
+        self._add(run, len(run.times) - 1, 1 - run.followed * run.short_of(which)[cell])
+        self.level, self.count = int(worst[which]), int(run.recursion.grid.counts[cell + 1])
+        self.ends = range(worst[-1], worst[-1] + 1)
+
+    def _add(self, run: Run, knot: int, chance: arb) -> None:
+        if not chance > 0:
+            raise ValueError("the witness's stage has no chance to succeed")
+        curve = Survival(
+            tuple(run.times[: knot + 1]), tuple(run.exposure[: knot + 1]), 1 / SMALLEST
+        )
+        self.generations = (self.generations + curve.generations()) / chance
+
+
+def by_stages(setting: Setting, witness: Witness) -> Proved:
+    """At least E[τ], from `Stages` of which the last reaches the optimum."""
+    stages, grids, choices = (
+        Stages(setting),
+        grids_of(setting, witness),
+        entry(witness, "stages", list),
+    )
+    number({"number of stages": len(choices)}, "number of stages", 1, MOST_BLOCKS)
+    for choice in choices:
+        part = stages.until(number(choice, "end", 1, stages.top))
+        floors = floors_of(part, entry(choice, "thinning"))
+        run = replay_run(part, floors, grids, entry(choice, "run"), stages.start)
+        if "knot" in choice:
+            stages.reach(run, number(choice, "knot", 0, len(run.times) - 1))
+        else:
+            stages.hold(run, *_set_and_cell(choice, run.recursion))
+    if stages.ends:
+        raise ValueError("the witness's last stage must reach the optimum")
+    return Proved(stages.generations, witness)
 
 
 def grids_of(setting: Setting, witness: Witness) -> dict[str, Grid]:
@@ -156,35 +257,45 @@ def grids_of(setting: Setting, witness: Witness) -> dict[str, Grid]:
 
 
 def replay(
+    setting: Setting,
     floors: Floors,
     grids: Mapping[str, Grid],
     witness: Witness,
     start: Callable[[Recursion], Generation],
 ) -> Proved:
     """`with_restarts`, from a witness."""
-    run = replay_run(floors, grids, entry(witness, "run"), start)
-    restart = replay_run(floors, grids, entry(witness, "restart"), Recursion.empty)
+    run = replay_run(setting, floors, grids, entry(witness, "run"), start)
+    restart = replay_run(setting, floors, grids, entry(witness, "restart"), Recursion.holding)
     knot = number(witness, "knot", 0, len(run.times) - 1)
     return with_restarts(run, knot, restart, number(witness, "block", 0, len(restart.times) - 1))
 
 
 def replay_run(
+    setting: Setting,
     floors: Floors,
     grids: Mapping[str, Grid],
     witness: Witness,
     start: Callable[[Recursion], Generation],
 ) -> Run:
     """The `Run` that recorded this witness."""
-    recursion = Recursion(floors, entry(grids, entry(witness, "grid", str), Grid))
+    grid = entry(grids, entry(witness, "grid", str), Grid)
+    recursion = Recursion(setting, floors, grid, witness)
     most = min(MOST_GENERATIONS, MOST_TAILS // (recursion.shape[0] * recursion.shape[1]))
     rough = number(witness, "rough", 0, most)
     fine, knots = number(witness, "fine", 0, most - rough), number(witness, "knots", 0, MOST_KNOTS)
-    run = Run(recursion, start(recursion), witness)
+    run, entering = Run(recursion, start(recursion)), witness.get("entry")
     for step in range(rough + fine):
+        if entering and number(entering, "time", 0, most) == step:
+            run.enter(*_set_and_cell(entering, recursion))
         run.step(is_rough=step < rough)
     for _ in range(knots):
         run.wait()
     return run
+
+
+def _set_and_cell(witness: Witness, recursion: Recursion) -> tuple[int, int]:
+    which = number(witness, "set", 0, len(recursion.floors.constant) - 2)
+    return which, number(witness, "cell", 0, recursion.shape[1] - 1)
 
 
 def _under(value: arb) -> float:

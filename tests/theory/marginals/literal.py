@@ -50,18 +50,23 @@ def apart(setting, ceilings, steps, **choices):
     return strata.generations
 
 
-def upper_recursion(question, stride):
+def upper_recursion(question, stride, thinning=TODAY.thinning, /, **choices):
     search = UpperSearch(question.ea, setting_of(question), TODAY._replace(stride=stride))
-    return Recursion(floors_of(search.setting, TODAY.thinning), search.grid("fine"))
+    floors = floors_of(search.setting, thinning)
+    return Recursion(search.setting, floors, search.grid("fine"), TODAY.run | choices)
 
 
-def child_law(question, members):
-    """The law of a child's number of ones, given the population's numbers of ones."""
+def selected(question, members):
+    """Each member's chance to be selected, given the population's numbers of ones."""
     level, lam = question.level_by_ones[members], len(members)
     better, at_least = ((compare(level, level[:, None])).sum(axis=1) for compare in _ORDER)
     beta = question.ea.selection.cumulative
-    chances = (beta(at_least / lam) - beta(better / lam)) / (at_least - better)
-    return chances @ transitions(question.ea.mutation, question.n)[members]
+    return (beta(at_least / lam) - beta(better / lam)) / (at_least - better)
+
+
+def child_law(question, members):
+    """The law of a child's number of ones."""
+    return selected(question, members) @ transitions(question.ea.mutation, question.n)[members]
 
 
 _ORDER = np.greater, np.greater_equal

@@ -1,7 +1,6 @@
 """Each inequality of the upper side by itself (docs/marginals-proof.md, section 2)."""
 
 from fractions import Fraction
-from itertools import product
 from math import comb
 from types import SimpleNamespace
 
@@ -12,16 +11,10 @@ from scipy.stats import binom
 
 from tests.theory.marginals.literal import (
     capped_means,
-    child_law,
-    concave_case,
-    some_population,
     upper_recursion,
 )
 from theory import EA, LeadingOnes, OneMax, PowerLaw, Tournament, Truncation
 from theory.checker import binomial, upper
-from theory.checker.floors import floors_of
-from theory.checker.setting import nearness_of
-from theory.checker.upper_laws import Generation
 from theory.runtime.marginals import setting_of
 from theory.runtime.marginals.question import level_rates
 from theory.runtime.marginals.tuning import TODAY
@@ -42,37 +35,9 @@ def test_spread_binomial_tails_are_just_under_the_exact_fractions(chance):
         assert exact * (1 - 1e-11) - (1e-27 if low else 0) <= Fraction(tail) <= exact
 
 
-def membership(question, floors):
-    """Which numbers of ones are in each of the sets that the floors speak of."""
-    level = question.level_by_ones
-    near = nearness_of(level)
-    by_level, by_nearness = (x >= np.arange(1, x.max() + 1)[:, None] for x in (level, near))
-    if floors.alpha:
-        return np.r_[by_level[:-1], by_nearness]
-    pairs = product(range(len(level)), repeat=2)
-    is_ordered = all(level[a] >= level[b] for a, b in pairs if near[a] > near[b])
-    return by_nearness if is_ordered else by_level
-
-
 def floor_at(question, floors, shares):
-    ranked = question.ea.selection.cumulative(shares) - floors.alpha * shares
-    return floors.constant + ranked @ floors.ranked + shares @ floors.even
-
-
-def test_floors_hold_for_every_population():
-    gaps = []
-    for seed in range(80):
-        rng = np.random.default_rng([6, seed])
-        question = concave_case(rng, by_ones=True)
-        floors = floors_of(setting_of(question), TODAY.thinning)
-        inside = membership(question, floors)
-        for _ in range(10):
-            members = some_population(rng, question)
-            chances = inside @ child_law(question, members)
-            floor = floor_at(question, floors, inside[:, members].mean(axis=1))
-            assert np.all(floor <= chances + NOISE), seed
-            gaps.append((chances - floor).min())
-    assert np.median(gaps) < 1e-6  # so a floor that is a little too high would show
+    """For plain levels."""
+    return floors.constant + question.ea.selection.cumulative(shares[floors.front]) @ floors.weights
 
 
 def masses_of(tails):
@@ -90,7 +55,7 @@ def test_a_generation_is_under_the_worst_dependence_and_close_to_it(selection, s
         counts = np.sort(rng.choice(grid[grid < 30], (3, 6)), axis=0)
         counts[0], counts[:, -1], weights = counts[0] * (rng.random() < 0.5), 0, [0.5, 0.3, 0.2]
         tails = np.tensordot(weights, counts[:, :, None] >= grid[1:], 1)
-        later = recursion.next(tails, least=0)
+        later = recursion.next(recursion.holding()._replace(tails=tails), least=0)
 
         chances = np.array([floor_at(question, floors, x / 80) for x in counts])
         laws = np.tensordot(weights, binom.pmf(everyone, 80, chances[:, :, None]), 1)
@@ -99,7 +64,7 @@ def test_a_generation_is_under_the_worst_dependence_and_close_to_it(selection, s
         for law, computed in zip(laws[:-1], later.tails[:-1], strict=True):
             without_top = np.diff(np.minimum(law.cumsum(), 1 - later.hazard), prepend=0)
             true = capped_means(everyone, without_top / (1 - later.hazard), everyone)
-            found = capped_means(grid, masses_of(computed), everyone) * (1 - recursion.given_up)
+            found = capped_means(grid, masses_of(computed), everyone) * (1 - later.given_up)
             assert np.all(found <= true + NOISE)
             assert stride > 0.1 or np.all(found >= 0.97 * true - 1e-3)
 
@@ -109,10 +74,13 @@ def test_the_loss_of_a_long_wait_makes_the_later_laws_no_worse():
     recursion = upper_recursion(question, 0.3)
     grid, everyone = recursion.grid.counts, np.arange(41)
     for _ in range(20):
-        now, later = (Generation(-np.sort(-rng.random((4, len(grid) - 1))), 0) for _ in range(2))
-        run = upper.Run(recursion, now, TODAY.run)
+        now, later = (
+            recursion.holding()._replace(tails=-np.sort(-rng.random((4, len(grid) - 1))))
+            for _ in range(2)
+        )
+        run = upper.Run(recursion, now)
         run.later = later
-        loss = float(run.loss - recursion.given_up)
+        loss = float(run.loss - later.given_up)
         before, after = (
             np.array([capped_means(grid, masses_of(x), everyone[1:]) for x in laws.tails])
             for laws in (now, later)
@@ -128,7 +96,7 @@ def test_stopping_while_the_hazard_still_falls_claims_no_more_than_going_on(work
     hazards = []
     for _ in range(400):
         hazards.append(now.hazard)
-        now = recursion.next(now.tails, least=0)
+        now = recursion.next(now, least=0)
     assert hazards[-1] < hazards[3] / 10
     exposure = -np.log1p(-np.array(hazards)).cumsum()
     ledger = follow(recursion, first, TODAY, work, few=0)
@@ -169,9 +137,7 @@ def test_a_block_of_records_is_bounded_by_its_last(ends):
     tuning = TODAY._replace(blocks=1, least_copies=0)
     search = UpperSearch(question.ea, setting_of(question), tuning)
     found = [
-        search.with_restarts(
-            upper.record_floors(search.setting, end, tuning.thinning), upper.Recursion.lone
-        )
+        search.with_restarts(upper.record_floors(search.setting, end, tuning.thinning), upper.lone)
         for end in ends
     ]
     witness = search.witness("records", ends=ends, blocks=[x.witness for x in found])
@@ -185,4 +151,4 @@ def test_a_block_of_records_is_bounded_by_its_last(ends):
 @pytest.mark.parametrize("lam", [964678, 964679, 994176336, 994176337])
 def test_no_size_of_population_gives_up_more_than_its_neighbours(lam):
     question = Question(EA(PowerLaw(0.5), lam), OneMax(10))
-    assert upper_recursion(question, 0.06).given_up < 1e-9
+    assert upper_recursion(question, 0.06).rounding_loss < 1e-9

@@ -41,6 +41,7 @@ CASES = [
     Question(EA(PowerLaw(0.05), 4, 0.02), LeadingOnes(3)),
     Question(EA(Tournament(2), 3, 0.5), BinVal(4)),
     Question(EA(PowerLaw(0.5), 7, 0.4), Unitation([3, 4, 0, 1, 1, 9])),
+    Question(EA(Tournament(4), 9, 0.03), Unitation([2, 0, 3, 1, 9])),
 ]
 
 
@@ -143,8 +144,8 @@ def changed(value):
     """Another value for a constant of the searches."""
     if isinstance(value, dict):
         return {key: changed(x) for key, x in value.items()}
-    if isinstance(value, tuple):
-        return tuple(map(changed, value))
+    if isinstance(value, tuple | list):
+        return type(value)(map(changed, value))
     if isinstance(value, bool):
         return value
     if isinstance(value, int):

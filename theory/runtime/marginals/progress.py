@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from theory.checker import progress, upper
-from theory.checker.floors import least_rates, level_floors
+from theory.checker.floors import least_rates, level_floors, reached_sets
 from theory.checker.marginals import ceilings_of
 from theory.checker.setting import Floats, Setting, by_place, nearness_of, uniform_tails
 from theory.checker.strata import Strata
@@ -34,17 +34,17 @@ def unreached(question: Question) -> Unreached:
     if (level := setting.level) is None:
         floors = level_floors(setting.level_rates(), setting.level_shares, TODAY.thinning)
     else:
-        rates = least_rates(setting.moves().low, level, level)
+        rates = least_rates(reached_sets(setting.moves().low, level), level)
         floors = level_floors(rates, uniform_tails(level), TODAY.thinning)
     search = UpperSearch(question.ea, setting, TODAY)
-    fine, rough = (Recursion(floors, search.grid(name)) for name in ("fine", "rough"))
-    most = _from_above(fine, upper.start_of(setting, fine))
-    return Unreached(_from_below(setting, most.shape), most, _from_above(rough, rough.empty()))
+    fine, rough = (Recursion(setting, floors, search.grid(x), TODAY.run) for x in ("fine", "rough"))
+    most = _from_above(fine, upper.start_of(fine))
+    return Unreached(_from_below(setting, most.shape), most, _from_above(rough, rough.holding()))
 
 
 def _from_above(recursion: Recursion, start: Generation) -> Floats:
     """Until few runs are left, or until the chance of a member on each level has come to rest."""
-    run = upper.Run(recursion, start, TODAY.run)
+    run = upper.Run(recursion, start)
     rows, inhabited = [progress.unreached_from_above(run)], [0.0]
     while rows[-1][-1] > FEW_LEFT and len(rows) * len(rows[0]) < MOST_CHANCES:
         inhabited.append(run.now.tails[:, 0].sum())

@@ -28,7 +28,6 @@ def setting_of(question: Question) -> Setting:
     return Setting(
         lam=ea.lam,
         beta=shape.beta,
-        final_slope=shape.final_slope,
         uniform=question.uniform,
         moves=partial(ones_matrix, ea.mutation, question.n),
         level=level,

@@ -19,12 +19,22 @@ class Tuning(NamedTuple):
 
     # The upper side.
     upper_work_per_set: float = 7e6
+    tail_work: float = 8
     stride: float = 0.06  # of the grid, on the scale of a count's size and noise
     restart_stride: float = 0.3
     least_mean: float = 1e-4  # of a count: below it, the chance of a member is linear in the mean
     negligible: float = 1e-12
-    thinning: Choices = dict(step=0.1, limit=30)
-    run: Choices = dict(least=1e-12, spacing=16)
+    thinning: Choices = dict(step=0.1, limit=30, far=0)
+    run: Choices = dict(
+        least=1e-12,
+        spacing=16,
+        grades=[0.0],
+        risk=0.0,
+        lumped=0.0,
+        stride=0.08,
+        slack=0.0,
+        give_up=0.9,
+    )
     upper_loss: float = 2e-3  # about the relative loss that stopping may cost
     stalled: float = 0.05  # a relative gain in a generation that is too small for a climb
     upper_few: float = 1e-6  # the share of runs that is left at the end
@@ -32,6 +42,19 @@ class Tuning(NamedTuple):
     blocks: int = 12  # of LeadingOnes' levels, in each of which a record counts as the highest
     most_records: int = 300
     least_copies: float = 1.3  # of a lone record, below which it dies out too often
+
+    # The upper side in a valley.
+    uncapped: Choices = dict(give_up=0.4)  # for its further terms, which have further roundings
+    graded: Choices = dict(grades=[1e-7, 0.02, 0.2, 0.6], stride=0.005)
+    tube: Choices = dict(risk=3e-6, lumped=1e-5, slack=2e-4)
+    sparse: Choices = dict(risk=1e-6)
+    tube_limits: tuple[int, int] = 200, 10**6  # of n and λ
+    graded_loss: float = 0.02
+    graded_work: float = 0.4  # a share of the work, for each such run
+    entry_risk: float = 0.02  # of the runs that are given up when a floor is set
+    approach: int = 6  # the near sets that are followed before the first valley
+    long_wait: float = 300  # generations at a barrier, from which on it ends a stage
+    most_barriers: int = 8
 
     # Noise.
     block_sizes: tuple[int, ...] = 8, 16, 32, 64, 128
@@ -74,5 +97,12 @@ class Tuning(NamedTuple):
 
 FORMAT_1 = Tuning()
 _STEADY = FORMAT_1.strata | {"nudge": 1 + 1e-9}
-FORMAT_1_FINER = Tuning(stride=0.04, strata=_STEADY | {"digits": 3, "few": 1e-5}, strata_rounds=40)
-TODAY = Tuning(format_1=False, strata=_STEADY)
+FORMAT_1_FINER = Tuning(
+    stride=0.04,
+    thinning=FORMAT_1.thinning | {"step": 0.02},
+    upper_loss=2e-4,
+    work=6e9,
+    strata=_STEADY | {"digits": 3, "few": 1e-5},
+    strata_rounds=40,
+)
+TODAY = Tuning(format_1=False, tail_work=2, strata=_STEADY)

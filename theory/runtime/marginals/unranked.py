@@ -74,7 +74,6 @@ def setting_of(question: Question) -> Setting:
     return Setting(
         lam=ea.lam,
         beta=shape_of(ea.selection).beta if ea.selection.has_beta else _wheel(ea, problem),
-        final_slope=arb(0),
         uniform=question.uniform,
         moves=partial(ones_matrix, ea.mutation, question.n),
         level=None,
@@ -102,7 +101,7 @@ def proofs(side: Side, ea: EA, setting: Setting, tuning: Tuning) -> list[Proved]
         choices = {**choice, **tuning.gaussian, "thinning": tuning.thinning}
         blocks, floors = noise.blocks_of(setting, choices)
         search = UpperSearch(EA(Tournament(1), blocks.lam), blocks, tuning)
-        proved = search.with_restarts(floors, partial(upper.start_of, blocks))
+        proved = search.with_restarts(floors, upper.start_of)
         if proved and found and proved.generations > found[-1].generations:
             break
         if proved:

@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
+from typing import Any
 
 import numpy as np
 
 from theory.checker import upper
 from theory.checker.floors import Floors, floors_of
 from theory.checker.margins import SMALLEST
-from theory.checker.setting import Setting
+from theory.checker.setting import Floats, Setting, by_place, nearness_of
 from theory.checker.survival import Proved
 from theory.checker.upper import Run
 from theory.checker.upper_laws import Generation, Grid, Recursion
 from theory.checker.witness import Witness
 from theory.model.algorithms import EA
+from theory.model.shape import shape_of
 from theory.runtime.marginals.question import children_of_the_best
-from theory.runtime.marginals.tuning import Tuning
+from theory.runtime.marginals.tuning import Choices, Tuning
 
 
 class UpperSearch:
@@ -26,19 +27,103 @@ class UpperSearch:
     def __init__(self, ea: EA, setting: Setting, tuning: Tuning) -> None:
         self.ea, self.setting, self.tuning = ea, setting, tuning
         self.grids: dict[str, Grid] = {}
+        self.loosely = tuning._replace(upper_loss=tuning.graded_loss)
+        n = 0 if setting.level is None else len(setting.level)
+        self.is_large = n > tuning.tube_limits[0] or setting.lam > tuning.tube_limits[1]
 
     def proofs(self) -> list[Proved]:
         """What each argument that seems worth its time proves."""
-        found = [counts] if (counts := self.by_counts()) else []
-        if counts and (records := self.by_records(rival=float(counts.generations))):
-            found.append(records)
-        return found
+        found = [] if self.tuning.format_1 else [self.by_stages(), self.across()]
+        rival = min((float(x.generations) for x in found if x), default=math.inf)
+        if rival == math.inf or not self.is_large:
+            found.append(counts := self.by_counts(rival))
+            found.append(counts and self.by_records(rival=float(counts.generations)))
+        return [proved for proved in found if proved]
 
-    def by_counts(self) -> Proved | None:
-        """The recursion from the first population, or None if it finds no chance to finish."""
-        floors = floors_of(self.setting, self.tuning.thinning)
-        found = self.with_restarts(floors, partial(upper.start_of, self.setting))
-        return found and found._replace(witness=self.witness("counts", **found.witness))
+    def by_counts(self, rival: float = math.inf) -> Proved | None:
+        """The recursion with no caps, or None if it finds no chance to finish.
+
+        If β ends flat, the near sets then gain next to nothing, and only the levels are followed.
+        """
+        thinning = self.thinning(self.setting)
+        if (
+            _before_the_valleys(self.setting) >= 0
+            and not shape_of(self.ea.selection).final_slope > 0
+        ):
+            thinning = thinning | {
+                "far": int(nearness_of(np.asarray(self.setting.level)).max()) - 1
+            }
+        found = self.with_restarts(floors_of(self.setting, thinning), upper.start_of, rival=rival)
+        return self.named("counts", found, thinning)
+
+    def across(self) -> Proved | None:
+        """The best run and the best restart with graded caps: by themselves, or in a tube."""
+        setting, tuning, level = self.setting, self.tuning, self.setting.level
+        if not setting.sparse and (level is None or (level == nearness_of(level)).all()):
+            return None
+        floors = floors_of(setting, thinning := self.thinning(setting))
+        work, rival = self.work(floors) * tuning.graded_work, math.inf
+        runs, restarts, best = [], [], None
+        for choices in self.tubes() if floors.outranked else []:
+            recursion = Recursion(setting, floors, self.grid("fine"), choices)
+            run = follow(
+                recursion, recursion.holding(), self.loosely, work, tuning.restart_few, rival
+            )
+            restarts.append(run)
+            runs.append(run)
+            if run.now.hazard > 1e-4 or len(restarts) == 1:  # else the start hardly matters
+                start = upper.start_of(recursion)
+                runs.append(follow(recursion, start, self.loosely, work, tuning.upper_few, rival))
+            found = filter(None, (best_knots(*pair) for pair in product(runs, restarts)))
+            if best := min(found, key=lambda x: x.generations.upper(), default=None):
+                rival = float(best.generations)
+            if run.steps > tuning.long_wait:
+                break
+        return self.named("counts", best, thinning)
+
+    def tubes(self) -> list[Witness]:
+        """The choices for a run with graded caps. A sparse set needs a tube to cap itself."""
+        graded = self.tuning.run | self.tuning.graded
+        if self.setting.sparse:
+            return [graded | self.tuning.tube | self.tuning.sparse]
+        return [graded] if self.is_large else [graded, graded | self.tuning.tube]
+
+    def by_stages(self) -> Proved | None:
+        """A stage up to each long barrier but the last, and one for the takeover behind it."""
+        setting, tuning = self.setting, self.tuning
+        if setting.level is not None:
+            waits = 1 / (setting.lam * _upwards(setting))
+            long = np.argsort(-waits)[: tuning.most_barriers]
+            ends = (np.sort(long[waits[long] > tuning.long_wait])[:-1] + 1).tolist()
+        else:
+            ends = [len(setting.sparse.opening)] if setting.sparse else []
+        if not any(ends):
+            return None
+        stages, choices = upper.Stages(setting), []
+        for end in [*ends, stages.top]:
+            thinning = self.thinning(part := stages.until(end))
+            floors, choice = floors_of(part, thinning), {"end": end, "thinning": thinning}
+            recursion = Recursion(part, floors, self.grid("fine"), self.tubes()[0])
+            work = self.work(floors) * tuning.graded_work
+            if stages.count and (takeover := _takeover(recursion, stages, tuning)):
+                choices.append(choice | takeover)
+            run = follow(recursion, stages.start(recursion), self.loosely, work, tuning.upper_few)
+            spent = float(stages.generations) + _spent(run)
+            knot = int(np.argmin((spent + 1) / -np.expm1(-np.array(run.exposure))))
+            if not run.exposure[knot] > 0:
+                return None
+            stages.reach(run, knot)
+            choices.append(choice | {"run": run.witness, "knot": knot})
+        return Proved(stages.generations, self.witness("stages", stages=choices))
+
+    def thinning(self, setting: Setting) -> Choices:
+        """The tuning's, with no near sets far before the first string that lies in a valley."""
+        far = 0 if self.tuning.format_1 else _before_the_valleys(setting) - self.tuning.approach
+        return self.tuning.thinning | {"far": max(far, 0)}
+
+    def work(self, floors: Floors) -> float:
+        """What one run may spend."""
+        return self.tuning.work + self.tuning.upper_work_per_set * len(floors.constant)
 
     def by_records(self, rival: float) -> Proved | None:
         """Half the times to beat each record, unless that does not seem to beat the ``rival``."""
@@ -53,7 +138,7 @@ class UpperSearch:
         blocks, total = [], 0.0
         for first, end in pairwise(ends):
             floors = upper.record_floors(setting, end, tuning.thinning)
-            block = self.with_restarts(floors, Recursion.lone, share=1 / tuning.blocks)
+            block = self.with_restarts(floors, upper.lone, share=1 / tuning.blocks)
             if block is None or total + (n - first) * float(block.generations) / 2 > rival:
                 return None
             total += (end - first) * float(block.generations) / 2
@@ -64,7 +149,13 @@ class UpperSearch:
     def witness(self, argument: str, **choices: object) -> Witness:
         """An argument's choices, with the grids and the thinning that they rest on."""
         grids = {name: grid.witness for name, grid in self.grids.items()}
-        return {"argument": argument, **choices, "thinning": self.tuning.thinning, "grids": grids}
+        return {"argument": argument, "thinning": self.tuning.thinning, **choices, "grids": grids}
+
+    def named(self, argument: str, found: Proved | None, thinning: Witness) -> Proved | None:
+        """What was found, with its whole witness."""
+        return found and found._replace(
+            witness=self.witness(argument, **found.witness, thinning=thinning)
+        )
 
     def grid(self, name: str) -> Grid:
         """The grid "fine", or the grid "rough"."""
@@ -74,39 +165,63 @@ class UpperSearch:
         return self.grids[name]
 
     def with_restarts(
-        self, floors: Floors, start: Callable[[Recursion], Generation], share: float = 1
+        self,
+        floors: Floors,
+        start: Callable[[Recursion], Generation],
+        share: float = 1,
+        rival: float = math.inf,
     ) -> Proved | None:
         """A run from the ``start``, and one from the worst population for what that leaves."""
-        tuning, recursion = self.tuning, Recursion(floors, self.grid("fine"))
-        work = share * (tuning.work + tuning.upper_work_per_set * len(floors.constant))
-        first = start(recursion)
-        run = follow(recursion, first, tuning, work, tuning.upper_few)
+        tuning = self.tuning
+        choices = tuning.run | (tuning.uncapped if floors.outranked else {})
+        recursion = Recursion(self.setting, floors, self.grid("fine"), choices)
+        work, first = share * self.work(floors), start(recursion)
+        run = follow(recursion, first, tuning, work, tuning.upper_few, rival)
         if run.exposure[-1] == 0:
             return None
-        if start is not Recursion.lone and not (first.hazard or first.tails.any()):
+        if start is not upper.lone and not (first.hazard or first.tails.any()):
             return best_knots(run, run)
         if run.finished > 1 - 10 * tuning.upper_few:  # then a rough bound often does for the rest
-            rough = Recursion(floors, self.grid("rough"))
-            restart = follow(rough, rough.empty(), tuning, work / 4, tuning.restart_few)
+            rough = Recursion(self.setting, floors, self.grid("rough"), choices)
+            restart = follow(rough, rough.holding(), tuning, work / 4, tuning.restart_few)
             found = best_knots(run, restart)
             if found and found.survival and 1 / found.survival.rate < 100 * run.times[-1]:
                 return found
-        restart = follow(recursion, recursion.empty(), tuning, work, tuning.restart_few)
+        restart = follow(recursion, recursion.holding(), tuning, work, tuning.restart_few)
         return best_knots(run, restart)
 
 
-def follow(recursion: Recursion, start: Generation, tuning: Tuning, work: float, few: float) -> Run:
-    """Step until ``few`` runs are followed, the laws repeat or the ``work`` is spent; then wait."""
-    run, is_rough, check = Run(recursion, start, tuning.run), True, 4
-    links = np.diff(recursion.starts) + 10
+def follow(
+    recursion: Recursion,
+    start: Generation,
+    tuning: Tuning,
+    work: float,
+    few: float,
+    rival: float = math.inf,
+) -> Run:
+    """Step until ``few`` runs are followed, the laws repeat or the ``work`` is spent; then wait.
+
+    It also stops once it has taken longer than a ``rival`` bound.
+    """
+    run, is_rough, check, floor = Run(recursion, start), True, 4, 0
+    links, barrier = np.diff(recursion.starts) + 10, _barrier(recursion)
     while True:
         t, hazard = run.times[-1], run.later.hazard
-        work -= 7 * links[recursion.sources].sum() + 8 * start.tails.size + 6e4
-        if run.followed < few or work < 0:
+        work -= 7 * links[recursion.terms].sum() + tuning.tail_work * start.tails.size + 6e4
+        work -= 0 if run.now.caps.is_fixed else 60 * start.tails.size + 1e6
+        if run.followed < few or work < 0 or t * run.followed > rival:
             break
         if t == check:
             check = t + 2 + t // 16
             gain = recursion.ratios(run.now, run.later).max() - 1
+            if barrier is not None and (box := run.now.caps.box):
+                allowed = tuning.entry_risk + 3 * float(run.given_up / run.followed)
+                cells = int((run.short_of(barrier) < min(allowed, 0.4)).sum())
+                before, floor = floor, recursion.grid.counts[cells]
+                level = recursion.floors.worst[barrier]
+                if 2 * box.floors[level] < floor < 1.2 * before:
+                    run.enter(barrier, cells - 1)
+                    barrier, gain = None, math.inf
             if is_rough and gain < tuning.stalled and run.least > 1e-5 * hazard:
                 is_rough = False  # the hazard needs the small tails
             elif gain < tuning.upper_loss * max(hazard, 1 / t) and _loses_little(run, tuning):
@@ -117,8 +232,57 @@ def follow(recursion: Recursion, start: Generation, tuning: Tuning, work: float,
     return run
 
 
+def _barrier(recursion: Recursion) -> int | None:
+    """The set of the level that is hardest to leave upwards, if a floor on it can serve."""
+    tube, floors = recursion.tube, recursion.floors
+    if not (tube and tube.risk and recursion.setting.level is not None):
+        return None
+    level = _upwards(recursion.setting).argmin()
+    sets = np.flatnonzero((floors.worst == level) & (floors.whole == level))
+    return int(sets[0]) if len(sets) else None
+
+
+def _before_the_valleys(setting: Setting) -> int:
+    """The near sets before the first string that a farther one outranks; −1 if none does."""
+    if setting.level is None:
+        return -1
+    nearness = nearness_of(setting.level)
+    best, worst = (by_place(x, setting.level, nearness) for x in (np.maximum, np.minimum))
+    falls = np.flatnonzero(worst[1:] < np.maximum.accumulate(best)[:-1])
+    return int(falls[0]) if len(falls) else -1
+
+
+def _upwards(setting: Setting) -> Floats:
+    """For each level of a function of |x|, the least chance of a fitter child."""
+    level: Any = setting.level
+    fitter = (setting.moves().high * (level > level[:, None])).sum(axis=1)
+    return by_place(np.minimum, fitter, level)
+
+
+def _takeover(recursion: Recursion, stages: upper.Stages, tuning: Tuning) -> Choices | None:
+    """Add a stage from the first member on a level to a fifth of their mean in the long run."""
+    which = int(np.argmax(recursion.floors.worst >= stages.level))
+    run, widths, mean = Run(recursion, stages.start(recursion)), np.diff(recursion.grid.counts), 0.0
+    while run.steps < tuning.long_wait and (
+        run.steps < 10 or run.now.tails[which] @ widths > 1.01 * mean
+    ):
+        mean = run.now.tails[which] @ widths
+        run.step(is_rough=True)
+    cell = int(recursion.grid.counts.searchsorted(mean / 5)) - 1
+    if not (mean > 0 and cell > 0 and run.followed * run.short_of(which)[cell] < 0.99):
+        return None
+    stages.hold(run, which, cell)
+    return {"run": run.witness, "set": which, "cell": cell}
+
+
+def _spent(run: Run) -> Floats:
+    """About the generations that a run has spent by each knot, on average."""
+    spans, heights = np.diff(np.array(run.times, float)), np.exp(-np.array(run.exposure))
+    return np.r_[0, (spans * heights[:-1]).cumsum()]
+
+
 def _loses_little(run: Run, tuning: Tuning) -> bool:
-    loss, allowed = float(run.loss) - 2 * run.recursion.given_up, tuning.upper_loss
+    loss, allowed = float(run.loss) - 2 * run.later.given_up, tuning.upper_loss
     return loss < max(allowed * run.later.hazard, allowed**2 / run.times[-1] / 4)
 
 
@@ -132,8 +296,7 @@ def best_knots(run: Run, restart: Run) -> Proved | None:
     rate = exposure[block] / times[block]
     if not rate > 2 * SMALLEST:
         return None
-    spans, heights = np.diff(np.array(run.times, float)), np.exp(-np.array(run.exposure))
-    costs = np.r_[0, (spans * heights[:-1]).cumsum()] + heights * (times[block] + 1 / rate)
+    costs = _spent(run) + np.exp(-np.array(run.exposure)) * (times[block] + 1 / rate)
     # Where rounding hides the difference, the later knot is no worse.
     knot = int(np.flatnonzero(costs <= costs.min() * (1 + 1e-12))[-1])
     return upper.with_restarts(run, knot, restart, block)
