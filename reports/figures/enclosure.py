@@ -104,7 +104,8 @@ def _draw_ranges(axes: Axes, enclosures: Sequence[Enclosure]) -> None:
         for end, place in zip(ends, shown, strict=True):
             marker = "|" if end < math.inf else ">"
             axes.plot(place, -index, marker, color=colour, ms=12, mew=1.5, clip_on=False)
-        label = literal(f"{enclosure.ea}: {enclosure.evaluations.text(3)}")
+        cost, is_exact = enclosure.evaluations, enclosure.ratio <= 1 + EXACT
+        label = literal(f"{enclosure.ea}: {digits(cost.most, 4) if is_exact else cost.text(3)}")
         axes.text(left, 0.2 - index, label, fontsize="small", va="bottom", in_layout=False)
     axes.set(xlim=(left, right), ylim=(-1.3, 0.7), yticks=[], xlabel="expected evaluations")
     axes.spines["left"].set_visible(False)

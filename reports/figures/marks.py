@@ -92,8 +92,9 @@ class Panel:
         drawn += self._add("rare-event estimate", x, value, estimated > 0, _POINTS, marker)
         drawn += self._add(CUT_SHORT[statistic], x, at_least, shown & (at_least >= 0), _POINTS, "^")
         bottom = _ARROW | {"transform": self.axes.get_xaxis_transform()}
-        drawn += self._add(MINUS_INFINITY, x, 0.04, shown & (value == -np.inf), bottom, "$↓$")
-        shift = (index - (count - 1) / 2) * DODGE * min(1, 6 / count) if stride == 1 else 0
+        reaches_it = (value == -np.inf) | (low == -np.inf) & (high < np.inf)
+        drawn += self._add(MINUS_INFINITY, x, 0.04, shown & reaches_it, bottom, "$↓$")
+        shift = (index - (count - 1) / 2) * DODGE * min(1, 6 / count) if stride == 1 < len(x) else 0
         for artist in drawn:
             moved = offset_copy(artist.get_transform(), self.axes.figure, shift, units="points")
             artist.set_transform(moved)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import LogNorm, Normalize
 from matplotlib.patches import Patch, Rectangle
 
-from reports.chart import COLOUR_MAP, Chart, styled
+from reports.chart import COLOUR_MAP, COLOURS, Chart, styled
 from reports.figures.marks import CUT_SHORT, LARGEST, MINUS_INFINITY, Panel, divisor, set_x_axis
 from reports.figures.study.pages import pages
 from sim.studies.settings import symbol
@@ -20,7 +20,7 @@ from verify.studies.layout import Layout, split
 FEW_CAPPED = 0.05
 MOST_TICKS = 6
 HEADROOM = 3  # of the colour scale, above the largest runtime
-_HATCHED: dict[str, Any] = {"fill": False, "edgecolor": "grey", "hatch": "////", "lw": 0}
+_HATCHED: dict[str, Any] = {"fill": False, "edgecolor": COLOURS[3], "hatch": "////", "lw": 0}
 _UPRIGHT = {"origin": "lower", "aspect": "auto", "interpolation": "none"}
 
 
