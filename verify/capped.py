@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,8 +65,13 @@ def median(sample: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:
     """
     values = np.asarray(sample, float)
     ordered = np.concatenate([[-np.inf], np.sort(values), [np.inf]])
-    rank = int(stats.binom.ppf((1 - confidence) / 2, len(values), 0.5))
+    rank = _lower_rank(len(values), confidence)
     return Estimate(float(np.median(values)), float(ordered[rank]), float(ordered[-1 - rank]))
+
+
+@cache
+def _lower_rank(count: int, confidence: float) -> int:
+    return int(stats.binom.ppf((1 - confidence) / 2, count, 0.5))
 
 
 def ert(evaluations: ArrayLike, solved: ArrayLike) -> Estimate | None:

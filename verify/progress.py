@@ -52,7 +52,8 @@ class Curves(Place):
         if bounds is not None:
             ranges = dict(zip(map(float, bounds.targets), bounds.runtimes, strict=True))
             times = [_within(x, ranges[x.x], runs.algorithm.first_cost) for x in times]
-            values = [_within(x, bounds.best_fitness(x.x), 0) for x in values]
+            ends = bounds.best_fitnesses([mark.x for mark in values])
+            values = [_within(mark, x, 0) for mark, x in zip(values, ends, strict=True)]
         return cls(place.settings, place.curve, times, values, line=place.line)
 
     @property

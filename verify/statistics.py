@@ -61,7 +61,9 @@ def mean(sample: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:
 @np.errstate(under="ignore")
 def share(successes: int, trials: int, confidence: float = CONFIDENCE) -> Estimate:
     """A probability with its exact (Clopper–Pearson) interval."""
-    low, high = stats.binomtest(int(successes), int(trials)).proportion_ci(confidence)
+    failures, tail = trials - successes, (1 - confidence) / 2
+    low = special.betaincinv(successes, failures + 1, tail) if successes else 0
+    high = special.betainccinv(successes + 1, failures, tail) if failures else 1
     return Estimate(successes / trials, float(low), float(high))
 
 

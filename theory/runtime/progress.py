@@ -36,8 +36,8 @@ class ProgressBounds(Result):
     problem: Problem
     targets: tuple[float, ...]
     runtimes: tuple[Range, ...]
-    #: Bounds on the chance that each target has been reached by a generation.
-    _reached: Callable[[int], Enclosed] = field(compare=False)
+    #: Bounds on the chance that each target has been reached by each of some generations.
+    _reached: Callable[[Sequence[int]], Any] = field(compare=False)
 
     def runtime(self, target: Any) -> Range:
         """The range of the expected runtime until a fitness of ``target`` or more."""
@@ -49,14 +49,20 @@ class ProgressBounds(Result):
 
         As in ``sim.run``, the first strings count, and no generation exceeds the budget.
         """
-        spare = integer("budget", budget, least=self.ea.first_cost) - self.ea.first_cost
+        return self.best_fitnesses([budget])[0]
+
+    def best_fitnesses(self, budgets: Sequence[Any]) -> list[Range]:
+        """`best_fitness` for each of several budgets, which an exact chain finds in one pass."""
+        first, step = self.ea.first_cost, self.ea.step_cost(self.problem)
+        generations = [(integer("budget", x, least=first) - first) // step for x in budgets]
         with precision(), np.errstate(all="ignore"):
             values = np.array([arb(target) for target in self.targets])
-            low, high = (
-                values[0] + np.diff(values) @ chances.ravel()[1:].astype(object)
-                for chances in self._reached(spare // self.ea.step_cost(self.problem))
+            lows, highs = (
+                values[0] + np.asarray(chances)[:, 1:].astype(object) @ np.diff(values)
+                for chances in self._reached(generations)
             )
-            return Range(round_down(arb(low)), min(round_up(arb(high)), self.targets[-1]))
+            ends = zip(map(round_down, lows), map(round_up, highs), strict=True)
+            return [Range(low, min(high, self.targets[-1])) for low, high in ends]
 
     def table(self) -> Table:
         shown = np.unique(np.linspace(0, len(self.targets) - 1, 11).round().astype(int))
@@ -95,7 +101,7 @@ def progress_bounds(ea: Algorithm, problem: Problem) -> ProgressBounds:
     with precision(), np.errstate(all="ignore"):
         if exact := exact_progress(question):
             runtimes = _runtimes(ea, *[exact.generations()] * 2)
-            return ProgressBounds(ea, problem, targets, runtimes, lambda t: exact.reached([t]))
+            return ProgressBounds(ea, problem, targets, runtimes, exact.reached)
         if reason := needs_plain_ea(question) or MARGINALS_LOWER.refusal(question):
             raise DoesNotApply(reason)
         return _from_marginals(question, problem, targets)
@@ -179,4 +185,7 @@ def _from_marginals(
             high[level:] = high[level:].clip(max=above([at_most]))
         return Enclosed(low, high)
 
-    return ProgressBounds(ea, problem, tuple(targets), tuple(runtimes), reached)
+    def by_each(generations: Sequence[int]) -> Any:
+        return zip(*map(reached, generations), strict=True)
+
+    return ProgressBounds(ea, problem, tuple(targets), tuple(runtimes), by_each)
