@@ -104,7 +104,7 @@ class ParentChain(Chain):
 
     def _rows(self) -> Floats:
         rows = np.empty((len(self.live) + 1, len(self.live) + 2))
-        for row, parent in zip(rows, self.live, strict=False):
+        for row, parent in zip(rows, self.live.tolist(), strict=False):
             row[:] = self._step(parent)
         if self.given is None:
             rows[-1] = np.r_[self._best_of(self.algorithm.first_cost, self.kinds.uniform), 0]
@@ -144,9 +144,9 @@ class PopulationChain(Chain):
         if self.given is None:
             return np.ones(len(kinds), bool)
         self.first = np.bincount(self.given, minlength=len(kinds)) * (lam // len(self.given))
-        return self._parents(self.first[None], np.arange(len(kinds)))[1].any(axis=0)
+        return self._parents(self.first[None], np.arange(len(kinds)))[1].max(axis=0) > 0
 
-    def _parents(self, counts: NDArray[Any], of: NDArray[Any]) -> tuple[Floats, Floats]:
+    def _parents(self, counts: NDArray[Any], of: NDArray[Any]) -> tuple[Any, Floats]:
         """The chances of some laws of a parent's kind, and those laws.
 
         ``counts`` has a column for each kind in ``of``. Without noise, each of its rows is a

@@ -16,7 +16,7 @@ from sim.mutation import flip_law, log_transitions
 from sim.rare.ensemble import Splitting
 from sim.rare.estimate import EXACT, RuntimeEstimate
 from sim.rare.histograms import MAX_N, Histograms, population_cost
-from sim.rare.rounds import Rounds
+from sim.rare.rounds import Rounds, has_converged
 from sim.rare.strings import MAX_BYTES, Measure, Strings, least_bytes
 from sim.shipping import must_stay
 from sim.workers import MAX_WORKERS, open_pool
@@ -204,7 +204,7 @@ def _concluded(estimate: RuntimeEstimate, rounds: Rounds, precision: float) -> R
     estimate = replace(estimate, visits=rounds.visits_by_measure())
     if last.half_width() > math.log(WIDEST):
         return replace(estimate, reason=f"The repeats disagree too widely for a number. {more}")
-    if not last.has_settled(before, math.log1p(precision)):
+    if not has_converged(estimate.rounds, math.log1p(precision)):
         reason = f"The estimate was still drifting after {last.generations} generations. {more}"
         return replace(estimate, reason=reason)
     change = last.unexplained(before)

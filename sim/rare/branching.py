@@ -51,7 +51,8 @@ class Brood:
     def chances(self, event: int, classes: Array | slice) -> Floats:
         """The chance of an event, for each population and each of these classes."""
         here, others, faint = (x[:, classes] for x in (self.laws, self.later, self.faint))
-        allowed, trials, ways = self.no_fitter[:, classes], self.lam, 0.0
+        trials: Any = self.lam
+        allowed, ways = self.no_fitter[:, classes], 0.0
         if event == ALIKE:
             return trials * np.where(faint > -np.inf, faint, allowed - np.log1p(others / here))
         if event != LEADER:

@@ -7,19 +7,17 @@ A chain is a square matrix of logarithms. It has a row for each stratum and then
 and a column for each stratum and then one for the end, which is a population with an optimum.
 """
 
-import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.engines.compiling import inner, kernel
+from sim.engines.compiling import kernel
 from sim.engines.draws import Array
 from sim.mutation import LOG_ROUNDING, Floats
 from sim.rare.ensemble import log_sum
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     """For each stratum, the logarithms of a run's expected visits and of the stratum's relevance.
 
     The relevance is about the relative change in the runtime that a wrong row could make.
@@ -96,7 +94,7 @@ def eliminate(matrix: Floats, first: int, stop: int) -> None:
         onward = matrix[state, state + 1 :]
         leaving = -np.inf
         for way in range(len(onward) - 1):
-            leaving = _log_add(leaving, onward[way])
+            leaving = np.logaddexp(leaving, onward[way])
         matrix[state, state] = leaving
         if leaving == -np.inf:
             onward[-1] = np.inf
@@ -108,12 +106,4 @@ def eliminate(matrix: Floats, first: int, stop: int) -> None:
             if entering > -np.inf:
                 for way in range(len(onward)):
                     if entering + onward[way] > row[way] + LOG_ROUNDING:
-                        row[way] = _log_add(row[way], entering + onward[way])
-
-
-@inner
-def _log_add(a: float, b: float) -> float:
-    larger, smaller = max(a, b), min(a, b)
-    if not smaller > larger + LOG_ROUNDING:
-        return larger
-    return larger + math.log1p(math.exp(smaller - larger))
+                        row[way] = np.logaddexp(row[way], entering + onward[way])

@@ -83,6 +83,7 @@ class Histograms(Splitting):
 
         self.has_alike = lam > 1 and self.mutation.diagonal().max() ** lam > STAYS_ALIKE
         self.basins = _hills(levels, min(MAX_BASINS, max(1, MAX_N // n)))[self.ones]
+        self.first_basin = self.basins[self.log_mutation[-1, :-1].argmax()]
         self.shape = (int(self.basins.max()) + 1, 1 + self.has_alike, len(self.ones))
         self.values = np.broadcast_to(self.ones, self.shape).ravel().astype(float)
         self.strata, self.cost = len(self.values), population_cost(ea, problem)
@@ -137,23 +138,23 @@ class Histograms(Splitting):
     def _parents(self, generator: Any, ensemble: Ensemble, starts: int) -> tuple[Array, ...]:
         """Selection: each population's classes, their chances to be a parent's, and its weight."""
         classes, counts = ensemble.populations.swapaxes(0, 1)
-        if not self.is_noisy:
-            chances, odds = self.selector.chances(self.fitness[self.ones[classes]], counts), 1.0
-            shares = chances * counts
+        ones = self.ones[classes]
+        if self.is_noisy:
+            shares, odds = self._shares_under_noise(generator, ones, counts)
         else:
-            shares, odds = self._shares_under_noise(generator, classes, counts)
+            shares, odds = counts * self.selector.chances(self.fitness[ones], counts), 1
         start = np.tile(np.arange(classes.shape[1]) == 0, (starts, 1))
         classes, shares = np.vstack([classes, start * len(self.ones)]), np.vstack([shares, start])
         return classes, shares, np.r_[ensemble.weights - np.log(odds), np.zeros(starts)]
 
-    def _shares_under_noise(self, generator: Any, classes: Array, counts: Array) -> Any:
+    def _shares_under_noise(self, generator: Any, ones: Array, counts: Array) -> Any:
         """Each class's chance after a draw of the noise, and how much that draw was favoured."""
         group = np.repeat(np.arange(counts.size), counts.ravel()).reshape(-1, self.lam)
         crowd = counts.take(group) * (counts > 0).sum(axis=1, keepdims=True)
         tilts = np.minimum(OUTLIERS[:, None, None] / crowd, 0.5)
         tilt = tilts[generator.choice(len(tilts), len(group), p=OUTLIER_SHARES), range(len(group))]
         is_outlier = generator.random(group.shape) < tilt
-        values, odds = self._seen(generator, self.ones[classes.take(group)], is_outlier)
+        values, odds = self._seen(generator, ones.take(group), is_outlier)
         chances = self.selector.chances(values, np.ones_like(group))
         shares = np.bincount(group.ravel(), chances.ravel(), counts.size).reshape(counts.shape)
         return shares, OUTLIER_SHARES @ np.prod(1 + tilts * (odds - 1), axis=2)
@@ -165,10 +166,8 @@ class Histograms(Splitting):
             scores[is_outlier] = generator.laplace(0, OUTLIER_SCALE, is_outlier.sum()).clip(-37, 37)
             odds = np.exp(scores**2 / 2 - abs(scores) / OUTLIER_SCALE) * np.sqrt(np.pi / 2)
             return self.fitness[ones] + self.sigma * scores, odds / OUTLIER_SCALE
-        size = len(self.fitness)
-        seen = (
-            self.steps.searchsorted(ones + size * is_outlier + generator.random(ones.shape)) % size
-        )
+        rows = ones + len(self.fitness) * is_outlier
+        seen = self.steps.searchsorted(rows + generator.random(ones.shape)) % len(self.fitness)
         return self.fitness[seen], self.shown[1, ones, seen] / self.shown[0, ones, seen]
 
     def _basins(self, strata: Array, classes: Array, shares: Floats) -> Array:
@@ -176,10 +175,8 @@ class Histograms(Splitting):
         basins = self.basins[classes[: len(strata)]]
         there = np.sum(shares[: len(strata)] * (basins == basins[:, :1]), axis=1)
         has_moved = there >= min(MOVED_SHARE, MOVED_CHILDREN / self.lam)
-        first = np.full(
-            len(classes) - len(strata), self.basins[self.log_mutation[-1, :-1].argmax()]
-        )
-        return np.r_[np.where(has_moved, basins[:, 0], strata // np.prod(self.shape[1:])), first]
+        kept = np.where(has_moved, basins[:, 0], strata // np.prod(self.shape[1:]))
+        return np.r_[kept, [self.first_basin] * (len(shares) - len(kept))]
 
     def _brood(self, generator: Any, classes: Array, shares: Floats, needed: Array) -> Any:
         """Mutation: the children, and the chance of an optimum among them.
@@ -212,13 +209,7 @@ class Histograms(Splitting):
         np.logaddexp.at(flows[..., -1], (repeats, rows), totals[:, -1])
 
     def _bred(
-        self,
-        generator: Any,
-        brood: Brood,
-        quotas: Array,
-        weights: Floats,
-        onward: Any,
-        blocks: Array,
+        self, generator: Any, brood: Brood, quotas: Array, weights: Any, onward: Any, blocks: Array
     ) -> Ensemble:
         """Each event's quota of generations, from parents chosen by their weight times its chance.
 
@@ -227,13 +218,11 @@ class Histograms(Splitting):
         """
         densities, draws = np.full(quotas.shape, -np.inf), []
         present, firsts = np.unique(blocks, return_index=True)
-        for event in np.flatnonzero(quotas.any(axis=(1, 2))):
+        for event in np.flatnonzero(quotas.any(axis=(1, 2))).tolist():
             used = np.flatnonzero(quotas[event].any(axis=0))
-            flows = (
-                onward[event][:, used] if event <= ALIKE else weights + brood.chances(event, used)
-            )
+            logs = weights + brood.chances(event, used) if event > ALIKE else onward[event][:, used]
             cells = event, present[:, None], used
-            parents, columns, densities[cells] = resampled(generator, flows, firsts, quotas[cells])
+            parents, columns, densities[cells] = resampled(generator, logs, firsts, quotas[cells])
             draws.append(np.broadcast_arrays(event, parents, used[columns]))
         events, parents, classes = np.concatenate(draws, axis=1)
         counts, blocks = brood.draw(generator, events, parents, classes), blocks[parents]
@@ -243,14 +232,10 @@ class Histograms(Splitting):
         stratum = 1 * (self.has_alike & (counts[:, 0] == self.lam)), blocks, classes[:, 0]
         is_ranked = counts.cumsum(axis=1) - counts == brood.ranks[classes]
         others = densities[PRESENT:, blocks[:, None], classes]
-        shown = np.c_[
-            densities[stratum], *np.where([counts > 0, counts * is_ranked], others, -np.inf)
-        ]
+        others = np.where([counts > 0, (counts > 0) & is_ranked], others, -np.inf)
+        (density,), _ = totals_and_shares(np.c_[densities[stratum], *others].T, [0])
         strata = (blocks * self.shape[1] + stratum[0]) * self.shape[2] + classes[:, 0]
-        born = Ensemble(
-            np.stack([classes, counts], axis=1), -totals_and_shares(shown.T, [0])[0][0], strata
-        )
-        return born.only(quotas[stratum] > 0)
+        return Ensemble(np.stack([classes, counts], 1), -density, strata).only(quotas[stratum] > 0)
 
 
 def _in_use(plan: Plan) -> Array:

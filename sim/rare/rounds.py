@@ -6,6 +6,7 @@ drift somewhere is put there at once, and only what happens inside a stratum mus
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -55,10 +56,6 @@ class Round:
         """That of the 95% interval around ``time``."""
         return students_t(CONFIDENCE) * self.error
 
-    def has_settled(self, before: "Round", tolerance: float) -> bool:
-        """Whether no drift shows that is large beside the half-width that is tolerated."""
-        return self.unexplained(before) <= tolerance / 4
-
     def unexplained(self, before: "Round") -> float:
         """The greatest change, within this round or since that one, that chance cannot explain."""
         if not math.isfinite(self.error + self.drift + before.error):
@@ -67,9 +64,12 @@ class Round:
             (abs(self.drift), 2 * self.error),
             (abs(self.time - before.time), math.hypot(self.error, before.error)),
         ]
-        return max(
-            (change for change, error in changes if change > DRIFT_ERRORS * error), default=0
-        )
+        return max(change if change > DRIFT_ERRORS * error else 0 for change, error in changes)
+
+
+def has_converged(rounds: Sequence[Round], tolerance: float) -> bool:
+    """Whether the last two show no drift that is large beside the half-width that is tolerated."""
+    return len(rounds) > 1 and rounds[-1].unexplained(rounds[-2]) <= tolerance / 4
 
 
 class Scale(NamedTuple):
@@ -175,11 +175,13 @@ class Rounds:
 
     def run(self, tolerance: float, limit: float, pool: Pool, progress: Progress) -> list[Round]:
         """Rounds, until the half-width is within ``tolerance`` or the work would pass ``limit``."""
-        scouted = self._scout(limit / 6, pool, progress)
+        scouted, change = self._scout(limit / 6, pool, progress)
         care = min(1, USUAL_TOLERANCE / tolerance)
         self.repeats, strata = REPEATS, self.splitting.strata
         self.ensemble = _joined([self.ensemble] * REPEATS, strata)
-        scale = Scale(max(care, scouted.width / 2), max(1 + care, scouted.length / 2))
+        # Where two looks at one ensemble agreed well, the shortest rounds will mostly do.
+        length = 0.5 if change < tolerance / 2 else max(1 + care, scouted.length / 2)
+        scale = Scale(max(care, scouted.width / 2), length)
         while self.cost(scale) < min(care * FIRST_COST, limit / 16) and scale.length < 32:
             scale = scale.times(LEAST_GROWTH, LEAST_GROWTH)
         found: list[Round] = []
@@ -189,11 +191,7 @@ class Rounds:
             found.append(last)
             if not math.isfinite(last.error):
                 scale = scale.times(2, 2)
-            elif (
-                len(found) == 1
-                or last.error > WILD_ERROR
-                or not last.has_settled(found[-2], tolerance)
-            ):
+            elif last.error > WILD_ERROR or not has_converged(found, tolerance):
                 scale = scale.times(LEAST_GROWTH, 2)
             elif last.half_width() + last.unexplained(found[-2]) > tolerance:
                 affordable = 0.9 * math.sqrt(max(0, limit - self.spent) / self.cost(scale))
@@ -204,16 +202,20 @@ class Rounds:
                 break
         return found
 
-    def _scout(self, limit: float, pool: Pool, progress: Progress) -> Scale:
-        """Rounds of one ensemble, which find the runtime's order of magnitude at little cost."""
-        scale, before = Scale(1, 1), math.nan
+    def _scout(self, limit: float, pool: Pool, progress: Progress) -> tuple[Scale, float]:
+        """Rounds of one ensemble, which find the runtime's order of magnitude at little cost.
+
+        Returns the last one's scale, and by how much it differed from the one before.
+        """
+        scale, times = Scale(1, 1), [math.nan]
         while True:
-            time = self.play(scale, pool, progress, "estimating: a first look").time
-            growth = SCOUT_GROWTH if math.isfinite(time) else 2
-            further = scale.times(growth, growth)
-            if abs(time - before) < SCOUTED or self.spent + self.cost(further) > limit:
-                return scale
-            scale, before = further, time
+            times.append(self.play(scale, pool, progress, "estimating: a first look").time)
+            growth = SCOUT_GROWTH if math.isfinite(times[-1]) else 2
+            change, further = abs(times[-1] - times[-2]), scale.times(growth, growth)
+            # The very first round began with no weights, so its agreement says little.
+            if (len(times) > 3 and change < SCOUTED) or self.spent + self.cost(further) > limit:
+                return scale, change
+            scale = further
 
     def visits_by_measure(self) -> dict[float, float]:
         """The logarithm, to base 10, of the expected generations at each value of the measure."""
@@ -241,7 +243,7 @@ def _play(
 
 def _joined(parts: list[Ensemble], strata: int) -> Ensemble:
     """One ensemble, in which each part's so many ``strata`` follow those of the part before."""
-    populations, weights, _ = zip(*parts, strict=True)
+    populations, weights = [part.populations for part in parts], [part.weights for part in parts]
     if populations[0].ndim > 1:  # histograms list as many classes as the most varied one has
         widest = max(x.shape[-1] for x in populations)
         populations = [np.pad(x, [(0, 0), (0, 0), (0, widest - x.shape[-1])]) for x in populations]

@@ -55,12 +55,10 @@ class Strings(Splitting):
         self.algorithm, self.problem, self.own_measure = algorithm, problem, measure
         self.engine = Lockstep(algorithm, problem)
         self.compiled = measure is None and has_compiled_loop(algorithm, problem)
-        strings, values = self.engine.first_generations(
-            stream(np.random.SeedSequence(0)), FIRST_POPULATIONS
-        )
-        self.record = np.dtype(
-            [("strings", strings.dtype, strings.shape[1:]), ("values", values.dtype, (lam,))]
-        )
+        rng = stream(np.random.SeedSequence(0))
+        strings, values = self.engine.first_generations(rng, FIRST_POPULATIONS)
+        fields = [("strings", strings.dtype, strings.shape[1:]), ("values", values.dtype, (lam,))]
+        self.record = np.dtype(fields)
         if measure is None:
             self.measure, self.low, self.high = "best fitness", values.min(), problem.optimum
             self.strata = min(2 * n + 1, MAX_STRATA)
@@ -133,20 +131,14 @@ class Strings(Splitting):
         strings, values = populations["strings"], populations["values"]
         progress = best = values.max(axis=1)
         if self.own_measure is not None:
-            progress = (
-                self._measured(self.engine.members(strings)).reshape(values.shape).max(axis=1)
-            )
+            measured = by_row("measure", self.own_measure, self.engine.members(strings)) * 1.0
+            if (wrong := ~((measured >= 0) & (measured <= self.problem.n))).any():
+                raise ValueError(f"measure must lie from 0 to n, not at {measured[wrong][0]}")
+            progress = measured.reshape(values.shape).max(axis=1)
         span = max(self.high - self.low, np.finfo(float).tiny)
         shares = ((progress - self.low) / span).astype(float)
         strata = (shares * self.strata + 1e-9).clip(0, self.strata - 1).astype(np.int64)
         return np.where(best >= self.problem.optimum, self.strata, strata)
-
-    def _measured(self, members: Population) -> Floats:
-        assert self.own_measure is not None
-        progress = by_row("measure", self.own_measure, members).astype(float)
-        if (wrong := ~((progress >= 0) & (progress <= self.problem.n))).any():
-            raise ValueError(f"measure must lie from 0 to n, not at {progress[wrong][0]}")
-        return progress
 
     def shortfall(self, chain: Floats) -> str:
         if chain[:, -1].max() > -np.inf:

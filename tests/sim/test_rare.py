@@ -8,7 +8,7 @@ import pytest
 
 import sim
 from sim.rare.coarse import CoarseChain
-from sim.rare.rounds import Round, Rounds
+from sim.rare.rounds import Round, Rounds, has_converged
 from tests.atlas import ATLAS
 from tests.sim.rare_cases import case, hard_case
 from theory import (
@@ -172,9 +172,9 @@ def test_what_needs_no_sampling_is_exact():
 
 def test_a_drift_is_told_from_chance():
     steady = Round(generations=100, time=10.0, error=0.01, drift=0.02)
-    assert steady.has_settled(Round(50, 10.03, 0.02, 0), tolerance=0.03)
-    assert not steady.has_settled(Round(50, 10.3, 0.02, 0), tolerance=0.03)
-    assert not Round(100, 10.0, 0.01, drift=0.1).has_settled(steady, tolerance=0.03)
+    assert has_converged([Round(50, 10.03, 0.02, 0), steady], tolerance=0.03)
+    assert not has_converged([Round(50, 10.3, 0.02, 0), steady], tolerance=0.03)
+    assert not has_converged([steady, Round(100, 10.0, 0.01, drift=0.1)], tolerance=0.03)
 
 
 def test_an_answer_that_still_drifts_is_withheld(monkeypatch):

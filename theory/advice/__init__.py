@@ -68,8 +68,9 @@ class Advice(Result):
     @property
     def threshold_distance(self) -> Real | None:
         """How far χ lies below the error threshold; None without either."""
-        has_both = isinstance(self.ea.mutation, Bitwise) and self.threshold is not None
-        return self.threshold - float(self.ea.chi) if has_both else None
+        if self.threshold is None or not isinstance(self.ea.mutation, Bitwise):
+            return None
+        return self.threshold - float(self.ea.chi)
 
     def record(self) -> dict[str, Any]:
         return super().record() | {"threshold_distance": self.threshold_distance}
@@ -177,7 +178,7 @@ def advise(
         spaces = [Rates(algorithm, most_chi)]
     else:
         raise ValueError("algorithm must be given without selection, lam, chi, mutation and alpha")
-    found = {ea: space for space in spaces if (ea := space.search(allowed, cost, progress))}
+    found = {best: space for space in spaces if (best := space.search(allowed, cost, progress))}
     if not found:
         raise ValueError(
             f"epsilon must be within reach of the settings searched, but none meets Theorem 9 at "

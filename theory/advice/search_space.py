@@ -3,7 +3,7 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -34,8 +34,7 @@ RATE_GRID, RATE_STEPS = 16, 22  # of the search over χ alone
 HOPELESS = 1e300
 
 
-@dataclass(frozen=True)
-class Family:
+class Family(NamedTuple):
     """Selections along a line: ``at(0)`` is the strongest and ``at(1)`` the weakest."""
 
     parameter: str | None
@@ -67,6 +66,10 @@ def _family(name: str, strong: float, weak: float) -> Family:
     return Family(parameter, at)
 
 
+def _bitwise(log_chi: float, most_chi: float, digits: int) -> Bitwise:
+    return Bitwise(min(float(f"{math.exp(log_chi):.{digits}g}"), most_chi))
+
+
 class Coordinates(NamedTuple):
     """Where a setting lies: its place in the family, ln χ, and a scale for λ."""
 
@@ -75,8 +78,7 @@ class Coordinates(NamedTuple):
     scale: float
 
 
-@dataclass(frozen=True)
-class Space:
+class Space(NamedTuple):
     """The settings that a search may try. A λ or a mutation that is given stays fixed."""
 
     family: Family
@@ -86,9 +88,7 @@ class Space:
 
     def ea_at(self, at: Coordinates) -> EA:
         selection = self.family.at(at.place)
-        mutation = self.mutation or Bitwise(
-            min(float(f"{math.exp(at.log_chi):.3g}"), self.most_chi)
-        )
+        mutation = self.mutation or _bitwise(at.log_chi, self.most_chi, digits=3)
         log_lam = 2 * at.scale
         if isinstance(selection, PowerLaw):  # the best member gets about e^scale copies
             chi = mutation.chi if isinstance(mutation, Bitwise) else 1
@@ -114,32 +114,22 @@ class Space:
         best = np.array(min(starts, key=score))
         free = np.array([self.family.parameter is not None, not self.mutation, self.lam is None])
 
-        def moved(free_part: Any) -> Any:
-            at = best.copy()
-            at[free] = free_part
-            return at
-
         if free.any():
             strides = np.diag([0.1, 0.3, 0.4]) * np.where(best < limits.mean(axis=1), 1, -1)
             simplex = np.vstack([best, best + strides[free]])[:, free]
             options = {"initial_simplex": simplex, "maxfev": STEPS, "xatol": 0.2, "fatol": 0.01}
-            found = minimize(
-                lambda free_part: score(moved(free_part)),
-                best[free],
-                method="Nelder-Mead",
-                bounds=limits[free],
-                options=options,
-            )
-            best = moved(found.x)
+            held, axes = best * ~free, np.eye(3)[free]
+            search = partial(minimize, method="Nelder-Mead", bounds=limits[free], options=options)
+            best[free] = search(lambda moved: score(held + moved @ axes), best[free]).x
         progress(task, 1, 1)
         ea = self.ea_at(Coordinates(*best))
         if self.lam is not None:
             return ea
         mild = Coordinates(starts[0].place, min(best[1], 0), 0)
-        small = filter(allowed, (replace(self, lam=lam).ea_at(mild) for lam in SMALL_LAMS))
+        small = filter(allowed, (self._replace(lam=lam).ea_at(mild) for lam in SMALL_LAMS))
         if (rival := min([ea, *small], key=cost)) == ea:
             return ea
-        refined = replace(self, lam=rival.lam).search(allowed, cost, progress)
+        refined = self._replace(lam=rival.lam).search(allowed, cost, progress)
         return min(rival, refined or rival, key=cost)
 
     def edges(self, ea: EA) -> list[str]:
@@ -164,8 +154,7 @@ class Space:
         return []
 
 
-@dataclass(frozen=True)
-class Rates:
+class Rates(NamedTuple):
     """An algorithm at every χ from the least of `CHI_RANGE` to ``most_chi``."""
 
     algorithm: Algorithm
@@ -182,8 +171,8 @@ class Rates:
         tried = count(1)
 
         def at(log_chi: float) -> Algorithm:
-            ea, chi = copy.copy(self.algorithm), float(f"{math.exp(log_chi):.4g}")
-            set_fields(ea, mutation=Bitwise(min(chi, self.most_chi)))
+            ea = copy.copy(self.algorithm)
+            set_fields(ea, mutation=_bitwise(log_chi, self.most_chi, digits=4))
             return ea
 
         def score(log_chi: float) -> float:

@@ -6,10 +6,10 @@ the proof, and `theory.checker.exact` has its steps.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
@@ -101,10 +101,8 @@ class Chain:
         return Chain(question.ea, problem.n, values, goal, noise if is_noisy else None)
 
     @property
-    def parents(self) -> moves.Parents:
-        parents = parents_of(self.ea)
-        assert parents is not None
-        return parents
+    def parents(self) -> Any:
+        return parents_of(self.ea)
 
     @property
     def states(self) -> int:
@@ -178,8 +176,7 @@ def expected_generations(question: Question) -> tuple[arb, arb]:
         return (least / 2, most / 2) if question.uniform else (arb(0), most)
 
 
-@dataclass(frozen=True)
-class ExactProgress:
+class ExactProgress(NamedTuple):
     """When the best string so far reaches each level: a rank of fitness, counted from 0."""
 
     chain: Chain
@@ -227,9 +224,13 @@ def _obstacle(question: Question) -> str:
             f"No bound covers {ea!r} exactly. That needs at most {MAX_PARENTS} parents and no "
             "crossover, as in the (μ+λ) and (μ,λ) EAs."
         )
-    if problem.noise is not None and (reason := _noise_obstacle(question, parents)):
-        return reason
-    mu = len(parents.weights)
+    mu, noise = len(parents.weights), problem.noise
+    keeps_value = parents.is_elitist and ea.step_cost(problem) == ea.lam
+    if noise is not None and (mu > 1 or keeps_value or not noise.has_law):
+        return (
+            "Under noise, the runtime is exact only for a built-in noise and a single parent, "
+            "which needs reevaluate=True if it is an elitist."
+        )
     if problem.noiseless.level_by_ones is None:
         if not (problem.free_riders and parents.is_elitist and mu == 1):
             return (
@@ -256,15 +257,6 @@ def _obstacle(question: Question) -> str:
     return ""
 
 
-def _noise_obstacle(question: Question, parents: moves.Parents) -> str:
-    problem: Any = question.problem
-    if len(parents.weights) > 1 or not problem.noise.has_law:
-        return "Under noise, the runtime is exact only for a single parent and a built-in noise."
-    if parents.is_elitist and not problem.reevaluate:
-        return "Under noise, an elitist's runtime is exact only with reevaluate=True."
-    return ""
-
-
 def _bound(side: Side, question: Question, saved: Parameters | None = None) -> Bound:
     ea, problem, chain = question.ea, question.problem, Chain.of(question)
     (least, most), tail = expected_generations(question), None
@@ -279,16 +271,9 @@ def _bound(side: Side, question: Question, saved: Parameters | None = None) -> B
         if side is Side.UPPER:
             return Bound(ea, problem, "exact", reason=reason)
         assumed = f"Holds for a uniform start. {reason}"
-    return Bound(
-        ea,
-        problem,
-        "exact",
-        side.round(ea.step_cost(problem) * (most if side is Side.UPPER else least)),
-        parameters={"start": question.start},
-        assumptions=(assumed,),
-        side=side,
-        survival=tail,
-    )
+    value = side.round(ea.step_cost(problem) * (most if side is Side.UPPER else least))
+    bound = Bound(ea, problem, "exact", value, parameters={"start": question.start}, side=side)
+    return replace(bound, assumptions=(assumed,), survival=tail)
 
 
 def _method(side: Side) -> Method:

@@ -41,7 +41,7 @@ def mean_times(chain: Wide) -> Means:
     for state in range(states):
         first = state - state % PANEL
         add_products(arrays, arrays, arrays, (state, state + 1), (first, state), True)
-        row = normal(*(array[state, state + 1 :] for array in arrays))
+        row = normal(*solved[state, state + 1 :].arrays)
         leaves = row[:-1].total()
         if leaves.mantissa == 0:
             leavable = state

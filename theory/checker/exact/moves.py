@@ -234,8 +234,8 @@ def chain_on_leading_ones(law: Sequence[arb], lam: int, goal: int) -> Wide:
     # At [l, f]: the chances that a mask's first l bits are, and are not, a given f flips.
     match, ways = Wide.zeros(n + 1, n + 2), Wide.zeros(goal, goal + 1)
     match[n, :-1] = _masks(law)
-    for bits in reversed(range(n)):
-        match[bits, :-1] = match[bits + 1, :-1] + match[bits + 1, 1:]
+    for row in reversed(range(n)):
+        match[row, :-1] = match[row + 1, :-1] + match[row + 1, 1:]
     flips, bits = np.ogrid[: goal + 1, : goal + 1]
     first_miss = match[bits, np.where(bits <= flips, bits - 1, flips + 1)].only(bits > 0)
     miss = first_miss.running_totals()  # at [f, l]
