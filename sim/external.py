@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from theory.model.problems import Objective, Population, Problem
-from theory.support.arguments import settle
+from theory.support.arguments import set_fields
 
 TRAP_BLOCK = 5  # bits in a block of ioh's ConcatenatedTrap
 
@@ -28,7 +28,7 @@ class IOHProblem(Objective):
         about = original.meta_data
         minimise = about.optimization_type.name == "MIN"
         super().__init__(about.n_variables, values, optimum, minimise=minimise, **options)
-        settle(self, original=original)
+        set_fields(self, original=original)
 
     def _returned(self, population: Population) -> Any:
         return self.function(population)
@@ -44,9 +44,15 @@ class IOHProblem(Objective):
 def from_ioh(problem: Any, optimum: float | None = None, **options: Any) -> IOHProblem:
     """A bit-string problem of ioh, with another ``optimum`` than ioh states or with noise.
 
-    An infinite ``optimum`` means that it is unknown. The ``options`` are ``target``, ``noise``,
-    ``reevaluate`` and ``optima``, as for an `Objective`. Where the optimum that ioh states is
-    known to be wrong, ``optimum`` or ``target`` is required.
+    Parameters
+    ----------
+    problem
+        A problem of ioh whose variables are 0 or 1.
+    optimum
+        Its best value, or ``math.inf`` if that is unknown. Where the one that ioh states is known
+        to be wrong, this or ``target`` is required.
+    **options
+        ``target``, ``noise``, ``reevaluate``, ``optima`` and ``tolerance``, as for an `Objective`.
     """
     if not _is_ioh(problem):
         raise ValueError(f"problem must be a bit-string problem of ioh, not {problem!r:.80}")
@@ -72,7 +78,8 @@ def as_problem(problem: Any) -> Problem:
 
 def counted_apart(problem: Problem) -> AbstractContextManager[None]:
     """For one run. An ioh problem is reset around it, which is how its loggers tell runs apart."""
-    return _resetting(problem.original) if isinstance(problem, IOHProblem) else nullcontext()
+    plain = problem.plain
+    return _resetting(plain.original) if isinstance(plain, IOHProblem) else nullcontext()
 
 
 @contextmanager

@@ -4,20 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from sim.engines.histogram import has_histogram, size_refusal
+from sim.engines.histogram import size_refusal
 from sim.engines.scores import has_scorer
 from theory.model.algorithms import EA, UMDA, Algorithm, MuPlusLambda, OneCommaLambda, Sampler
 from theory.model.mutations import Bitwise
 from theory.model.problems import Population, Problem
 from theory.model.spec import choose
+from theory.selections import Proportionate
 from theory.support.arguments import MAX_LAM, MAX_N, integer
 
 ENGINES = ("histogram", "bits")
 MAX_BITS = 10**10  # n·λ
-MAX_MEMBERS = 10**8  # each costs four words beside its bits
+MAX_MEMBERS = 10**8  # each costs five words beside its bits
 MAX_BUDGET = 10**18
 MAX_RUNS = 10**7
 MIN_CHI = 1e-100
+FEW_CHILDREN = 64  # of one parent under noise, which the bit engine is quicker to make
 
 
 def require_setting(algorithm: Any, problem: Problem) -> None:
@@ -35,49 +37,52 @@ def require_setting(algorithm: Any, problem: Problem) -> None:
 
 def has_compiled_loop(algorithm: Algorithm, problem: Problem) -> bool:
     """Whether a run calls no Python function of the user's or of the problem."""
-    return not isinstance(algorithm, Sampler) and has_scorer(problem)
+    if isinstance(algorithm, Sampler) or not has_scorer(problem):
+        return False
+    if problem.noise is None:
+        return True
+    # Gaussian noise may make any value negative, which proportionate selection has to refuse.
+    return problem.noise.has_law and not (problem.noise.sigma and _is_proportionate(algorithm))
 
 
-def engine_name(algorithm: Algorithm, problem: Problem, wanted: str | None) -> str:
+def _is_proportionate(algorithm: Any) -> bool:
+    return isinstance(algorithm, EA) and isinstance(algorithm.selection, Proportionate)
+
+
+def engine_name(algorithm: Any, problem: Problem, wanted: str | None) -> str:
     """The engine that is wanted, or else the first that can run the setting."""
     require_setting(algorithm, problem)
     if not isinstance(algorithm, EA | UMDA | MuPlusLambda | OneCommaLambda | Sampler):
         raise ValueError(f"no engine knows the step of {algorithm!r:.80}; give it as a Sampler")
-    if wanted is not None:
-        names = [choose("engine", wanted, ENGINES)]
-    else:
-        names = list(ENGINES) if _needs_only_ones(algorithm, problem) else ["bits"]
-    refusals = []
-    for name in names:
-        why_not = (_bits_refusal if name == "bits" else _histogram_refusal)(algorithm, problem)
-        if not why_not:
-            return name
-        refusals.append(why_not)
-    raise ValueError("; ".join(refusals))
-
-
-def _needs_only_ones(algorithm: Algorithm, problem: Problem) -> bool:
-    """Whether a run depends on nothing but the members' numbers of ones."""
-    if problem.noise is not None:
-        return False
-    if algorithm.has_one_parent:
-        return problem.by_ones is not None
-    return has_histogram(algorithm, problem)
+    if _is_proportionate(algorithm) and problem.plain.by_ones is not None:
+        algorithm.selection.require_fitness(problem.plain.by_ones)
+    name = wanted if wanted is None else choose("engine", wanted, ENGINES)
+    refusals = [_histogram_refusal(algorithm, problem), _bits_refusal(algorithm, problem)]
+    if name is None:
+        has_few = problem.noise and algorithm.has_one_parent and algorithm.lam < FEW_CHILDREN
+        name = "bits" if refusals[0] or has_few else "histogram"
+    if refusal := refusals[ENGINES.index(name)]:
+        raise ValueError(refusal if wanted else "; ".join(refusals))
+    return name
 
 
 def _histogram_refusal(algorithm: Algorithm, problem: Problem) -> str:
-    if not _needs_only_ones(algorithm, problem):
+    is_ea, noise = isinstance(algorithm, EA), problem.noise
+    goes_by_ones = problem.plain.by_ones is not None and has_compiled_loop(algorithm, problem)
+    only_mutates = algorithm.has_one_parent or (is_ea and not algorithm.crossover)
+    if not goes_by_ones or not only_mutates or (noise and noise.sigma):
         return (
-            "the histogram engine runs a single parent, or an EA without crossover, on noiseless "
-            f"functions of |x|, not {algorithm} on {problem}"
+            "the histogram engine runs only a single parent, or an EA without crossover, on "
+            "functions of |x| with one-bit, bitwise or no noise"
         )
-    return size_refusal(algorithm, problem) if isinstance(algorithm, EA) else ""
+    return size_refusal(algorithm, problem) if is_ea or noise else ""
 
 
 def _bits_refusal(algorithm: Algorithm, problem: Problem) -> str:
     n, lam, mu = problem.n, algorithm.lam, algorithm.first_cost
     # The compiled loop for few parents never holds all children at once.
-    lists_flips = isinstance(algorithm, MuPlusLambda | OneCommaLambda) and has_scorer(problem)
+    has_parents = isinstance(algorithm, MuPlusLambda | OneCommaLambda)
+    lists_flips = has_parents and has_compiled_loop(algorithm, problem)
     name, held = ("mu", mu) if lists_flips or mu > lam else ("lam", lam)
     if n * held > MAX_BITS:
         return f"the bit engine needs n·{name} ≤ {MAX_BITS:.0e}, not {n}·{held}"

@@ -20,6 +20,7 @@ LOG_NEGLIGIBLE = math.log(1e-30)  # a budget of 1e18 would meet such a mutation 
 LOG_ROUNDING = -40.0  # a term this far below a sum does not change it
 
 
+@np.errstate(under="ignore")
 def flip_law(mutation: Mutation, n: int) -> Floats:
     """The chances that 0, 1, …, n bits flip.
 
@@ -30,6 +31,7 @@ def flip_law(mutation: Mutation, n: int) -> Floats:
     return np.pad(np.exp(log_flip_law(mutation, n, most)), (0, n - most))
 
 
+@np.errstate(under="ignore")
 def log_flip_law(mutation: Mutation, n: int, most: int) -> Floats:
     """The logarithms of the chances that 0, 1, …, ``most`` bits flip."""
     mutation.require_length(n)
@@ -106,6 +108,7 @@ def log_uniform_law(n: int) -> Floats:
     return log_binomial_law(np.array([n]), 1 / 2, n)[0]
 
 
+@np.errstate(under="ignore")
 def band(mutation: Mutation, n: int, flips: int) -> Floats:
     """P(a string with i ones gets a child with i + d) at [i, flips + d], for |d| ≤ flips."""
     if not isinstance(mutation, Bitwise):

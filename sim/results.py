@@ -1,7 +1,9 @@
 """What runs return."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,30 +14,42 @@ from theory.model.problems import Problem
 from theory.support.display import Result, Table, digits
 
 MAX_KEPT_BITS = 10**9  # runs·n, up to which each run's best string is kept
-MAX_KEPT_ROWS = 10**7  # of improvements in all runs together; a run's own array counts as 8 more
+MAX_KEPT_ROWS = 10**7  # of improvements and records in all runs; a run itself counts as 8
 IMPROVEMENT = np.dtype([("evaluations", np.int64), ("fitness", np.float64)])
 
 
 @dataclass(frozen=True)
 class Run:
-    """One run. Its ``runtime`` is T = tλ, or inf if the budget ran out first.
+    """One run.
 
-    ``improvements`` has a pair (evaluations, best fitness so far) for the very first evaluation,
-    and one for the end of each generation that beat all before. ``best_string`` has the best
-    fitness. Where an engine knows only |x|, it is 1^|x| 0^(n−|x|).
+    Attributes
+    ----------
+    runtime
+        The evaluations after generation 0, which is T = tλ, or inf if the budget ran out first.
+    improvements
+        A pair (evaluations, best true fitness so far) for the very first evaluation, and one for
+        the end of each generation that beat all before.
+    best_string
+        A string with the best fitness. Where an engine knows only |x|, it is 1^|x| 0^(n−|x|).
+    recorded
+        For a `Sampler` with ``record=``, an array with a row for each step: the ``generation`` that
+        the step was given, the ``evaluations`` up to its end and its best true ``fitness``, and the
+        recorded ``value`` after the step. Past 4096 rows it keeps every second step, then every
+        fourth, and so on.
     """
 
     runtime: float
     solved: bool
     evaluations: int
     best_fitness: float
-    improvements: tuple[tuple[int, float], ...]
+    improvements: Any
     best_string: NDArray[np.int8] | None = field(default=None, compare=False, repr=False)
+    recorded: Any = field(default=(), compare=False, repr=False)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Runs(Result):
-    """Independent runs, as arrays with one entry a run. ``runtime`` is inf where unsolved."""
+    """Independent runs, as arrays with one entry a run, which `Run` explains."""
 
     algorithm: Algorithm
     problem: Problem
@@ -45,53 +59,55 @@ class Runs(Result):
     solved: NDArray[np.bool_]
     evaluations: NDArray[np.int64]
     best_fitness: NDArray[np.float64]
-    #: The best strings, eight bits to a byte, or None where they were not kept.
-    packed_strings: NDArray[np.uint8] | None = None
-    kept_improvements: tuple[NDArray[Any], ...] | None = None
+    #: As far as they were kept: the best strings, eight bits to a byte, and of each run a pair of
+    #: its improvements and its records.
+    packed_strings: bytes = b""
+    traces: Sequence[tuple[Any, Any]] = ()
 
     @classmethod
     def of(
         cls, algorithm: Algorithm, problem: Problem, seed: int, budget: int, runs: Iterable[Run]
     ) -> "Runs":
         """Single runs, gathered."""
-        packed: bytearray | None = bytearray()
-        improvements, size = [], 0
+        packed, traces, rows = bytearray(), [], 0
 
         def numbers(run: Run) -> tuple[float, bool, int, float]:
-            nonlocal packed, size
-            size += len(run.improvements) + 8
-            if size <= MAX_KEPT_ROWS and len(run.improvements):
-                improvements.append(np.fromiter(run.improvements, IMPROVEMENT))
-            if packed is None or run.best_string is None or 8 * len(packed) >= MAX_KEPT_BITS:
-                packed = None
-            else:
-                packed += np.packbits(run.best_string).data
+            nonlocal rows
+            if run.best_string is not None and 8 * len(packed) < MAX_KEPT_BITS:
+                packed.extend(np.packbits(run.best_string).data)
+            rows += 8 + len(run.improvements) + len(run.recorded)
+            if len(run.improvements) and rows <= MAX_KEPT_ROWS:
+                traces.append((run.improvements, run.recorded))
             return run.runtime, run.solved, run.evaluations, run.best_fitness
 
-        rows = np.fromiter(map(numbers, runs), "f8, ?, i8, f8")
-        runtime, solved, evaluations, best = (rows[f"f{i}"].copy() for i in range(4))
-        strings = np.frombuffer(packed, np.uint8).reshape(len(rows), -1) if packed else None
-        kept = tuple(improvements) if len(improvements) == len(rows) else None
+        table = np.fromiter(map(numbers, runs), "f8, ?, i8, f8")
+        runtime, solved, evaluations, best = (table[f"f{i}"].copy() for i in range(4))
         arrays = runtime, solved, evaluations, best
-        return cls(algorithm, problem, seed, budget, *arrays, strings, kept)
-
-    @property
-    def improvements(self) -> tuple[NDArray[Any], ...]:
-        """Each run's `Run.improvements`, as an array with fields "evaluations" and "fitness"."""
-        if self.kept_improvements is None:
-            raise ValueError(
-                "these runs' improvements were not kept; sim.single_run gives those of any one"
-            )
-        return self.kept_improvements
+        return cls(algorithm, problem, seed, budget, *arrays, bytes(packed), traces)
 
     @property
     def best_string(self) -> NDArray[np.int8]:
         """A matrix with each run's `Run.best_string` as a row."""
-        if self.packed_strings is None:
-            raise ValueError(
-                "the best strings of these runs were not kept; sim.single_run gives that of any one"
-            )
-        return np.unpackbits(self.packed_strings, axis=1, count=self.problem.n).view(np.int8)
+        self._require_kept("best strings", len(self.packed_strings) // -(-self.problem.n // 8))
+        packed = np.frombuffer(self.packed_strings, np.uint8).reshape(len(self), -1)
+        return np.unpackbits(packed, axis=1, count=self.problem.n).view(np.int8)
+
+    @cached_property
+    def improvements(self) -> tuple[NDArray[Any], ...]:
+        """Each run's `Run.improvements`, as an array with fields "evaluations" and "fitness"."""
+        self._require_kept("improvements", len(self.traces))
+        rows = (list(pairs) if isinstance(pairs, tuple) else pairs for pairs, _ in self.traces)
+        return tuple(np.asarray(pairs, IMPROVEMENT) for pairs in rows)
+
+    @property
+    def recorded(self) -> tuple[NDArray[Any], ...]:
+        """Each run's `Run.recorded`. Runs that come from a store have none."""
+        self._require_kept("records", sum(not isinstance(rows, tuple) for _, rows in self.traces))
+        return tuple(rows for _, rows in self.traces)
+
+    def _require_kept(self, what: str, runs: int) -> None:
+        if runs < len(self):
+            raise ValueError(f"these runs kept no {what}; sim.single_run gives all of any one run")
 
     def __len__(self) -> int:
         return len(self.runtime)
@@ -99,8 +115,8 @@ class Runs(Result):
     def record(self) -> dict[str, Any]:
         """The fields, with each best string as a text of zeros and ones."""
         record, texts = super().record(), None
-        del record["kept_improvements"]
-        if record.pop("packed_strings") is not None:
+        del record["packed_strings"], record["traces"]
+        with suppress(ValueError):
             texts = [(string + ord("0")).tobytes().decode() for string in self.best_string]
         return record | {"best_string": texts}
 
@@ -117,11 +133,9 @@ class Runs(Result):
                 ("median runtime", median if np.isfinite(median) else "above the budget"),
             ]
         if not self.solved.all():
-            low, middle, high = map(
-                digits, np.quantile(self.best_fitness, [0, 0.5, 1], method="lower")
-            )
-            rows.append(("best fitness", f"median {middle}, from {low} to {high}"))
-            best, goal = self.best_fitness.max(), self.problem.optimum
+            worst, middle, best = np.quantile(self.best_fitness, [0, 0.5, 1], method="lower")
+            spread, goal = f"from {digits(worst)} to {digits(best)}", self.problem.optimum
+            rows.append(("best fitness", f"median {digits(middle)}, {spread}"))
             if goal is not None and best < goal and digits(best) == digits(goal):
                 notes.append(
                     f"The runs stall just short of {digits(goal, 15)}, at {digits(best, 15)}."

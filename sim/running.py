@@ -1,7 +1,7 @@
 """Seeded runs of an algorithm on a problem."""
 
-import math
-from itertools import count, islice
+from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -9,20 +9,16 @@ from numpy.typing import ArrayLike
 
 from sim.course import setup_for
 from sim.external import as_problem
-from sim.limits import (
-    MAX_BITS,
-    MAX_RUNS,
-    checked_budget,
-    checked_population,
-    engine_name,
-)
+from sim.limits import MAX_BITS, MAX_RUNS, checked_budget, checked_population, engine_name
 from sim.results import Run, Runs
 from sim.shipping import must_stay, require_repeatable
 from sim.workers import MAX_WORKERS, open_pool
-from theory.model.algorithms import Algorithm
+from theory.model.algorithms import Algorithm, Sampler
 from theory.model.problems import Population
 from theory.support.arguments import integer
 from theory.support.progress import Progress, silent
+
+CHUNK = 2**18  # members that `generation` breeds at a time
 
 
 def run(
@@ -39,12 +35,29 @@ def run(
 ) -> Runs:
     """Simulate independent runs, exactly in distribution.
 
-    A run ends with the first generation that holds an optimum, or before one that would exceed
-    ``budget`` evaluations (by default 10^8, or 1000 generations if that is more). ``start`` is
-    P_0: a matrix of zeros and ones with a row for each member, or one string for all. ``engine``
-    is "histogram" or "bits"; by default the first that applies. The same seed gives the same runs,
-    whatever ``workers`` is.
+    Parameters
+    ----------
+    algorithm, problem
+        Those of `theory`, a `Sampler`, an `Objective`, or a problem of ioh.
+    runs, seed
+        The same seed gives the same runs, whatever ``workers`` is.
+    budget
+        A run ends with the first generation that holds an optimum, or before one that would exceed
+        so many evaluations. The default is 10^8, or 1000 generations if that is more.
+    workers
+        The cores to use.
+    start
+        Generation 0: a matrix of zeros and ones with a row for each member, or one string for all.
+        By default it is uniform.
+    engine
+        "histogram" or "bits". By default it is the first that applies.
+    progress
+        Is called with a text, the runs that are done, and their total.
+    target
+        A true fitness at which a run ends in place of the optimum, as in `Problem.until`.
 
+    Examples
+    --------
     >>> from theory import EA, LeadingOnes, PowerLaw
     >>> runs = run(EA(PowerLaw(c=0.5), lam=100), LeadingOnes(n=20), runs=10)
     >>> bool(runs.solved.all()), set((runs.evaluations - runs.runtime).tolist())
@@ -71,7 +84,7 @@ def run(
         return one
 
     with open_pool(workers, compiled=setup.engine.compiled) as pool:
-        played = pool.map(lambda index: setup.play(seed, index, limit, first, True), range(runs))
+        played = pool.map(lambda index: setup.play(seed, index, limit, first), range(runs))
         return Runs.of(algorithm, problem, seed, limit, map(reported, count(1), played))
 
 
@@ -80,6 +93,15 @@ def single_run(algorithm: Algorithm, problem: Any, seed: int, index: int, budget
 
     A larger budget continues the same run.
 
+    Parameters
+    ----------
+    algorithm, problem, seed, budget
+        As for `run`.
+    index
+        Which of its runs.
+
+    Examples
+    --------
     >>> from theory import OneMax, OnePlusOne
     >>> single_run(OnePlusOne(), OneMax(n=10), seed=1, index=0, budget=1000).best_fitness
     10.0
@@ -89,7 +111,8 @@ def single_run(algorithm: Algorithm, problem: Any, seed: int, index: int, budget
         value if type(value) is int and value >= 0 else integer(name, value, least=0)
         for name, value in (("seed", seed), ("index", index))
     )
-    return setup.play(seed, index, checked_budget(budget, algorithm), None, history=True)
+    one = setup.play(seed, index, checked_budget(budget, algorithm), None)
+    return replace(one, improvements=tuple(one.improvements.tolist()))
 
 
 def require_runnable(algorithm: Algorithm, problem: Any, budget: int | None = None) -> None:
@@ -110,21 +133,34 @@ def generation(
 ) -> Population:
     """The λ children that one step of any algorithm makes of a population.
 
-    With no ``seed``, each call draws fresh numbers. With ``repeats``, that many independent
-    generations of the same parents are stacked on a first axis. For an EA, the histogram engine
-    knows only |x|: it returns strings 1^|x| 0^(n−|x|), sorted by |x|.
+    Parameters
+    ----------
+    ea, problem
+        As ``algorithm`` and ``problem`` of `run`.
+    population
+        A matrix of zeros and ones with a row for each parent, or one string for all.
+    seed
+        With none, each call draws fresh numbers.
+    engine
+        For an EA, the histogram engine knows only |x|: it returns strings 1^|x| 0^(n−|x|), sorted
+        by |x|.
+    repeats
+        So many independent generations of the same parents are stacked on a first axis. Each meets
+        fresh noise.
 
+    Examples
+    --------
     >>> from theory import EA, OneMax, Tournament
     >>> generation(EA(Tournament(k=2), lam=4), OneMax(n=6), np.eye(4, 6), repeats=3).shape
     (3, 4, 6)
     """
     problem = as_problem(problem)
-    setup = setup_for(ea, problem, engine_name(ea, problem, engine))
-    members, shape = (ea.first_cost, problem.n), (ea.lam, problem.n)
-    most = MAX_BITS // math.prod(shape)
+    setup = setup_for(ea, problem, engine)
+    members, most = (ea.first_cost, problem.n), MAX_BITS // (ea.lam * problem.n)
     wanted = integer("repeats", 1 if repeats is None else repeats, least=1, most=most)
     parents = np.broadcast_to(checked_population("population", population, *members), members)
     rng = setup.rng(None if seed is None else integer("seed", seed, least=0), 0)
-    broods = setup.broods(rng, parents)
-    children: Population = np.fromiter(islice(broods, wanted), (np.int8, shape), wanted)
+    size = wanted if isinstance(ea, Sampler) else 1 + CHUNK // (ea.lam + ea.first_cost)
+    chunks = [min(size, wanted - done) for done in range(0, wanted, size)]
+    children = np.concatenate([setup.breeding.children(rng, parents, chunk) for chunk in chunks])
     return children[0] if repeats is None else children

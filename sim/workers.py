@@ -11,17 +11,13 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import islice
 from multiprocessing import connection
 from typing import Any, TypeAlias, TypeVar
-
-from joblib.externals import loky
-from joblib.externals.loky.backend.reduction import dumps
-from threadpoolctl import threadpool_limits
 
 from theory.support.arguments import integer
 
@@ -35,34 +31,27 @@ IDLE_SECONDS = 300
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
-Work: TypeAlias = Callable[[Any], Any]
-
-
-@dataclass(frozen=True)
-class Batch:
-    """The outcomes of the first of some tasks, and how long they took."""
-
-    outcomes: list[Any]
-    seconds: float
-
-
-#: Hands some tasks to a worker.
-Send: TypeAlias = Callable[[list[Any]], "futures.Future[Batch]"]
+#: The outcomes of the first of some tasks, and how many seconds they took.
+Batch: TypeAlias = tuple[list[Any], float]
+Pending: TypeAlias = "futures.Future[Batch]"
 
 
 @dataclass(frozen=True)
 class Pool:
-    """A way to send work, and how many batches it takes at the moment; see `open_pool`."""
+    """A way to submit work, and how many batches it takes at the moment; see `open_pool`."""
 
-    sender: Callable[[Work], Send]
+    submit: Callable[..., Pending]
     width: Callable[[], int]
+    #: Whether work goes to other processes. It is pickled here, so that a failure can be explained.
+    is_remote: bool = False
 
     def batches(
         self, work: Callable[[Task], Outcome], tasks: Iterable[Task]
     ) -> Iterator[list[tuple[Task, Outcome]]]:
         """Each task with ``work(task)``, in batches as they finish. Tasks are drawn as needed."""
-        send, tasks, queue, length = self.sender(work), iter(tasks), deque[Task](), 1
-        running: dict[futures.Future[Batch], list[Task]] = {}
+        run, ship = (_run_pickled, pickled) if self.is_remote else (_run_batch, lambda x: x)
+        shipped, tasks, queue, length = ship(work), iter(tasks), deque[Task](), 1
+        running: dict[Pending, list[Task]] = {}
         while True:
             width = self.width()
             for _ in range(width - len(running)):
@@ -70,18 +59,17 @@ class Pool:
                 # Batches shrink towards the end, so that the workers finish together.
                 share = min(length, math.ceil(len(queue) / width))
                 if portion := [queue.popleft() for _ in range(share)]:
-                    running[send(portion)] = portion
+                    running[self.submit(run, shipped, ship(portion))] = portion
             if not running:
                 return
             done, _ = futures.wait(running, SLICE_SECONDS, futures.FIRST_COMPLETED)
             # Failures come last, so that what finished beside them is kept.
             for future in sorted(done, key=lambda x: x.cancelled() or x.exception() is not None):
-                batch, portion = future.result(), running.pop(future)
-                count = len(batch.outcomes)
-                queue.extendleft(reversed(portion[count:]))
-                fitting = int(count * SLICE_SECONDS / max(batch.seconds, 1e-6))
-                length = max(1, min(fitting, 4 * count, MAX_BATCH))
-                yield list(zip(portion, batch.outcomes, strict=False))
+                (outcomes, seconds), portion = future.result(), running.pop(future)
+                queue.extendleft(reversed(portion[len(outcomes) :]))
+                fitting = int(len(outcomes) * SLICE_SECONDS / max(seconds, 1e-6))
+                length = max(1, min(fitting, 4 * len(outcomes), MAX_BATCH))
+                yield list(zip(portion, outcomes, strict=False))
 
     def map(self, work: Callable[[Task], Outcome], tasks: Iterable[Task]) -> Iterator[Outcome]:
         """``work(task)`` for each task, in the order of the tasks."""
@@ -103,6 +91,17 @@ def open_pool(
     threads, since they start at once. Other work gets processes. Leaving the ``with`` block, by
     Ctrl-C too, ends whatever is still running.
 
+    Parameters
+    ----------
+    workers
+        From 1 to 1024.
+    compiled
+        Whether the work releases the interpreter's lock.
+    scheduler
+        An address such as "tcp://host:8786".
+
+    Examples
+    --------
     >>> with open_pool(2, compiled=True) as pool:
     ...     list(pool.map(lambda x: x**2, range(5)))
     [0, 1, 4, 9, 16]
@@ -111,7 +110,7 @@ def open_pool(
     if scheduler is not None:
         return _cluster(scheduler)
     if workers == 1:
-        return _this_thread()
+        return nullcontext(Pool(_run_now, lambda: 1))
     return _threads(workers) if compiled else _processes(workers)
 
 
@@ -128,24 +127,20 @@ def stop_if_abandoned() -> None:
         raise futures.CancelledError
 
 
-def _run_batch(work: Work, tasks: list[Any]) -> Batch:
+def _run_batch(work: Callable[[Any], Any], tasks: list[Any]) -> Batch:
     """Do tasks until the slice of time is over; at least one."""
     start, outcomes = time.perf_counter(), []
     for task in tasks:
         outcomes.append(work(task))
         if (seconds := time.perf_counter() - start) > SLICE_SECONDS:
             break
-    return Batch(outcomes, seconds)
+    return outcomes, seconds
 
 
-@contextmanager
-def _this_thread() -> Iterator[Pool]:
-    def run_now(work: Work, tasks: list[Any]) -> "futures.Future[Batch]":
-        future = futures.Future[Batch]()
-        future.set_result(_run_batch(work, tasks))
-        return future
-
-    yield Pool(lambda work: lambda tasks: run_now(work, tasks), lambda: 1)
+def _run_now(run: Callable[..., Batch], *arguments: Any) -> Pending:
+    future = futures.Future[Batch]()
+    future.set_result(run(*arguments))
+    return future
 
 
 @contextmanager
@@ -153,122 +148,82 @@ def _threads(workers: int) -> Iterator[Pool]:
     closed = threading.Event()
     executor = futures.ThreadPoolExecutor(workers, initializer=_closed.set, initargs=(closed,))
     try:
-        yield Pool(
-            lambda work: lambda tasks: executor.submit(_run_batch, work, tasks),
-            lambda: workers + 1,  # one in reserve, so that no worker waits for this thread
-        )
+        yield Pool(executor.submit, lambda: workers + 1)  # one in reserve, so that none waits
     finally:
         closed.set()
         executor.shutdown(wait=False, cancel_futures=True)
 
 
-def _shipping(submit: Callable[..., "futures.Future[Batch]"]) -> Callable[[Work], Send]:
-    """Sends work to other processes. It is pickled here, so that a failure can be explained."""
+def pickled(thing: Any, **options: Any) -> bytes:
+    """A thing as it travels to a worker, lambdas included, or a ValueError that says why not."""
+    from joblib.externals.loky.backend.reduction import dumps
 
-    def sender(work: Work) -> Send:
-        packed = _pack(work)
-        return lambda tasks: submit(_run_packed, packed, _pack(tasks))
-
-    return sender
-
-
-def _pack(thing: Any) -> bytes:
     try:
-        return bytes(dumps(thing))
+        return bytes(dumps(thing, **options))
     except Exception as error:  # an object's own pickling may raise anything
-        raise _cannot_travel(error) from None
+        raise CannotTravel(_travel_refusal(error)) from None
 
 
-_unpack_work = lru_cache(maxsize=1)(pickle.loads)
+_unpickled_work = lru_cache(maxsize=1)(pickle.loads)
 
 
-def _run_packed(work: bytes, tasks: bytes) -> Batch:
+def _run_pickled(work: bytes, tasks: bytes) -> Batch:
     try:
-        return _run_batch(_unpack_work(work), pickle.loads(tasks))
+        return _run_batch(_unpickled_work(work), pickle.loads(tasks))
     except (AttributeError, ImportError, NameError) as error:  # a name that only the parent has
-        raise _cannot_travel(error) from None
+        raise CannotTravel(_travel_refusal(error)) from None
 
 
 class CannotTravel(ValueError):
     """A user's function needs something that exists only in the process that made it."""
 
 
-def _cannot_travel(error: Exception) -> CannotTravel:
+def _travel_refusal(error: Exception) -> str:
     cause = f"{type(error).__name__}: {' '.join(str(error).split()):.160}"
-    return CannotTravel(f"your function cannot run in a worker process ({cause}): use workers=1")
-
-
-class _Crew:
-    """Worker processes that leave Ctrl-C to this one, and do not outlive it."""
-
-    def __init__(self, workers: int) -> None:
-        self.workers, self.modules = workers, _loaded_modules()
-        self.sent: list[futures.Future[Batch]] = []
-        lifeline, self._held_end = multiprocessing.Pipe(duplex=False)
-        threads = max(1, loky.cpu_count() // workers)
-        self.executor = loky.ProcessPoolExecutor(
-            workers, timeout=IDLE_SECONDS, initializer=_enlist, initargs=(lifeline, threads)
-        )
-
-    def suits(self, workers: int) -> bool:
-        """Whether they are as many, and hold no old copy of a module that was since reloaded."""
-        now = _loaded_modules()
-        unchanged = all(now.get(name) is spec for name, spec in self.modules.items())
-        return workers == self.workers and unchanged
-
-    def is_ready(self) -> bool:
-        """Start the processes that are not running; False if one has died."""
-        try:
-            with _ctrl_c_ignored():
-                self.executor.submit(int)
-        except futures.BrokenExecutor:
-            return False
-        return True
-
-    def submit(self, *call: Any) -> "futures.Future[Batch]":
-        self.sent = [future for future in self.sent if not future.done()]
-        self.sent.append(self.executor.submit(*call))
-        return self.sent[-1]
-
-    def dismiss(self) -> None:
-        self.executor.shutdown(kill_workers=True)
-
-
-_idle: deque[_Crew] = deque()
-
-
-def _hire(workers: int) -> _Crew:
-    while _idle:
-        crew = _idle.pop()
-        if crew.suits(workers) and crew.is_ready():
-            return crew
-        crew.dismiss()
-    crew = _Crew(workers)
-    crew.is_ready()
-    return crew
+    return f"your function cannot run in a worker process ({cause}): use workers=1"
 
 
 @contextmanager
 def _processes(workers: int) -> Iterator[Pool]:
-    crew = _hire(workers)
+    """joblib's own pool, which it keeps for the next use, and which a user's code may share."""
+    from joblib import cpu_count, executor
+
+    setup = {"initializer": _set_up_worker, "initargs": (_lifeline()[0], cpu_count() // workers)}
+    if _has_reloaded():  # the processes hold the old code
+        executor.get_memmapping_executor(workers, timeout=IDLE_SECONDS, **setup).terminate(True)
+    pool = executor.get_memmapping_executor(workers, timeout=IDLE_SECONDS, **setup)
+    pending: set[Pending] = set()
+
+    def submit(*call: Any) -> Pending:
+        pending.difference_update([future for future in pending if future.done()])
+        pending.add(future := pool.submit(*call))
+        return future
+
     try:
-        yield Pool(_shipping(crew.submit), lambda: workers + 1)
-    except BaseException as error:
-        crew.dismiss()
-        if isinstance(error, futures.BrokenExecutor):
-            raise ChildProcessError("a worker died, perhaps for lack of memory") from None
-        if isinstance(error, CannotTravel):
-            raise error from None  # without the worker's traceback
-        raise
-    if not all(future.done() for future in crew.sent):
-        crew.dismiss()
-    else:
-        crew.modules = _loaded_modules()
-        _idle.append(crew)
+        with _ctrl_c_ignored():  # which the processes inherit as they start
+            pool.submit(int)
+        yield Pool(submit, lambda: workers + 1, is_remote=True)
+    except futures.BrokenExecutor:
+        raise ChildProcessError("a worker died, perhaps for lack of memory") from None
+    except CannotTravel as error:
+        raise error from None  # without the worker's traceback
+    finally:
+        if not all(future.done() for future in pending):
+            pool.terminate(kill_workers=True)
 
 
-def _loaded_modules() -> dict[str, Any]:
-    return {name: getattr(module, "__spec__", None) for name, module in sys.modules.copy().items()}
+#: A pipe that closes when this process ends, even if it is killed.
+_lifeline = cache(lambda: multiprocessing.Pipe(duplex=False))
+_module_specs: dict[str, Any] = {}
+
+
+def _has_reloaded() -> bool:
+    """Whether a module was reloaded or removed since the last call."""
+    now = {name: getattr(module, "__spec__", None) for name, module in sys.modules.copy().items()}
+    has_changed = any(now.get(name) is not spec for name, spec in _module_specs.items())
+    _module_specs.clear()
+    _module_specs.update(now)
+    return has_changed
 
 
 @contextmanager
@@ -280,8 +235,9 @@ def _ctrl_c_ignored() -> Iterator[None]:
         yield
 
 
-def _enlist(lifeline: Any, threads: int) -> None:
-    """Set up a worker process. The lifeline closes when its parent ends, even if killed."""
+def _set_up_worker(lifeline: Any, threads: int) -> None:
+    """Make a worker leave Ctrl-C to its parent, share the cores, and end with its parent."""
+    from threadpoolctl import threadpool_limits
 
     def end_with_parent() -> None:
         try:
@@ -290,7 +246,7 @@ def _enlist(lifeline: Any, threads: int) -> None:
             os._exit(1)
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threadpool_limits(threads)
+    threadpool_limits(max(1, threads))
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
@@ -308,10 +264,8 @@ def _cluster(scheduler: str) -> Iterator[Pool]:
         ) from None
     with client:
         try:
-            yield Pool(
-                _shipping(client.get_executor(pure=False).submit),
-                lambda: sum(client.nthreads().values()) + 1,
-            )
+            submit = client.get_executor(pure=False).submit
+            yield Pool(submit, lambda: sum(client.nthreads().values()) + 1, is_remote=True)
         except distributed.KilledWorker:
             raise ChildProcessError("the same runs killed several Dask workers") from None
         except (futures.CancelledError, OSError) as error:

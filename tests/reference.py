@@ -12,10 +12,14 @@ from theory import (
     EA,
     UMDA,
     Bitwise,
+    BitwiseNoise,
+    GaussianNoise,
     HeavyTailed,
     LinearRanking,
     MuPlusLambda,
+    OneBitNoise,
     PowerLaw,
+    Proportionate,
     Sampler,
     Tournament,
     Truncation,
@@ -33,6 +37,9 @@ def select(rng, selection, fitness, draws):
     if isinstance(selection, Tournament):
         entrants = rng.integers(lam, size=(draws, selection.k))
         return entrants[rows, fitness[entrants].argmax(axis=1)]
+    if isinstance(selection, Proportionate):  # a roulette wheel
+        wheel = np.cumsum(fitness ** float(selection.exponent) if fitness.any() else np.ones(lam))
+        return wheel.searchsorted(rng.random(draws) * wheel[-1], side="right")
     if isinstance(selection, PowerLaw):
         place = rng.random(draws) ** (1 / float(selection.c))
     elif isinstance(selection, Truncation):
@@ -66,11 +73,15 @@ def children_of(rng, algorithm, population, fitness, state=None):
     if isinstance(algorithm, UMDA):
         best = population[best_first(rng, fitness, 1)[0, : algorithm.mu]]
         return (rng.random((lam, n)) < best.mean(axis=0).clip(1 / n, 1 - 1 / n)).astype(int)
-    if not isinstance(algorithm, EA):
-        return mutate(rng, population[rng.integers(algorithm.mu, size=lam)], algorithm.mutation)
-    parents = population[select(rng, algorithm.selection, fitness, lam)]
+
+    def draw_parents():
+        if isinstance(algorithm, EA):
+            return population[select(rng, algorithm.selection, fitness, lam)]
+        return population[rng.integers(algorithm.mu, size=lam)]
+
+    parents = draw_parents()
     if algorithm.crossover:
-        mates = population[select(rng, algorithm.selection, fitness, lam)]
+        mates = draw_parents()
         crossed = rng.random((lam, 1)) < float(algorithm.crossover)
         parents = np.where(crossed & (rng.random((lam, n)) < 1 / 2), mates, parents)
     return mutate(rng, parents, algorithm.mutation)
@@ -88,31 +99,44 @@ def survivors(rng, algorithm, parents, children):
     return strings[best], fitness[best]
 
 
+def seen(rng, problem, strings):
+    """What selection sees of some strings."""
+    noise, function = problem.noise, problem.plain.fitness
+    if noise is None:
+        return function(strings)
+    if isinstance(noise, OneBitNoise):
+        strings = strings.copy()
+        for string in strings:
+            string[rng.integers(problem.n)] ^= rng.random() < float(noise.q)
+        return function(strings)
+    if isinstance(noise, BitwiseNoise):
+        return function(strings ^ (rng.random(strings.shape) < float(noise.rate)))
+    if isinstance(noise, GaussianNoise):
+        return function(strings) + float(noise.sigma) * rng.standard_normal(len(strings))
+    if noise.is_prior:
+        return function(noise.function(strings.copy(), rng))
+    return noise.function(function(strings), rng)
+
+
 def run(rng, algorithm, problem, start=None, budget=math.inf):
     """The runtime and the best true fitness of one run."""
-
-    def seen(values):
-        return values if problem.noise is None else problem.noise.function(values, rng)
-
     members, state = algorithm.first_cost, copy.deepcopy(getattr(algorithm, "state", None))
     population = rng.integers(2, size=(members, problem.n)) if start is None else np.array(start)
-    again = isinstance(algorithm, MuPlusLambda) and getattr(problem, "reevaluate", False)
-    values, runtime, cost = (
-        problem.fitness(population),
+    again = isinstance(algorithm, MuPlusLambda) and problem.reevaluate
+    runtime, best, fitness = (
         0,
-        algorithm.lam + (members if again else 0),
+        problem.plain.fitness(population).max(),
+        seen(rng, problem, population),
     )
-    best, fitness = values.max(), seen(values)
     while problem.optimum is None or best < problem.optimum:
-        if members + runtime + cost > budget:
-            return math.inf, best
         children = children_of(rng, algorithm, population, fitness, state)
-        values = problem.fitness(children)
-        if again:
-            fitness = seen(problem.fitness(population))
-        parents = population, fitness
-        population, fitness = survivors(rng, algorithm, parents, (children, seen(values)))
-        best, runtime = max(best, values.max()), runtime + cost
+        runtime += len(children) + (members if again else 0)
+        if members + runtime > budget:
+            return math.inf, best
+        parents = population, seen(rng, problem, population) if again else fitness
+        rivals = children, seen(rng, problem, children)
+        population, fitness = survivors(rng, algorithm, parents, rivals)
+        best = max(best, problem.plain.fitness(children).max())
     return runtime, best
 
 

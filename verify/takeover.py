@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.wright_fisher import ExactTakeover, TakeoverRuns, chain, exact_takeover, takeover_runs
-from sim.wright_fisher.runs import MAX_GENERATIONS, MAX_RECORDED, MAX_RUNS, MAX_SIZE
+from sim import wright_fisher
+from sim.wright_fisher import MAX_GENERATIONS, MAX_SIZE, ExactTakeover, TakeoverRuns
 from theory.support.arguments import integer
 from theory.support.display import Result, Table
 from theory.support.progress import Progress, silent
@@ -137,21 +137,22 @@ def check_takeover(
     """
     if not isinstance(schedule, Schedule):
         raise ValueError(f"schedule must be a theory.Schedule, not {schedule!r}")
-    runs, seed = integer("runs", runs, least=1, most=MAX_RUNS), integer("seed", seed, least=0)
+    runs = integer("runs", runs, least=1, most=wright_fisher.MAX_RUNS)
+    seed = integer("seed", seed, least=0)
     generations = integer("generations", generations, least=0, most=MAX_GENERATIONS)
     law, last = schedule.takeover_time(), schedule.pieces[-1].t
     size = max(piece.size for piece in schedule.pieces)
     exact = simulated = None
-    if size <= chain.MAX_SIZE and last <= chain.MAX_GENERATIONS:
-        with suppress(chain.TooSlow):
-            exact = exact_takeover(schedule, progress)
+    if size <= wright_fisher.MAX_CHAIN_SIZE and last <= wright_fisher.MAX_CHAIN_GENERATIONS:
+        with suppress(wright_fisher.TooSlow):
+            exact = wright_fisher.exact_takeover(schedule, progress)
     if size <= MAX_SIZE and last <= MAX_GENERATIONS:
         # Drift alone ends most runs within 4n generations.
         horizon = 1.15 * max(last, min(float(law), last + 4 * size)) + 3
         horizon = min(horizon, last + generations, MAX_GENERATIONS)
-        points = min(POINTS, MAX_RECORDED // (2 * runs))
+        points = min(POINTS, wright_fisher.MAX_RECORDED // (2 * runs))
         jumps = [t for piece in schedule.pieces[1:] for t in (max(piece.t - 1, 0), piece.t)]
         record = sorted({*np.linspace(0, horizon, points).astype(int).tolist(), *jumps[:points]})
         more = generations - max(record[-1] - last, 0)
-        simulated = takeover_runs(schedule, runs, seed, more, record, progress)
+        simulated = wright_fisher.takeover_runs(schedule, runs, seed, more, record, progress)
     return FiniteTakeover(schedule, law, exact, simulated)

@@ -1,1 +1,5 @@
-"""The generation loops, and the compiled kernels that they are made of."""
+"""The simulator proper: one generation loop, and the steps that it repeats.
+
+`loop` has the loop. Each of `histogram`, `skipping`, `bits`, `rows` and `stepwise` keeps a
+population in its own way, and gives the loop a step. The other modules are what steps are made of.
+"""

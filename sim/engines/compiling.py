@@ -1,4 +1,4 @@
-"""How kernels are compiled and cached, and the machine instructions that numba lacks."""
+"""How kernels are compiled and passed, and the machine instructions that numba lacks."""
 
 from collections.abc import Callable
 from functools import cache
@@ -14,42 +14,35 @@ from numba.np.arrayobj import populate_array
 from theory.checker import compiling
 
 # Kernels never allocate, so they go without numba's reference counts.
-OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+_INNER = compiling.OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile at the first call, and keep the result on disk."""
-    return compiling.kernel(function, **OPTIONS)
+    return compiling.kernel(function, _nrt=False)
 
 
 def inner(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call. Without wrappers, that is much quicker."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **OPTIONS)(function)
+    """Compile a function that only kernels call. Without a wrapper for Python, that is quicker."""
+    return numba.njit(**_INNER)(function)
 
 
 def inlined(function: Callable[..., Any]) -> Any:
-    """As `inner`, for a step of a hot loop whose arguments would cost more than its work."""
-    return numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True, **OPTIONS)(
-        function
-    )
+    """As `inner`, for a part of a hot loop whose arguments would cost more than its work."""
+    return numba.njit(forceinline=True, **_INNER)(function)
 
 
-@cache
-def pointer(compiled: Any, signature: Any) -> Any:
-    """A kernel as an argument: the loop that takes it is compiled once for all such kernels."""
-    compiling.require_compiler()
-    compiled.compile(signature)
-    address = types.CompileResultWAP(compiled.overloads[signature.args])
-    address._numba_type_ = types.FunctionType(signature)
-    return address
+def merged(function: Callable[..., Any]) -> Any:
+    """As `inlined`, for a function with one caller, which is spared being compiled by itself."""
+    return numba.njit(inline="always", **_INNER)(function)
 
 
 @cache
 def address_of(compiled: Any, signature: Any) -> int:
-    """Where a kernel is in this process, for a `caller`.
+    """Where a kernel is in this process. That is how one kernel is passed to another.
 
-    Unlike a `pointer`, it takes Python no time to pass. Unlike a kernel that is called by name, it
-    is not compiled again as a part of each loop that calls it.
+    An address takes Python no time to pass, and the kernel that calls it, through a `caller`, is
+    compiled and cached once for all kernels with that signature.
     """
     compiling.require_compiler()
     compiled.compile(signature)
@@ -58,7 +51,7 @@ def address_of(compiled: Any, signature: Any) -> int:
 
 
 def caller(signature: Any) -> Any:
-    """``call(address, arguments)``, by which a loop is compiled once for all kernels of a kind."""
+    """``call(address, arguments)``, by which a kernel calls another at its `address_of`."""
     returned, taken = signature.return_type, signature.args
 
     def emit(context: Any, builder: Any, called: Any, args: Any) -> Any:
@@ -74,34 +67,21 @@ def caller(signature: Any) -> Any:
     return call
 
 
-@intrinsic
-def ones_in(typing: Any, word: Any) -> Any:
-    """The number of set bits in a word."""
+def _counter(instruction: Callable[[Any, Any], Any]) -> Any:
+    """A function from a word to a number of its bits, which is ``instruction(builder, word)``."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ctpop(*args)
+    def count(typing: Any, word: Any) -> Any:
+        return types.int64(types.uint64), lambda _, code, __, args: instruction(code, *args)
 
-    return types.int64(types.uint64), emit
-
-
-@intrinsic
-def lowest_bit(typing: Any, word: Any) -> Any:
-    """The position of the lowest set bit, or 64 if there is none."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.cttz(*args, cgutils.false_bit)
-
-    return types.int64(types.uint64), emit
+    return intrinsic(count)
 
 
-@intrinsic
-def bit_length(typing: Any, word: Any) -> Any:
-    """As Python's ``int.bit_length``."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.sub(ir.IntType(64)(64), builder.ctlz(*args, cgutils.false_bit))
-
-    return types.int64(types.uint64), emit
+#: The number of set bits.
+ones_in = _counter(lambda code, word: code.ctpop(word))
+#: The position of the lowest set bit, or 64 if there is none.
+lowest_bit = _counter(lambda code, word: code.cttz(word, cgutils.false_bit))
+#: As Python's ``int.bit_length``.
+bit_length = _counter(lambda code, x: code.sub(x.type(64), code.ctlz(x, cgutils.false_bit)))
 
 
 @intrinsic

@@ -1,13 +1,15 @@
-"""Random numbers for the kernels: numpy's SFC64 stream, and exact samplers on top of it."""
+"""Random numbers for the kernels: the generator SFC64, and exact samplers on top of it."""
 
+import hashlib
 import math
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from sim.engines.compiling import bit_length, inner, kernel, ones_in
+from sim.engines.compiling import bit_length, inlined, inner, kernel, merged, ones_in, scaled
 
 Array: TypeAlias = NDArray[Any]
 #: The generator's four words. Hot loops hold them as a tuple, which stays in registers.
@@ -21,10 +23,21 @@ _STIRLING_REST = np.array(
     [math.lgamma(x) - (x - 0.5) * math.log(x) + x - math.log(2 * math.pi) / 2 for x in range(1, 65)]
 )
 
+# The ziggurat: 256 layers of equal area under exp(−x²/2), of which the lowest has the tail.
+_TAIL = 3.6541528853610088
+_BASE = math.exp(-(_TAIL**2) / 2)
+_AREA = _TAIL * _BASE + math.sqrt(math.pi / 2) * math.erfc(_TAIL / math.sqrt(2))
+_RISE = accumulate(range(254), lambda y, _: y + _AREA / math.sqrt(-2 * math.log(y)), initial=_BASE)
+_HEIGHTS = np.array([0, *_RISE, 1])
+_WIDTHS = np.r_[_AREA / _BASE, np.sqrt(-2 * np.log(_HEIGHTS[1:]))]
 
-def stream(seeds: np.random.SeedSequence) -> Array:
-    """The state from which the kernels continue ``numpy.random.SFC64(seeds)``."""
-    return np.random.SFC64(seeds).state["state"]["state"]
+
+def stream(*key: Any) -> Array:
+    """The state of an SFC64 generator, from a hash of some whole numbers.
+
+    The words around it keep other threads off its line of the processor's cache.
+    """
+    return np.frombuffer(bytearray(hashlib.shake_128(repr(key).encode()).digest(160)), "u8")[8:12]
 
 
 def generator_from(rng: Array) -> np.random.Generator:
@@ -61,6 +74,45 @@ def uniform(rng: Array) -> float:
     return (int64(random_word(rng) >> uint64(12)) + 0.5) * 2.0**-52
 
 
+@inlined
+def normal(rng: Array) -> float:
+    """N(0, 1), by the ziggurat method of Marsaglia and Tsang 2000."""
+    while True:
+        word = random_word(rng)
+        layer, above = word & uint64(255), (word & uint64(255)) + uint64(1)
+        x = ((int64(word) >> 11) + 0.5) * 2.0**-52 * _WIDTHS[layer]
+        if abs(x) < _WIDTHS[above]:
+            return x
+        if layer:
+            height = _HEIGHTS[layer] + uniform(rng) * (_HEIGHTS[above] - _HEIGHTS[layer])
+            if height < math.exp(-x * x / 2):
+                return x
+        while not layer:
+            beyond = -math.log(uniform(rng)) / _TAIL
+            if -2 * math.log(uniform(rng)) > beyond * beyond:
+                return math.copysign(_TAIL + beyond, x)
+
+
+@inner
+def shuffle(rng: Array, items: Array, count: int) -> None:
+    """Move a uniform choice of ``count`` items to the front, in a uniform order."""
+    for i in range(count):
+        other = uint64(i) + scaled(random_word(rng), len(items) - i)
+        items[i], items[other] = items[other], items[i]
+
+
+@inner
+def pick(weights: Array, mass: float) -> int:
+    """Where the running sum passes ``mass``; failing that by rounding, the last weight above 0."""
+    found = 0
+    for i in range(len(weights)):
+        if weights[i] > 0:
+            found, mass = i, mass - weights[i]
+            if mass < 0:
+                break
+    return found
+
+
 @inner
 def binomial(rng: Array, trials: int, p: float) -> int:
     """Bin(trials, p) for p ≤ 1/2, in a time that is bounded in ``trials``."""
@@ -81,7 +133,7 @@ def binomial(rng: Array, trials: int, p: float) -> int:
             return count
 
 
-@inner
+@merged
 def _by_rejection(rng: Array, n: float, p: float) -> int:
     """Algorithm BTRS of Hörmann 1993, "The generation of binomial random variates"."""
     spread = math.sqrt(n * p * (1 - p))
@@ -136,7 +188,7 @@ def multinomial(rng: Array, trials: int, weights: Array, beyond: Array, counts: 
         trials -= counts[i]
 
 
-@inner
+@merged
 def random_bits(rng: Array, p: float, out: Array) -> None:
     """Fill ``out`` with bits that are set independently with probability p ≤ 1/2.
 

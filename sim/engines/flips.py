@@ -10,9 +10,9 @@ import numba
 import numpy as np
 from numba import int64, types, uint32, uint64
 
-from sim.engines.compiling import caller, inlined, inner, kernel, on_stack, scaled
+from sim.engines.compiling import address_of, caller, inlined, inner, kernel, on_stack, scaled
 from sim.engines.draws import GOLDEN, Array, random_bits, step
-from sim.engines.strings import bit, flip, prefix, words_for
+from sim.engines.strings import bit, flip, prefix
 from sim.mutation import LOG_NEGLIGIBLE, log_flip_law, most_flips
 from theory.model.mutations import Bitwise, Mutation
 
@@ -26,9 +26,9 @@ def kept_law(mutation: Mutation, n: int) -> Array:
     return np.exp(log_flip_law(mutation, n, most_flips(mutation, n, LOG_NEGLIGIBLE)))
 
 
-def tails_of(law: Array) -> Array:
-    """P(more than k flips) at k, in units of 2^−62."""
-    at_least = law[::-1].cumsum()[::-1]
+def tails_of(weights: Array) -> Array:
+    """From the weights of 0, 1, …, the chance of more than k at k, in units of 2^−62."""
+    at_least = weights[::-1].cumsum()[::-1]
     return (np.pad(at_least[1:], (0, USUAL_FLIPS)) / at_least[0] * CERTAIN).astype(np.int64)
 
 
@@ -38,7 +38,10 @@ class Flipper(NamedTuple):
     n: int
     #: χ/n if the bits flip independently, and else 0.
     rate: float
+    #: The `tails_of` the number of flips.
     tails: Array
+    #: The address of the kernel that draws its masks, if it is used for that.
+    masks: int = 0
 
     @property
     def mean(self) -> float:
@@ -46,26 +49,17 @@ class Flipper(NamedTuple):
         return float(np.sum(self.tails / CERTAIN))
 
 
-#: rng, flipper, masks
+#: ``(rng, flipper, masks)`` fills ``masks`` with the flips of as many children as it holds.
 DRAW_MASKS = types.void(uint64[::1], numba.typeof(Flipper(1, 0.0, np.zeros(0, int))), uint64[::1])
 call_draw_masks = caller(DRAW_MASKS)
 
 
-def flipper_for(mutation: Mutation, n: int) -> Flipper:
+def flipper_for(mutation: Mutation, n: int, masks: bool = False) -> Flipper:
+    """The mutation for lists of flips, and with ``masks`` also for `call_draw_masks`."""
     rate = float(mutation.chi / n) if isinstance(mutation, Bitwise) else 0.0
-    return Flipper(n, rate, tails_of(kept_law(mutation, n)))
-
-
-class FlipList(NamedTuple):
-    """Room to list one child's flips."""
-
-    #: A row of zeros, on which they are marked while they are drawn.
-    marks: Array
-    positions: Array
-
-
-def new_flip_list(n: int) -> FlipList:
-    return FlipList(np.zeros(words_for(n), np.uint64), np.empty(n, np.int64))
+    tails = tails_of(kept_law(mutation, n))
+    drawer = _independent_masks if rate else _counted_masks
+    return Flipper(n, rate, tails, address_of(drawer, DRAW_MASKS) if masks else 0)
 
 
 @inlined
@@ -80,32 +74,29 @@ def flip_count(seed: Any, tails: Array) -> int:
 
 
 @inner
-def _split_mix(word: Any) -> Any:
-    """The output function of SplitMix64 (Steele, Lea and Flood 2014)."""
+def seeded_word(seed: Any, index: int) -> Any:
+    """Word number ``index`` of SplitMix64 (Steele, Lea and Flood 2014) from a seed."""
+    word = seed + uint64(index) * uint64(GOLDEN)
     word = (word ^ (word >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> uint64(27))) * uint64(0x94D049BB133111EB)
     return word ^ (word >> uint64(31))
 
 
 @inlined
-def list_flips(n: int, seed: Any, count: int, listed: FlipList) -> None:
-    """Put the ``count`` positions that a child flips at the start of the list.
+def list_flips(flipper: Flipper, seed: Any, marks: Array, positions: Array) -> int:
+    """Put the bits that a child flips at the start of ``positions``, and return how many they are.
 
-    Floyd's algorithm makes them distinct with one draw each.
+    Floyd's algorithm makes them distinct with one draw each. It needs a row of zeros as ``marks``.
     """
-    marks, positions = listed
+    count = flip_count(seed, flipper.tails)
     for i in range(count):
-        last = n - count + i
-        drawn = int64(scaled(_split_mix(seed + uint64(last + 1) * uint64(GOLDEN)), last + 1))
+        last = flipper.n - count + i
+        drawn = int64(scaled(seeded_word(seed, last + 1), last + 1))
         positions[uint64(i)] = position = last if bit(marks, drawn) else drawn
         flip(marks, position)
     for i in range(count):
         marks[uint64(positions[uint64(i)]) >> uint64(6)] = 0
-
-
-def mask_drawer(flipper: Flipper) -> Any:
-    """The kernel that fills ``masks`` with the flips of as many children as it holds."""
-    return _independent_masks if flipper.rate else _counted_masks
+    return count
 
 
 @kernel
@@ -120,35 +111,29 @@ def _independent_masks(rng: Array, flipper: Flipper, masks: Array) -> None:
 
 @kernel
 def _counted_masks(rng: Array, flipper: Flipper, masks: Array) -> None:
-    children = len(masks) // ((flipper.n + 63) >> 6)
-    for i in range(len(masks)):
-        masks[i] = 0
-    for first in range(0, children, LANES):
-        lanes = LANES if first + LANES < children else children - first
-        _flip_in_rounds(rng, flipper, masks[first:], uint64(children), lanes)
-
-
-@inner
-def _flip_in_rounds(rng: Array, flipper: Flipper, masks: Array, spacing: Any, lanes: int) -> None:
     """In each round, every child that lacks flips draws a position; one it has counts for nothing.
 
     Unlike a loop for each child, that leaves the processor no branch to mispredict.
     """
+    children, tails = len(masks) // ((flipper.n + 63) >> 6), flipper.tails
     draws, counts = on_stack(LANES, int64), on_stack(LANES, uint32)
-    lacking = on_stack(LANES, uint32)
-    state, tails, left = (rng[0], rng[1], rng[2], rng[3]), flipper.tails, 0
-    for lane in range(lanes):
-        state, word = step(state)
-        draws[lane], counts[lane], lacking[uint64(left)] = word >> uint64(2), 0, lane
-        left += draws[lane] < tails[0]
-    while left:
-        playing, left = left, 0
-        for i in range(playing):
+    lacking, state = on_stack(LANES, uint32), (rng[0], rng[1], rng[2], rng[3])
+    for i in range(len(masks)):
+        masks[i] = 0
+    for first in range(0, children, LANES):
+        left = 0
+        for lane in range(LANES if first + LANES < children else children - first):
             state, word = step(state)
-            child, position = lacking[uint64(i)], scaled(word, flipper.n)
-            place = child + (position >> uint64(6)) * spacing
-            old, mask = masks[place], uint64(1) << (position & uint64(63))
-            count = uint32(counts[child] + ((old & mask) == 0))
-            masks[place], counts[child], lacking[uint64(left)] = old | mask, count, child
-            left += draws[child] < tails[count]
+            draws[lane], counts[lane], lacking[uint64(left)] = word >> uint64(2), 0, lane
+            left += draws[lane] < tails[0]
+        while left:
+            playing, left = left, 0
+            for i in range(playing):
+                state, word = step(state)
+                lane, position = lacking[uint64(i)], scaled(word, flipper.n)
+                place = uint64(first) + lane + (position >> uint64(6)) * uint64(children)
+                old, mask = masks[place], uint64(1) << (position & uint64(63))
+                count = uint32(counts[lane] + ((old & mask) == 0))
+                masks[place], counts[lane], lacking[uint64(left)] = old | mask, count, lane
+                left += draws[lane] < tails[count]
     rng[0], rng[1], rng[2], rng[3] = state

@@ -1,236 +1,270 @@
 """The histogram engine: on a function of |x|, a population is its counts by |x|.
 
-A generation is one multinomial draw, so its cost is bounded in λ.
+A generation is one multinomial draw, and under prior noise one more for each |x| that is present.
+So its cost is bounded in λ.
 """
 
 import math
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 import sympy
-from numba import float64, int64, uint64
+from numba import float64, uint64
 
-from sim.engines.compiling import OPTIONS, inner, kernel, pointer
-from sim.engines.draws import Array, multinomial
-from sim.engines.engine import Engine, Walk
-from sim.engines.ranking import beta_table
+from sim.engines.compiling import address_of, caller, inner
+from sim.engines.draws import Array, multinomial, pick, uniform
+from sim.engines.loop import Engine, compiled_loop
+from sim.engines.scores import NEVER
+from sim.engines.selection import beta_table
 from sim.engines.strings import ones_first
 from sim.mutation import LOG_NEGLIGIBLE, band, log_uniform_law, most_flips
-from theory.model.algorithms import EA, Algorithm
+from theory.model.algorithms import EA, MuPlusLambda
 from theory.model.problems import Population, Problem
-from theory.selections import Selection
+from theory.selections import Proportionate, Selection
 from theory.support.numeric.stable import AtLeastOnce, stable
 from theory.symbols import gamma
 
 MAX_TABLE = 2**20  # for a larger λ, β's formula is compiled
 MAX_BAND_WORK = 2 * 10**9  # n·(the most flips that count)²
 BETA = float64(float64)
+call_beta = caller(BETA)
+#: The cells of a run: the least and the greatest |x| that may be present, the |x| of the best
+#: string so far, and a single parent's |x| and the score that was seen of it, or -1.
+LOW, HIGH, RECORD, PARENT, SEEN = range(5)
 
 
-def has_histogram(algorithm: Algorithm, problem: Problem) -> bool:
-    """Whether the counts by |x| are all that matters of a population."""
-    return isinstance(algorithm, EA) and not algorithm.crossover and problem.by_ones is not None
+def size_refusal(algorithm: Any, problem: Problem) -> str:
+    """Why a setting is too large for this engine; empty if it is not."""
+    for mutation in filter(None, [algorithm.mutation, misreading(problem)]):
+        flips = most_flips(mutation, problem.n, LOG_NEGLIGIBLE)
+        if problem.n * flips**2 > MAX_BAND_WORK:
+            return (
+                f"the histogram engine needs n·flips² ≤ {MAX_BAND_WORK:.0e}, but at "
+                f"n = {problem.n} and {mutation.label} a mutation can flip {flips} bits"
+            )
+    is_ranked = isinstance(algorithm, EA) and algorithm.selection.has_beta
+    if is_ranked and algorithm.lam > MAX_TABLE and not algorithm.selection.suits_floats:
+        return f"lam must be at most {MAX_TABLE}, as floats cannot evaluate {algorithm.selection}"
+    return ""
 
 
-def size_refusal(algorithm: EA, problem: Problem) -> str:
-    """Why a setting that `has_histogram` is too large for this engine; empty if it is not."""
-    flips = most_flips(algorithm.mutation, problem.n, LOG_NEGLIGIBLE)
-    if problem.n * flips**2 > MAX_BAND_WORK:
-        return (
-            f"the histogram engine needs n·flips² ≤ {MAX_BAND_WORK:.0e}, but at n = {problem.n} "
-            f"and {algorithm.mutation.label} a mutation can flip {flips} bits"
-        )
-    return table_refusal(algorithm.selection, algorithm.lam)
+def misreading(problem: Problem) -> Any:
+    """The mutation that the problem's prior noise is, or None."""
+    return problem.noise and problem.noise.flips(problem.n)
 
 
-def table_refusal(selection: Selection, lam: int) -> str:
-    """Why β can be neither listed nor compiled; empty if it can."""
-    if lam <= MAX_TABLE or selection.suits_floats:
-        return ""
-    return f"lam must be at most {MAX_TABLE} for {selection}, which floats cannot evaluate"
+class Sharing(NamedTuple):
+    """How the members share the chance to be selected."""
+
+    lam: int
+    #: The scores by |x|.
+    levels: Array
+    #: By score: the number of members, and in proportion to the chance of one of them.
+    on_level: Array
+    by_level: Array
+    #: β(i/λ) at i, or the address of β, or else the fitness of each score and its exponent.
+    table: Array = np.zeros(0)
+    beta: int = 0
+    values: Array = np.zeros(0)
+    exponent: float = 0.0
+
+
+class Misreading(NamedTuple):
+    """Prior noise: its `band`, and how many members with each |x| had each outcome in it."""
+
+    band: Array
+    counts: Array
+    scratch: Array
+    #: How many members were seen with each |x|.
+    seen: Array
+    #: Only under noise does a single parent come here.
+    has_one_parent: bool
+    elitist: bool
+    reevaluates: bool
+
+
+class State(NamedTuple):
+    """A run on histograms."""
+
+    rng: Array
+    noise: Misreading | None
+    sharing: Sharing
+    band: Array
+    cells: Array
+    counts: Array
+    #: In proportion to the chance that a parent has each |x|, and the law of a child's.
+    weights: Array
+    law: Array
 
 
 class Histogram(Engine):
-    """The EA on a function of |x|."""
+    """The EA without crossover, or a single parent under prior noise, on a function of |x|."""
 
-    def __init__(self, ea: EA, problem: Problem) -> None:
-        self.n, self.lam = problem.n, ea.lam
-        values, levels = np.unique(np.asarray(problem.by_ones), return_inverse=True)
-        self.levels = levels.astype(np.int64)
-        self.target, self.fitness = len(values) - 1, values.take
-        self.band = band(ea.mutation, self.n, most_flips(ea.mutation, self.n, LOG_NEGLIGIBLE))
-        self.uniform = np.exp(log_uniform_law(self.n))
-        self.stride = 1 + 2**25 // (self.band.shape[1] * min(self.lam, self.n) + self.n + 1000)
-        self.table, self.beta = table_or_formula(ea.selection, self.lam)
-
-    def begin(self, rng: Array, start: Population | None) -> Walk:
-        tallies, work = np.zeros((2, self.n + 1), np.int64), np.zeros((3, self.n + 1))
-        counts = tallies[0]
-        if start is None:
-            multinomial(rng, 1, self.uniform, work[0], counts)
-            first = counts.argmax()
-            multinomial(rng, self.lam - 1, self.uniform, work[0], counts)
-            counts[first] += 1
-        else:
-            first = start[0].sum()
-            counts[:] = self._histogram(start)
-
-        present = counts.nonzero()[0]
-        record = present[self.levels[present].argmax(keepdims=True)]  # the |x| of the best so far
-
-        def advance(best: int, steps: int, log: Array) -> tuple[int, int]:
-            return self._evolve(rng, tallies, work, record, best, steps, log)
-
-        return Walk(
-            int(self.levels[first]),
-            int(self.levels[record[0]]),
-            advance,
-            best_string=lambda: ones_first(self.n, record[0]),
+    def __init__(self, algorithm: Any, problem: Problem) -> None:
+        super().__init__(algorithm, problem, _next_generation)
+        n, self.members, self.levels = self.n, algorithm.first_cost, self.scorer.constants
+        self.band, self.noise = (
+            flips and band(flips, n, most_flips(flips, n, LOG_NEGLIGIBLE))
+            for flips in (algorithm.mutation, misreading(problem))
         )
+        self.uniform = np.exp(log_uniform_law(n))
+        self.rule = algorithm.has_one_parent, isinstance(algorithm, MuPlusLambda)
+        self.selection: dict[str, Any] = {"table": np.array([0.0, 1.0])}  # the best take all
+        selection = getattr(algorithm, "selection", None)
+        if isinstance(selection, Proportionate):
+            values = self.scorer.scale.in_floats().values
+            self.selection = {"values": values, "exponent": float(selection.exponent)}
+        elif selection and self.lam > MAX_TABLE:
+            self.selection = {"beta": _compiled_beta(selection)}
+        elif selection:
+            self.selection = {"table": beta_table(selection, self.lam)}
 
-    def broods(self, rng: Array, parents: Population) -> Iterator[Population]:
-        tallies, work = np.zeros((2, self.n + 1), np.int64), np.zeros((3, self.n + 1))
-        counts, log = self._histogram(parents), np.empty((1, 2), np.int64)
-        while True:
-            tallies[0] = counts
-            self._evolve(rng, tallies, work, log[0], self.target, 1, log)  # no record can fall
-            yield self._members(tallies[0])
+    def _state(self, rng: Array) -> State:
+        tallies, floats = np.zeros((3, self.n + 1), np.int64), np.zeros((3, self.n + 1))
+        noise, cells = None, np.array([0, self.n, 0, 0, -1])
+        if self.noise is not None:
+            outcomes = np.empty(self.noise.shape, np.int64), np.empty(self.noise.shape[1])
+            noise = Misreading(self.noise, *outcomes, tallies[2], *self.rule, self.cost > self.lam)
+        sharing = Sharing(self.lam, self.levels, tallies[1], floats[0], **self.selection)
+        return State(rng, noise, sharing, self.band, cells, tallies[0], floats[1], floats[2])
 
-    def _members(self, counts: Array) -> Population:
-        ones = np.repeat(np.arange(self.n + 1), counts)
-        return (np.arange(self.n) < ones[:, None]).view(np.int8)
-
-    def _histogram(self, population: Population) -> Array:
-        copies = self.lam // len(population)
+    def _counts(self, population: Population) -> Array:
+        copies = self.members // len(population)
         return copies * np.bincount(population.sum(axis=1), minlength=self.n + 1)
 
-    def _evolve(
-        self,
-        rng: Array,
-        tallies: Array,
-        work: Array,
-        record: Array,
-        best: int,
-        steps: int,
-        log: Array,
-    ) -> tuple[int, int]:
-        return evolve(
-            rng,
-            self.lam,
-            self.table,
-            self.beta,
-            self.levels,
-            self.band,
-            tallies,
-            work,
-            record,
-            best,
-            self.target,
-            steps,
-            log,
-        )
+    def begin(self, rng: Array, start: Population | None) -> tuple[State, int, int]:
+        state = self._state(rng)
+        if start is None:
+            multinomial(rng, 1, self.uniform, state.law, state.counts)
+            first = state.counts.argmax()
+            multinomial(rng, self.members - 1, self.uniform, state.law, state.counts)
+            state.counts[first] += 1
+        else:
+            first, state.counts[:] = start[0].sum(), self._counts(start)
+        present = state.counts.nonzero()[0]
+        state.cells[RECORD] = leader = present[self.levels[present].argmax()]
+        return state, self.levels.item(first), self.levels.item(leader)
 
+    def finish(self, state: State, solved: bool) -> tuple[Array, Any]:
+        return ones_first(self.n, state.cells[RECORD]), ()
 
-def table_or_formula(selection: Selection, lam: int) -> tuple[Array, Any]:
-    """β as `share_out` takes it: its values at i/λ and None, or no values and its formula."""
-    if lam <= MAX_TABLE:
-        return beta_table(selection, lam), None
-    return np.zeros(0), _compiled_beta(selection)
+    def children(self, rng: Array, parents: Population, repeats: int) -> Population:
+        """So many independent generations of the same parents, each sorted by |x|."""
+        state, log = self._state(rng), np.full((2, 2), NEVER - 1)
+        made = np.tile(self._counts(parents), (repeats, 1))
+        for counts in made:
+            state.counts[:], state.cells[LOW], state.cells[HIGH] = counts, 0, self.n
+            self.loop(state, 1, 1, NEVER, 0, 1, log, 1)
+            counts[:] = state.counts
+        ones = np.tile(np.arange(self.n + 1), repeats).repeat(made.ravel())
+        return ones_first(self.n, ones.reshape(repeats, -1))
 
 
 @lru_cache(maxsize=64)
-def _compiled_beta(selection: Selection) -> Any:
+def _compiled_beta(selection: Selection) -> int:
     formula = stable(selection.formula).replace(
         AtLeastOnce, lambda p, k: -sympy.Function("expm1")(k * sympy.Function("log1p")(-p))
     )
     floats = {number: sympy.Float(number, 17) for number in formula.atoms(sympy.Rational)}
-    function = sympy.lambdify(gamma, formula.xreplace(floats), [_IN_NUMBA, "math"])
-    return pointer(numba.njit(**OPTIONS)(function), BETA)
+    names = [{"expm1": math.expm1, "log1p": math.log1p}, "math"]
+    return address_of(inner(sympy.lambdify(gamma, formula.xreplace(floats), names)), BETA)
 
 
-_IN_NUMBA = {"expm1": math.expm1, "log1p": math.log1p}
+@compiled_loop
+def _next_generation(state: State, best: int, left: int) -> tuple[int, int]:
+    counts, law, levels, cells = state.counts, state.law, state.sharing.levels, state.cells
+    n, flips = len(counts) - 1, state.band.shape[1] // 2
+    low, high = _select(state.rng, state.noise, state.sharing, counts, state.weights, cells)
+
+    # Mutation: the law of a child's |x| is a mixture of rows of the band.
+    first, last = low - flips if low > flips else 0, high + flips if high + flips < n else n
+    for ones in range(cells[LOW], cells[HIGH] + 1):
+        counts[uint64(ones)] = 0
+    for ones in range(first, last + 1):
+        law[uint64(ones)] = 0
+    for ones in range(low, high + 1):
+        weight, least = state.weights[ones], ones - flips
+        if weight:
+            row = state.band[ones][-least if least < 0 else 0 :]
+            into = law[least if least > 0 else 0 : ones + flips + 1]
+            for i in range(len(into)):
+                into[i] += weight * row[i]
+    multinomial(state.rng, state.sharing.lam, law[first : last + 1], state.weights, counts[first:])
+
+    cells[LOW] = n
+    for ones in range(first, last + 1):
+        if counts[ones]:
+            cells[LOW], cells[HIGH] = ones if ones < cells[LOW] else cells[LOW], ones
+            if levels[ones] > best:
+                best, cells[RECORD] = levels[ones], ones
+    return 1, best
 
 
 @inner
-def share_out(
-    lam: int, table: Array, beta: Any, top: int, bottom: int, on_level: Array, chance: Array
-) -> None:
-    """Selection: the members of a level share the β of the ranks that they fill.
+def _select(
+    rng: Array, noise: Any, sharing: Sharing, counts: Array, weights: Array, cells: Array
+) -> tuple[int, int]:
+    """Write the ``weights``, and return the least and the greatest |x| that has one."""
+    levels, by_level, low, high = sharing.levels, sharing.by_level, cells[LOW], cells[HIGH]
+    if noise is None:
+        _share_out(sharing, counts, low, high)
+        for ones in range(low, high + 1):
+            weights[ones] = counts[ones] * by_level[levels[ones]] if counts[ones] else 0.0
+        return low, high
 
-    Writes the ``chance`` of one member of each level from ``top`` to ``bottom`` that has any.
+    n, width = len(counts) - 1, noise.band.shape[1]
+    first, last = max(low - width // 2, 0), min(high + width // 2, n)
+    for ones in range(first, last + 1):
+        noise.seen[ones] = 0
+    for ones in range(low, high + 1):
+        multinomial(rng, counts[ones], noise.band[ones], noise.scratch, noise.counts[ones])
+        for i in range(width):
+            if noise.counts[ones, i]:
+                noise.seen[ones + i - width // 2] += noise.counts[ones, i]
+    top = _share_out(sharing, noise.seen, first, last)
+    for ones in range(low, high + 1):
+        weights[ones] = 0
+        for i in range(width):
+            if noise.counts[ones, i]:
+                weights[ones] += noise.counts[ones, i] * by_level[levels[ones + i - width // 2]]
+    if not noise.has_one_parent:
+        return low, high
+
+    # The children that seem best have all the weight, and one of them challenges the parent.
+    if noise.reevaluates and cells[SEEN] >= 0:
+        change = pick(noise.band[cells[PARENT]], uniform(rng)) - width // 2
+        cells[SEEN] = levels[cells[PARENT] + change]
+    if top >= cells[SEEN] or not noise.elitist:
+        cells[PARENT], cells[SEEN] = low + pick(weights[low : high + 1], uniform(rng)), top
+    weights[cells[PARENT]] = 1
+    return cells[PARENT], cells[PARENT]
+
+
+@inner
+def _share_out(sharing: Sharing, counts: Array, low: int, high: int) -> int:
+    """Write ``by_level`` for members that are seen with these |x|. Returns their best score.
+
+    Under a ranking, the members of a level share the β of the ranks that they fill.
     """
+    on_level, top, bottom = sharing.on_level, 0, len(counts)
+    for ones in range(low, high + 1):
+        if counts[ones]:
+            level = sharing.levels[ones]
+            on_level[level] += counts[ones]
+            top, bottom = level if level > top else top, level if level < bottom else bottom
     ranked, before = 0, 0.0
     for level in range(top, bottom - 1, -1):
-        if on_level[level]:
-            ranked += on_level[level]
-            if beta is None:
-                after = table[ranked]
-            elif ranked < lam:
-                after = beta(ranked / lam)
-            else:
-                after = 1.0
-            chance[level] = (after - before) / on_level[level] if after > before else 0.0
+        members, on_level[level] = on_level[level], 0
+        if members and sharing.exponent:
+            relative = sharing.values[level] / sharing.values[top] if level < top else 1.0
+            sharing.by_level[level] = relative**sharing.exponent
+        elif members:
+            ranked, after = ranked + members, 1.0
+            if ranked < len(sharing.table):
+                after = sharing.table[ranked]
+            elif sharing.beta and ranked < sharing.lam:
+                after = call_beta(sharing.beta, (ranked / sharing.lam,))
+            sharing.by_level[level] = (after - before) / members if after > before else 0.0
             before = after
-
-
-@kernel
-def evolve(
-    rng: Array,
-    lam: int,
-    table: Array,
-    beta: Any,
-    levels: Array,
-    band: Array,
-    tallies: Array,
-    work: Array,
-    record: Array,
-    best: int,
-    target: int,
-    steps: int,
-    log: Array,
-) -> tuple[int, int]:
-    counts, on_level = tallies[0], tallies[1]
-    chance, law, scratch = work[0], work[1], work[2]
-    n, flips = len(counts) - 1, band.shape[1] // 2
-    low, high, done, rows = 0, n, 0, 0
-    while True:
-        while counts[low] == 0:
-            low += 1
-        while counts[high] == 0:
-            high -= 1
-        leader, top, bottom = low, levels[low], levels[low]
-        for ones in range(low, high + 1):
-            if counts[ones]:
-                leader, top = (ones, levels[ones]) if levels[ones] >= top else (leader, top)
-                bottom = levels[ones] if levels[ones] < bottom else bottom
-        if top > best:
-            best, record[0] = top, leader
-            log[rows, 0], log[rows, 1] = done, best
-            rows += 1
-            if best >= target or rows == len(log):
-                return done, rows
-        if done == steps:
-            return done, rows
-
-        for ones in range(low, high + 1):
-            on_level[levels[ones]] += counts[ones]
-        share_out(lam, table, beta, top, bottom, on_level, chance)
-        for level in range(bottom, top + 1):
-            on_level[level] = 0
-
-        # Mutation: the law of a child's |x| is a mixture of rows of the band.
-        first, last = low - flips if low > flips else 0, high + flips if high + flips < n else n
-        for ones in range(first, last + 1):
-            law[uint64(ones)] = 0
-        for ones in range(low, high + 1):
-            if counts[ones]:
-                weight, least = counts[ones] * chance[levels[ones]], ones - flips
-                row = band[ones][-least if least < 0 else 0 :]
-                into = law[least if least > 0 else 0 : ones + flips + 1]
-                for i in range(len(into)):
-                    into[i] += weight * row[i]
-        low, high, done = first, last, done + int64(1)
-        multinomial(rng, lam, law[low : high + 1], scratch, counts[low : high + 1])
+    return top

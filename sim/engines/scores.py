@@ -5,18 +5,16 @@ row and a list of flips, and gives the score that the row would have with them, 
 flips. It is told the row's score, and its *tally*: whatever else it needs to know of the row.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import int64, types, uint64
 
-from sim.engines.compiling import address_of, caller, inlined, kernel, lowest_bit, ones_in
+from sim.engines import nk
+from sim.engines.compiling import caller, inlined, kernel, lowest_bit, ones_in
 from sim.engines.draws import Array
 from sim.engines.flips import Flipper
-from sim.engines.hashed import nk, nk_constants, nk_flipped
 from sim.engines.strings import bit, flip_all, prefix
 
 SCORE = types.void(uint64[::1], int64[::1], int64[::1])  # strings, constants, scores
@@ -27,77 +25,79 @@ NEVER = 2**63 - 1  # the target where the optimum is unknown
 FLIPS_A_CHILD = 4  # what a child that is kept as a list costs beside its flips, counted in flips
 
 
-@dataclass(frozen=True)
-class Scorer:
+class Scale(NamedTuple):
+    """The fitness of a score is its entry in ``values``, or with none, the score times ``unit``."""
+
+    values: Array = np.zeros(0)
+    unit: float = 1.0
+
+    def fitness(self, scores: Array) -> Array:
+        return self.values.take(scores) if len(self.values) else scores * self.unit
+
+    def reaching(self, fitness: Any) -> int:
+        """The least score with that fitness or more."""
+        if len(self.values):
+            return int(self.values[:-1].searchsorted(fitness))
+        return NEVER if fitness is None else math.ceil(np.clip(fitness, -1, 2**30) / self.unit)
+
+    def in_floats(self) -> "Scale":
+        """As the kernels take it."""
+        return Scale(self.values.astype(float), self.unit)
+
+
+@inlined
+def fitness_of(scale: Scale, score: int) -> float:
+    return scale.values[uint64(score)] if len(scale.values) else score * scale.unit
+
+
+class Scorer(NamedTuple):
     """A problem's kernels with their constants, and the way back to fitness."""
 
     score: Any
     rescore: Any
     constants: Array
-    target: int
-    fitness: Callable[[Array], Array]
+    scale: Scale = Scale()
     #: A kernel like ``score`` that gives the tallies, if ``rescore`` needs any.
     tally: Any = None
     #: A flip costs ``rescore`` about as much as so many bits cost a generation of whole strings.
     bits_a_flip: int = 400
 
-    @cached_property
-    def score_address(self) -> int:
-        return address_of(self.score, SCORE)
-
-    @cached_property
-    def rescore_address(self) -> int:
-        return address_of(self.rescore, RESCORE)
-
     def prefers_flips(self, flipper: Flipper) -> bool:
         """Whether the strings are so long that lists of flips beat whole strings."""
         return flipper.n > self.bits_a_flip * (FLIPS_A_CHILD + flipper.mean)
 
-    def scores(self, strings: Array, members: int) -> Array:
+    def scores(self, strings: Array, members: int, kernel: Any = None) -> Array:
+        """The scores of strings that lie side by side, or what another such ``kernel`` gives."""
         scores = np.empty(members, np.int64)
-        self.score(strings, self.constants, scores)
+        (kernel or self.score)(strings, self.constants, scores)
         return scores
-
-    def tallies(self, strings: Array, members: int) -> Array:
-        tallies = np.zeros(members, np.int64)
-        if self.tally is not None:
-            self.tally(strings, self.constants, tallies)
-        return tallies
 
 
 def has_scorer(problem: Any) -> bool:
-    """Whether the problem offers something that is compiled here."""
-    return problem.noise is None and (problem.kernel in SCORERS or problem.by_ones is not None)
+    """Whether the problem's true fitness is compiled here."""
+    return problem.plain.kernel in SCORERS or problem.plain.by_ones is not None
 
 
 def scorer_for(problem: Any) -> Scorer:
-    return SCORERS.get(problem.kernel, _by_ones_scorer)(problem)
+    """The kernels of the true fitness, which a target does not cut off."""
+    return SCORERS.get(problem.plain.kernel, _by_ones_scorer)(problem.plain)
 
 
 def _by_ones_scorer(problem: Any) -> Scorer:
+    """A score is the rank of a value, from 0, and the constants are the scores by |x|."""
     values, levels = np.unique(problem.by_ones, return_inverse=True)
-    levels = levels.astype(np.int64)
-    return Scorer(by_ones, by_ones_flipped, levels, len(values) - 1, values.take, count_ones)
-
-
-def _leading_ones_scorer(problem: Any) -> Scorer:
-    return Scorer(leading_ones, leading_ones_flipped, np.zeros(0, np.int64), problem.n, np.asarray)
-
-
-def _funnel_scorer(problem: Any) -> Scorer:
-    shape = np.array([problem.n, problem.u, problem.v, problem.w], np.int64)
-    return Scorer(funnel, funnel_flipped, shape, int(problem.optimum), np.asarray, funnel_tally)
-
-
-def _nk_scorer(problem: Any) -> Scorer:
-    return Scorer(nk, nk_flipped, nk_constants(problem), NEVER, problem.from_total, bits_a_flip=96)
+    return Scorer(by_ones, by_ones_flipped, levels.astype(np.int64), Scale(values), count_ones)
 
 
 SCORERS = {
     "by-ones": _by_ones_scorer,
-    "leading-ones": _leading_ones_scorer,
-    "funnel": _funnel_scorer,
-    "nk": _nk_scorer,
+    "leading-ones": lambda _: Scorer(leading_ones, leading_ones_flipped, np.zeros(0, np.int64)),
+    "funnel": lambda f: Scorer(
+        funnel, funnel_flipped, np.array([f.n, f.u, f.v, f.w], np.int64), tally=funnel_tally
+    ),
+    "nk": lambda f: Scorer(
+        nk.nk, nk.nk_flipped, nk.nk_constants(f), Scale(unit=nk.UNIT), bits_a_flip=96
+    ),
 }
 
 

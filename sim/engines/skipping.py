@@ -11,180 +11,143 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from sim.engines.compiling import inlined, inner, kernel, scaled
-from sim.engines.draws import Array, random_word, split, uniform
-from sim.engines.engine import WORK_A_STRIDE, Engine, Walk
+from sim.engines.compiling import inner, kernel, merged, scaled
+from sim.engines.draws import Array, pick, random_word, uniform
 from sim.engines.flips import flip_count, flipper_for, kept_law
-from sim.engines.ranking import Ranks, new_ranks, rank
-from sim.engines.scores import Scorer
-from sim.engines.strings import ones_first
-from theory.model.algorithms import MuPlusLambda, OneCommaLambda
-from theory.model.problems import Population
+from sim.engines.loop import Engine, compiled_loop
+from sim.engines.selection import MEMBER, Ranks, call_rank, new_ranks, tied_with
+from sim.engines.strings import first_generation, ones_first
+from theory.model.algorithms import MuPlusLambda
+from theory.model.problems import Population, Problem
 
 FOREVER = 2**62  # generations, which is beyond every budget
 #: Work is counted in terms of a child's law. These are a rough guide, and affect only the speed.
-CHILD_WORK, FLIP_WORK, ROW_WORK, LEAP_WORK = 10, 4, 20, 400
-MOST_LEAP_WORK = 2**31  # a second or so, during which Ctrl-C would go unnoticed
-
-#: The cells of a run's state: the parent's |x|, the work spent on waiting there, the generations
-#: until its next |x| takes over (0 if that is not drawn yet), that |x|, and the |x| of the record.
-ONES, WAITED, AHEAD, SUCCESSOR, RECORD = range(5)
+CHILD_WORK, FLIP_WORK, ROW_WORK, SKIP_WORK = 10, 4, 20, 400
+MOST_SKIP_WORK = 2**31  # a second or so, during which Ctrl-C would go unnoticed
+#: The cells of a run: the parent's |x|, the work spent on waiting there, and the best string's |x|.
+ONES, WAITED, RECORD = range(3)
 
 
-class Chain(NamedTuple):
-    """An algorithm on a function of |x|, as the kernels take it."""
+class State(NamedTuple):
+    """A run of a single parent."""
 
+    rng: Array
     lam: int
     elitist: bool
+    #: The scores by |x|.
     levels: Array
+    #: The chances of 0, 1, … flips, and the `Flipper.tails`.
     law: Array
     tails: Array
     generation_work: float
+    cells: Array
+    scratch: Array
+    ranks: Ranks
 
 
-class Skipper(Engine):
-    """The (1+λ) or the (1,λ) EA. Where a string is asked for, it gives 1^|x| 0^(n−|x|)."""
+class Skipping(Engine):
+    """The (1+λ) or the (1,λ) EA without noise. Its best string is 1^|x| 0^(n−|x|)."""
 
-    stride = FOREVER  # the kernel returns by itself, once it has worked for a while
+    def __init__(self, algorithm: Any, problem: Problem) -> None:
+        super().__init__(algorithm, problem, _next_change)
+        law, flipper = kept_law(algorithm.mutation, self.n), flipper_for(algorithm.mutation, self.n)
+        self.work = self.lam * (CHILD_WORK + FLIP_WORK * flipper.mean)
+        elitist, self.reach = isinstance(algorithm, MuPlusLambda), min(2 * len(law), self.n + 2)
+        self.fixed = self.lam, elitist, self.scorer.constants, law, flipper.tails
 
-    def __init__(self, algorithm: MuPlusLambda | OneCommaLambda, n: int, scorer: Scorer) -> None:
-        self.n, self.target, self.fitness = n, scorer.target, scorer.fitness
-        law, flipper = kept_law(algorithm.mutation, n), flipper_for(algorithm.mutation, n)
-        work = algorithm.lam * (CHILD_WORK + FLIP_WORK * flipper.mean)
-        elitist = isinstance(algorithm, MuPlusLambda)
-        self.chain = Chain(algorithm.lam, elitist, scorer.constants, law, flipper.tails, work)
+    def begin(self, rng: Array, start: Population | None) -> tuple[State, int, int]:
+        ones = int.from_bytes(first_generation(rng, self.n, 1, start)).bit_count()
+        cells, score = np.array([ones, 0, ones], np.int64), self.scorer.constants.item(ones)
+        scratch = np.empty((3, self.reach)), new_ranks(self.reach)
+        return State(rng, *self.fixed, self.work, cells, *scratch), score, score
 
-    def begin(self, rng: Array, start: Population | None) -> Walk:
-        state, reach = np.zeros(5, np.int64), min(2 * len(self.chain.law), self.n + 2)
-        state[ONES] = state[RECORD] = _uniform_ones(rng, self.n) if start is None else start.sum()
-        scratch, ranks = np.empty((4, reach)), new_ranks(reach)
-
-        def advance(best: int, steps: int, log: Array) -> tuple[int, int]:
-            return skip(rng, self.chain, state, scratch, ranks, best, self.target, steps, log)
-
-        first = int(self.chain.levels[state[ONES]])
-        return Walk(first, first, advance, lambda: ones_first(self.n, state[RECORD]))
+    def finish(self, state: State, solved: bool) -> tuple[Array, Any]:
+        return ones_first(self.n, state.cells[RECORD]), ()
 
 
-@kernel
-def _uniform_ones(rng: Array, n: int) -> int:
-    return split(rng, n, 0.5, 0.5)
-
-
-@kernel
-def skip(
-    rng: Array,
-    chain: Chain,
-    state: Array,
-    scratch: Array,
-    ranks: Ranks,
-    best: int,
-    target: int,
-    steps: int,
-    log: Array,
-) -> tuple[int, int]:
-    ones, waited, ahead, successor = state[ONES], state[WAITED], state[AHEAD], state[SUCCESSOR]
-    done, rows, work = 0, 0, 0.0
-    while done < steps and best < target and rows < len(log) and work < 64 * WORK_A_STRIDE:
-        if ahead == 0:
-            leap_work = _leap_work(chain, ones)
-            if waited + chain.generation_work < leap_work or leap_work > MOST_LEAP_WORK:
-                ahead, successor = 1, _one_generation(rng, chain, ones)
-                waited = waited + int64(chain.generation_work) if successor == ones else 0
-                work += chain.generation_work
-            else:
-                ahead, successor, chance = _leap(rng, chain, ones, scratch, ranks)
-                # A leap that was worth its work is followed by another at once.
-                waited = MOST_LEAP_WORK if chain.generation_work > chance * leap_work else 0
-                work += leap_work
-        taken = ahead if ahead < steps - done else steps - done
-        done, ahead = done + taken, ahead - taken
-        if ahead == 0:
-            ones = successor
-            if chain.levels[uint64(ones)] > best:
-                best, state[RECORD] = chain.levels[uint64(ones)], ones
-                log[rows, 0], log[rows, 1] = done, best
-                rows += 1
-    state[ONES], state[WAITED], state[AHEAD], state[SUCCESSOR] = ones, waited, ahead, successor
-    return done, rows
-
-
-@inlined
-def _leap_work(chain: Chain, ones: int) -> int:
-    flips, zeros = len(chain.law), len(chain.levels) - 1 - ones
+@compiled_loop
+def _next_change(state: State, best: int, left: int) -> tuple[int, int]:
+    cells, ones, flips = state.cells, state.cells[ONES], len(state.law)
+    zeros = len(state.levels) - 1 - ones
     rarer = ones if ones < zeros else zeros
-    return LEAP_WORK + flips * (ROW_WORK + (rarer if rarer < flips >> 1 else flips >> 1))
+    skip_work = SKIP_WORK + flips * (ROW_WORK + (rarer if rarer < flips >> 1 else flips >> 1))
+    if cells[WAITED] + state.generation_work < skip_work or skip_work > MOST_SKIP_WORK:
+        taken, heir = 1, _one_generation(state, ones)
+        cells[WAITED] = cells[WAITED] + int64(state.generation_work) if heir == ones else 0
+    else:
+        taken, heir, chance = _skip(state, ones)
+        if taken > left:
+            return left, best
+        # A skip that was worth its work is followed by another at once.
+        cells[WAITED] = MOST_SKIP_WORK if state.generation_work > chance * skip_work else 0
+    cells[ONES], score = heir, state.levels[uint64(heir)]
+    cells[RECORD] = heir if score > best else cells[RECORD]
+    return taken, score
 
 
-@inlined
-def _one_generation(rng: Array, chain: Chain, ones: int) -> int:
+@merged
+def _one_generation(state: State, ones: int) -> int:
     """The next parent's |x|. The earliest of equally good children is a uniform one of them."""
-    levels, n, successor = chain.levels, len(chain.levels) - 1, ones
-    bar = levels[uint64(ones)] if chain.elitist else 0
-    for _ in range(chain.lam):
-        count, lost = flip_count(random_word(rng), chain.tails), 0
+    rng, levels, n, heir = state.rng, state.levels, len(state.levels) - 1, ones
+    bar = levels[uint64(ones)] if state.elitist else 0
+    for _ in range(state.lam):
+        count, lost = flip_count(random_word(rng), state.tails), 0
         for flipped in range(count):
             lost += int64(scaled(random_word(rng), n - flipped)) < ones - lost
         child = ones + count - 2 * lost
         if levels[uint64(child)] >= bar:
-            successor, bar = child, levels[uint64(child)] + 1
-    return successor
+            heir, bar = child, levels[uint64(child)] + 1
+    return heir
 
 
-@inner
-def _leap(rng: Array, chain: Chain, ones: int, scratch: Array, ranks: Ranks) -> Any:
+@merged
+def _skip(state: State, ones: int) -> Any:
     """The generations until |x| changes, what it then is, and its chance to change in one."""
-    lam, flips, n = chain.lam, len(chain.law) - 1, len(chain.levels) - 1
+    rng, ranks, lam = state.rng, state.ranks, state.lam
+    flips, n = len(state.law) - 1, len(state.levels) - 1
     low, high = ones - flips if ones > flips else 0, ones + flips if ones + flips < n else n
-    chances, ranked, order, starts = scratch[0], scratch[1], ranks.order, ranks.starts
-    child_law(chain.law, n, ones, low, chances[: high - low + 1], scratch[2], scratch[3])
+    chances, ranked = state.scratch[0][: high - low + 1], state.scratch[1]
+    child_law(state.law, n, ones, low, chances, ranked, state.scratch[2])
     stay, chances[ones - low] = chances[ones - low], 0
 
-    # The chances of a child on each level, best first, without those that keep |x|.
-    groups = rank(chain.levels[low : high + 1], order, ranks.chosen, starts)
-    by_level, own, above, below = scratch[2][:groups], 0, 0.0, 0.0
-    for group in range(groups):
-        total = 0.0
-        for place in range(starts[group], starts[group + 1]):
-            ranked[place] = chances[order[place]]
-            total += ranked[place]
-        rise = chain.levels[low + order[starts[group]]] - chain.levels[ones]
-        by_level[group], own = total, own + (rise > 0)
-        above += total if rise > 0 else 0.0
-        below += total if rise < 0 else 0.0
+    # The chances of a child's |x|, best first, without the parent's own.
+    call_rank(ranks.rank, (state.levels[low : high + 1], ranks))
+    own = 0
+    for place in range(len(chances)):
+        index = int64(ranks.order[place] & MEMBER)
+        ranked[place], own = chances[index], place if index == ones - low else own
+    first, end = tied_with(ranks, own)
+    better, worse = ranked[:first], ranked[end : len(chances)]
+    above, equal, below = _total(better), _total(ranked[first:end]), _total(worse)
 
     # The best of λ children is above the parent, beside it on its level, or below.
-    level = by_level[own] + stay
+    level = equal + stay
     log_none_above = lam * math.log1p(-above) if above < 1 else -math.inf
     log_then_below = lam * math.log1p(-level / (level + below)) if level > 0 else 0.0
     up, none_above = -math.expm1(log_none_above), math.exp(log_none_above)
-    beside = none_above * -math.expm1(log_then_below) * by_level[own] / level if level > 0 else 0.0
-    down = 0.0 if chain.elitist or below == 0 else none_above * math.exp(log_then_below)
+    beside = none_above * -math.expm1(log_then_below) * equal / level if level > 0 else 0.0
+    down = 0.0 if state.elitist or below == 0 else none_above * math.exp(log_then_below)
     chance = up + beside + down
     if chance == 0:
         return FOREVER, ones, 0.0
     waiting = math.log(uniform(rng)) / math.log1p(-chance) if chance < 1 else 0.0
-    group, way = own, uniform(rng) * chance
+    place, way = own, uniform(rng) * chance
     if way < up:  # the mass of the children that are better than the best of λ, by inversion
-        group = _pick(by_level[:own], -math.expm1(math.log1p(-uniform(rng) * up) / lam))
+        place = pick(better, -math.expm1(math.log1p(-uniform(rng) * up) / lam))
     elif way >= up + beside and down > 0:
-        group += 1 + _pick(by_level[own + 1 :], -below * math.expm1(math.log(uniform(rng)) / lam))
-    place = starts[group] + _pick(
-        ranked[starts[group] : starts[group + 1]], uniform(rng) * by_level[group]
-    )
-    return 1 + int64(waiting) if waiting < FOREVER else FOREVER, low + order[place], chance
+        place = int64(end) + pick(worse, -below * math.expm1(math.log(uniform(rng)) / lam))
+    first, end = tied_with(ranks, place)
+    place = int64(first) + pick(ranked[first:end], uniform(rng) * _total(ranked[first:end]))
+    heir = low + int64(ranks.order[place] & MEMBER)
+    return 1 + int64(waiting) if waiting < FOREVER else FOREVER, heir, chance
 
 
 @inner
-def _pick(weights: Array, mass: float) -> int:
-    """Where the running sum passes ``mass``; failing that by rounding, the last weight above 0."""
-    found = 0
-    for i in range(len(weights)):
-        if weights[i] > 0:
-            found, mass = i, mass - weights[i]
-            if mass < 0:
-                break
-    return found
+def _total(chances: Array) -> float:
+    total = 0.0
+    for i in range(len(chances)):
+        total += chances[i]
+    return total
 
 
 @kernel

@@ -16,20 +16,21 @@ from theory.model.problems import Population
 
 
 def words_for(n: int) -> int:
+    """The words of one string."""
     return -(-n // 64)
 
 
 def pack(population: Population) -> Array:
-    """A matrix of zeros and ones, side by side."""
-    members, n = population.shape
-    packed = np.zeros((members, 8 * words_for(n)), np.uint8)
-    packed[:, : -(-n // 8)] = np.packbits(population, axis=1, bitorder="little")
-    return packed.view("<u8").T.flatten()
+    """A matrix of zeros and ones, side by side. Here and below, leading axes are kept."""
+    *outer, members, n = population.shape
+    packed = np.zeros((*outer, members, 8 * words_for(n)), np.uint8)
+    packed[..., : -(-n // 8)] = np.packbits(population, axis=-1, bitorder="little")
+    return packed.view("<u8").swapaxes(-1, -2).copy().reshape(*outer, -1)
 
 
 def as_rows(strings: Array, n: int) -> Array:
     """Strings that lie side by side, as rows."""
-    return strings.reshape(words_for(n), -1).T.copy()
+    return strings.reshape(*strings.shape[:-1], words_for(n), -1).swapaxes(-1, -2).copy()
 
 
 def unpack_rows(rows: Array, n: int) -> Population:
@@ -42,11 +43,9 @@ def unpack(strings: Array, n: int) -> Population:
     return unpack_rows(as_rows(strings, n), n)
 
 
-def ones_first(n: int, ones: int) -> Array:
-    """The string 1^ones 0^(n−ones), which stands for any with so many ones."""
-    string = np.zeros(n, np.int8)
-    string[:ones] = 1
-    return string
+def ones_first(n: int, ones: Any) -> Array:
+    """The string 1^ones 0^(n−ones), which stands for any with so many ones, or many such."""
+    return (ones[..., None] > np.arange(n)).view(np.int8)
 
 
 def first_generation(rng: Array, n: int, members: int, start: Population | None) -> Array:
@@ -55,7 +54,7 @@ def first_generation(rng: Array, n: int, members: int, start: Population | None)
         return np.repeat(pack(start), members // len(start))
     strings = np.empty(words_for(n) * members, np.uint64)
     random_words(rng, strings)
-    strings[-members:] >>= np.uint64(-n % 64)
+    strings[-members:] >>= -n % 64
     return strings
 
 

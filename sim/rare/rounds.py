@@ -134,7 +134,10 @@ class Rounds:
         batch, stratum = np.divmod(self.ensemble.strata, strata)
         seeds = self.seeds.spawn(self.repeats // plan.repeats)
         whole = self.ensemble._replace(strata=stratum)
-        tasks = [(stream(seed), whole.only(batch == index)) for index, seed in enumerate(seeds)]
+        tasks = [
+            (stream(seed.entropy, *seed.spawn_key), whole.only(batch == index))
+            for index, seed in enumerate(seeds)
+        ]
         outcomes = []
         progress(task, 0, len(tasks))
         for outcome in pool.map(partial(_play, self.splitting, plan, generations), tasks):

@@ -55,7 +55,7 @@ class Strings(Splitting):
         self.algorithm, self.problem, self.own_measure = algorithm, problem, measure
         self.engine = Lockstep(algorithm, problem)
         self.compiled = measure is None and has_compiled_loop(algorithm, problem)
-        rng = stream(np.random.SeedSequence(0))
+        rng = stream(0)
         strings, values = self.engine.first_generations(rng, FIRST_POPULATIONS)
         fields = [("strings", strings.dtype, strings.shape[1:]), ("values", values.dtype, (lam,))]
         self.record = np.dtype(fields)

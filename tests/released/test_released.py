@@ -7,11 +7,14 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy import stats
 
 import sim
 from sim.studies import Cell, Study, open_store, run_study
-from theory import OnePlusOne, check_certificate
+from theory import check_certificate
+from verify.statistics import ALPHA
 
 HERE = Path(__file__).parent
 SEEDED = [json.loads(line) for line in (HERE / "seeded_runs.jsonl").read_text("utf-8").splitlines()]
@@ -68,14 +71,17 @@ def test_keys_and_the_texts_that_seed_runs_stay():
         assert f"{cell.algorithm!r} on {cell.problem!r}" == pinned["repr"]
 
 
-def test_seeded_runs_of_populations_keep_their_digits():
+def test_seeded_runs_keep_their_law():
+    """Their digits are free to change. Here the pinned runs are ranked among many of today's."""
+    ranks, rng = [], np.random.default_rng(0)
     for pinned in SEEDED:
         cell = cell_of(pinned["key"])
-        if isinstance(cell.algorithm, OnePlusOne):
-            continue  # it now skips its failures at once: the same law, from other draws
-        runs = sim.run(cell.algorithm, cell.problem, 3, cell.seed, cell.budget)
-        assert runs.evaluations.tolist() == pinned["evaluations"], pinned["repr"]
-        assert runs.best_fitness.tolist() == pinned["best"], pinned["repr"]
+        runs = sim.run(cell.algorithm, cell.problem, 200, cell.seed, cell.budget)
+        today = runs.evaluations - runs.best_fitness / 1000
+        for then in np.array(pinned["evaluations"]) - np.array(pinned["best"]) / 1000:
+            ranks.append((np.sum(today < then) + rng.random() * (1 + np.sum(today == then))) / 201)
+    assert len(ranks) == 126
+    assert stats.kstest(ranks, "uniform").pvalue > ALPHA
 
 
 def test_documented_names_stay_where_they_were_shown():

@@ -5,15 +5,12 @@ import pytest
 from scipy import stats
 
 import sim
-from sim.course import _set_up, setup_for
-from sim.engines import climbing, skipping
-from sim.engines.draws import generator_from, stream
-from sim.engines.flips import kept_law, new_flip_list
+from sim.course import setup_for
+from sim.engines import skipping
+from sim.engines.flips import kept_law
 from sim.engines.lockstep import Lockstep
-from sim.engines.members import written_out
-from sim.engines.ranking import new_ranks
-from sim.engines.scores import Scorer
-from sim.engines.stepwise import Climbing, Rated
+from sim.engines.stepwise import Rated, survivors
+from sim.engines.strings import unpack_rows
 from sim.mutation import transitions
 from tests import reference
 from tests.sim.comparisons import assert_frequencies, assert_mean, assert_same_law
@@ -50,15 +47,6 @@ RUGGED = Unitation([1, 3, 1, 1, 2, 0, 3, 4])
 
 def in_python(problem):
     return Objective(problem.n, problem.fitness, problem.optimum)
-
-
-@pytest.fixture
-def long_strings(monkeypatch):
-    """Lists of flips on strings that are short enough for the literal algorithm."""
-    monkeypatch.setattr(Scorer, "prefers_flips", lambda *_: True)
-    _set_up.cache_clear()
-    yield
-    _set_up.cache_clear()
 
 
 @pytest.mark.parametrize("mutation", [HEAVY, Flips(1), Flips(3), UNEVEN], ids=str)
@@ -99,7 +87,7 @@ def test_known_runtimes(algorithm, problem, expected, engine):
     assert_mean(sim.run(algorithm, problem, runs, engine=engine).runtime, expected)
 
 
-@pytest.mark.parametrize("work", [1e9, 300.0, 0.0], ids=["leaps", "mixed", "steps"])
+@pytest.mark.parametrize("work", [1e9, 300.0, 0.0], ids=["skips", "mixed", "steps"])
 @pytest.mark.parametrize(
     ("algorithm", "problem"),
     [
@@ -114,10 +102,10 @@ def test_known_runtimes(algorithm, problem, expected, engine):
     ],
     ids=str,
 )
-def test_skipping_is_exact_whenever_it_leaps(algorithm, problem, work, monkeypatch):
+def test_skipping_is_exact_whenever_it_skips(algorithm, problem, work, monkeypatch):
     engine = setup_for(algorithm, problem, None).engine
-    # A generation that seems dear makes it leap at once, and one that seems free never does.
-    monkeypatch.setattr(engine, "chain", engine.chain._replace(generation_work=work))
+    # A generation that seems dear makes it skip at once, and one that seems free never does.
+    monkeypatch.setattr(engine, "work", work)
     runs = sim.run(algorithm, problem, runs=2000)
     assert_mean(runs.runtime, sim.exact_runtime(algorithm, problem))
 
@@ -141,12 +129,14 @@ def test_the_law_of_a_child_is_the_row_of_the_mutation_matrix(mutation):
 CASES = [
     (OnePlusOne(mutation=HEAVY), LeadingOnes(6)),
     (MuPlusLambda(1, 3), Plateau(6, 3)),
-    (MuPlusLambda(1, climbing.PATIENCE, 0.1), Plateau(6, 3)),
+    (MuPlusLambda(1, 32, 0.1), Plateau(6, 3)),
     (MuPlusLambda(3, 1), LeadingOnes(5)),
     (MuPlusLambda(4, 6, 0.3), Needle(4)),
     (MuPlusLambda(5, 2, mutation=UNEVEN), RUGGED),
+    (MuPlusLambda(2, 1, 0.3, crossover=0.9), Jump(6, 2)),
+    (MuPlusLambda(4, 3, 0.2, crossover=0.5), OneMax(9)),
     (OneCommaLambda(3, 0.5), LeadingOnes(5)),
-    (OneCommaLambda(climbing.PATIENCE, mutation=Flips(1)), Funnel(6, 3, 4, 5)),
+    (OneCommaLambda(32, mutation=Flips(1)), Funnel(6, 3, 4, 5)),
     (EA(PowerLaw(0.3), 8, mutation=UNEVEN), LeadingOnes(5)),
     (EA(Tournament(3), 10, 0.3, crossover=0.6), OneMax(8)),
 ]
@@ -184,41 +174,66 @@ def test_the_ea_on_long_strings_has_the_law_that_it_has_on_whole_ones(problem):
     assert_same_law(*(sim.run(ea, problem, 200, budget=3200).best_fitness for ea in both))
 
 
-def survivors_in_python(rng, mu, scores):
-    rule, names = Climbing(MuPlusLambda(mu, len(scores) - mu), 64), np.arange(len(scores))[:, None]
+def survivors_in_python(mu, scores, seed):
+    """The numbers of the members that survive. The first μ are the parents."""
+    names, rng = np.arange(len(scores))[:, None], np.random.default_rng(seed)
     parents, children = Rated(names[:mu], scores[:mu]), Rated(names[mu:], scores[mu:])
-    return rule.survivors(generator_from(rng), parents, children).strings.ravel()
+    return survivors(MuPlusLambda(mu, len(scores) - mu), rng, parents, children).strings.ravel()
 
 
-def survivors_in_the_kernel(rng, mu, scores):
-    """A member's string and its tally are its number. The last rows are spare."""
-    lam, names = len(scores) - mu, np.arange(len(scores))
-    strings = np.tile(names.astype(np.uint64), 2)[:, None].copy()
-    parents, children = (
-        written_out(scores.copy(), names.copy()),
-        written_out(scores[mu:], names[mu:]),
-    )
-    parents.rows[mu:] += np.uint32(len(scores))
-    children.rows[:] += mu
-    climbing.admit(rng, mu, 64, new_flip_list(64), strings, parents, children, lam, new_ranks(lam))
-    kept = strings[parents.rows[:mu], 0].astype(int)
-    assert (parents.tallies[:mu] == kept).all()
-    assert (parents.scores[:mu] == scores[kept]).all()
-    return kept
-
-
-@pytest.mark.parametrize("survivors", [survivors_in_python, survivors_in_the_kernel])
-def test_the_best_survive_and_ties_favour_children_and_then_break_uniformly(survivors):
-    rng, draws = stream(np.random.SeedSequence(1)), np.random.default_rng(1)
+def test_the_best_survive_and_ties_favour_children_and_then_break_uniformly():
+    draws = np.random.default_rng(1)
     for mu, lam in draws.integers(2, 12, size=(200, 2)).tolist():
-        old = -np.sort(-draws.integers(4, size=mu))
-        scores = np.concatenate([old, draws.integers(old[-1], 5, size=lam)])
-        merit, kept = scores + (np.arange(mu + lam) >= mu) / 2, survivors(rng, mu, scores)
+        scores = draws.integers(4, size=mu + lam)
+        merit, kept = scores + (np.arange(mu + lam) >= mu) / 2, survivors_in_python(mu, scores, mu)
         assert len(set(kept)) == mu
-        assert scores[kept].tolist() == sorted(scores, reverse=True)[:mu]
         assert sorted(merit[kept]) == sorted(merit)[-mu:]
-    kept = np.concatenate([survivors(rng, 4, np.zeros(5, np.int64)) for _ in range(1000)])
+    kept = np.concatenate([survivors_in_python(4, np.zeros(5), seed) for seed in range(1000)])
     assert_frequencies(1000 - np.bincount(kept), [1 / 4] * 4 + [0])
+
+
+def next_parents(algorithm, problem, start, index):
+    """The compiled (μ+λ) EA's parents after one generation, and the scores that it holds."""
+    setup = setup_for(algorithm, problem, "bits")
+    state, *_ = setup.engine.begin(setup.rng(1, index), np.array(start, np.int8))
+    setup.engine.loop(state, 1, 1, 2**62, 0, 1, np.full((2, 2), -1), 1)
+    assert len(set(state.parents["row"])) == algorithm.mu
+    return unpack_rows(state.strings[state.parents["row"]], problem.n), state.parents["score"]
+
+
+@pytest.mark.parametrize(("mu", "lam"), [(2, 1), (7, 3), (4, 9)])
+def test_compiled_parents_after_a_generation_have_the_literal_law(mu, lam):
+    algorithm, problem = MuPlusLambda(mu, lam, 1.5, crossover=0.5), LeadingOnes(3)
+    rng, ours, literal = np.random.default_rng(0), [], []
+    start = np.resize([[1, 0, 0], [0, 0, 1], [0, 1, 0], [1, 0, 1], [0, 1, 1]], (mu, 3))
+    for index in range(1500):
+        strings, scores = next_parents(algorithm, problem, start, index)
+        assert scores.tolist() == problem.fitness(strings).tolist() == sorted(scores)[::-1]
+        children = reference.children_of(rng, algorithm, start, None)
+        rated = [(x, problem.fitness(x)) for x in (start, children)]
+        ours.append(np.sum(3.0 ** (strings @ [1, 2, 4])))
+        literal.append(np.sum(3.0 ** (reference.survivors(rng, algorithm, *rated)[0] @ [1, 2, 4])))
+    assert_same_law(ours, literal)
+
+
+def test_compiled_parents_that_tie_leave_uniformly():
+    start = np.eye(4, 8, dtype=int)  # a child has an even number of ones, so is none of them
+    algorithm = MuPlusLambda(4, 1, mutation=Flips(1))
+    kept = np.concatenate([next_parents(algorithm, Needle(8), start, i)[0] for i in range(1000)])
+    assert_frequencies(1000 - kept[kept.sum(axis=1) == 1].sum(axis=0)[:4], [1 / 4] * 4)
+
+
+def test_the_ga_on_strings_of_several_words_has_the_literal_law():
+    algorithm, problem = MuPlusLambda(5, 2, crossover=0.7), NK(140, 3)
+    _, literal = reference.runs(algorithm, problem, 200, budget=25)
+    assert_same_law(sim.run(algorithm, problem, 2000, budget=25).best_fitness, literal)
+
+
+@pytest.mark.full
+def test_the_two_plus_one_ga_has_the_runtime_of_its_literal_version():
+    algorithm, problem = MuPlusLambda(2, 1, crossover=0.99), OneMax(512)
+    literal, _ = reference.runs(algorithm, problem, 40)
+    assert_same_law(sim.run(algorithm, problem, 2000).runtime, literal)
 
 
 @pytest.mark.parametrize("lam", [4, 200], ids=["small groups", "large groups"])
@@ -237,7 +252,13 @@ def test_crossover_mixes_two_independent_parents(lam):
 
 @pytest.mark.parametrize(
     "algorithm",
-    [EA(PowerLaw(0.5), 20), UMDA(20, 4), MuPlusLambda(6, 9), OneCommaLambda(2), OnePlusOne()],
+    [
+        EA(PowerLaw(0.5), 20),
+        UMDA(20, 4),
+        MuPlusLambda(6, 9, crossover=0.5),
+        OneCommaLambda(2),
+        OnePlusOne(),
+    ],
     ids=str,
 )
 @pytest.mark.parametrize(

@@ -106,6 +106,22 @@ def test_each_parent_is_chosen_as_often_as_by_real_sorts_and_tournaments(selecti
     assert_frequencies(chosen[fitness == 3], np.full(3 * copies, 1 / (3 * copies)))
 
 
+@selections
+def test_members_of_several_blocks_are_chosen_by_their_ranks(selection):
+    lam, digits = 10_000, 1 << np.arange(14)
+    numbers = np.random.default_rng(0).permutation(lam)
+    problem = Objective(14, lambda x: -(x @ digits // 100))
+    children = sim.generation(
+        EA(selection, lam, 1e-30), problem, numbers[:, None] & digits > 0, 1, repeats=10
+    )
+    chosen = (children @ digits).ravel()
+    assert_frequencies(
+        np.bincount(chosen // 100, minlength=100),
+        np.diff(selection.cumulative(np.arange(101) / 100)),
+    )
+    assert_frequencies(np.bincount(chosen % 100), np.full(100, 1 / 100))
+
+
 @engines
 def test_ties_are_broken_at_every_draw(engine):
     # Were they broken once a generation, all children would share the one selected parent.

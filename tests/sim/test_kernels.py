@@ -6,22 +6,35 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sim.engines import draws
-from sim.engines.evaluating import as_scores
-from sim.engines.ranking import rank
+from sim.engines.lockstep import as_scores
 from sim.engines.scores import scorer_for
+from sim.engines.selection import BLOCK, MEMBER, alias_table, new_ranks, rank
 from sim.engines.strings import as_rows, pack, unpack
 from tests.sim.comparisons import assert_frequencies
 from theory import NK, Funnel, Jump, LeadingOnes, Unitation
 
 
 def rng():
-    return draws.stream(np.random.SeedSequence(7))
+    return draws.stream(7)
 
 
 def test_the_generator_is_numpys_sfc64():
-    words = np.empty(1000, np.uint64)
+    words, theirs = np.empty(1000, np.uint64), np.random.SFC64()
+    theirs.state = theirs.state | {"state": {"state": rng()}}
     draws.random_words(rng(), words)
-    assert (words == np.random.SFC64(np.random.SeedSequence(7)).random_raw(1000)).all()
+    assert (words == theirs.random_raw(1000)).all()
+
+
+@numba.njit
+def normals(state, out):
+    for i in range(len(out)):
+        out[i] = draws.normal(state)
+
+
+def test_normals_have_their_law_far_into_the_tails():
+    normals(rng(), sample := np.empty(4 * 10**6))
+    edges = np.r_[-np.inf, np.linspace(-4.5, 4.5, 181), np.inf]
+    assert_frequencies(np.histogram(sample, edges)[0], np.diff(stats.norm.cdf(edges)))
 
 
 @numba.njit
@@ -46,14 +59,42 @@ def test_binomials_have_their_law(trials, p):
 
 
 @pytest.mark.parametrize("size", [1, 2, 100, 5000])
-@pytest.mark.parametrize("span", [1, 3, 255, 256, 4096, 10**6, 2**34, 2**63 - 1])
-def test_ranking_is_a_stable_sort_with_the_ties_marked(size, span):
-    random = np.random.default_rng(size)
+@pytest.mark.parametrize("span", [1, 3, 63, 255, 2048, 4096, 10**6, 2**34, 2**63 - 1])
+@pytest.mark.parametrize("outlier", [None, -(2**62)])
+def test_ranking_is_a_stable_sort_with_the_ties_marked(size, span, outlier):
+    random, ranks = np.random.default_rng(size), new_ranks(size)
     scores = random.choice(random.integers(-span, span, 1 + size // 2), size)
-    order, spare, starts = np.empty((3, size + 1), np.uint32)
-    groups = rank(scores, order[:size], spare[:size], starts)
-    assert (order[:size] == np.argsort(-scores, kind="stable")).all()
-    assert list(np.diff(starts[: groups + 1])) == list(np.unique_counts(-scores).counts)
+    scores[0] = outlier or scores[0]  # which makes the first digits of all others alike
+    rank(scores, ranks)
+    members, groups = ranks.order & MEMBER, ranks.order >> 32
+    assert (members == np.argsort(-scores, kind="stable")).all()
+    falling = -scores[members]
+    assert (ranks.starts[groups] == falling.searchsorted(falling)).all()
+    assert (ranks.starts[groups + 1] == falling.searchsorted(falling, "right")).all()
+
+
+@pytest.mark.parametrize("size", [1, 3, 200, 1000, 2 * BLOCK + 5])
+@pytest.mark.parametrize("kind", ["equal", "falling", "wild", "cut off"])
+def test_the_alias_table_gives_each_rank_its_weight(size, kind):
+    ranks = np.arange(size)
+    weights = {
+        "equal": np.full(size, 0.1),
+        "falling": np.diff(np.arange(size + 1) ** 0.3),
+        "wild": np.random.default_rng(size).random(size) ** 20,
+        "cut off": 1.0 * (ranks <= size // 3),
+    }[kind]
+    table, totals = np.empty(size, np.uint64), np.zeros(-(-size // BLOCK) + 2)
+    alias_table(weights.copy(), table, totals)
+    block = ranks // BLOCK
+    column = -np.diff(totals)[1 + block] / np.bincount(block)[block]
+    kept, alias = (table >> 12) / 2**52, block * BLOCK + (table % BLOCK).astype(int)
+    found = (
+        column * kept
+        + np.bincount(alias, column * (1 - kept), size)
+        + (totals[0] - totals[1]) / size
+    )
+    assert found == pytest.approx(weights, rel=1e-9, abs=1e-12 * weights.mean())
+    assert not found[weights == 0].any()
 
 
 def strings_of_all_kinds(n):
@@ -82,9 +123,8 @@ def assert_flips_are_scored_as_whole_strings(scorer, strings):
 
 
 def scores_and_tallies(scorer, strings):
-    both = (
-        kernel(pack(strings), len(strings)).tolist() for kernel in (scorer.scores, scorer.tallies)
-    )
+    tallies = scorer.scores(pack(strings), len(strings), scorer.tally) * bool(scorer.tally)
+    both = scorer.scores(pack(strings), len(strings)).tolist(), tallies.tolist()
     return list(zip(*both, strict=True))
 
 
@@ -98,8 +138,9 @@ def test_kernels_agree_with_the_plain_fitness(n):
     for problem in problems:
         scorer = scorer_for(problem)
         scores, fitness = scorer.scores(pack(strings), len(strings)), problem.fitness(strings)
-        assert (scorer.fitness(scores) == fitness).all(), problem
-        assert ((scores >= scorer.target) == (fitness == problem.optimum)).all(), problem
+        assert (scorer.scale.fitness(scores) == fitness).all(), problem
+        for goal in problem.optimum or 1e300, fitness[n // 2], np.nextafter(fitness[0], -1e9):
+            assert ((scores >= scorer.scale.reaching(goal)) == (fitness >= goal)).all(), problem
         assert_flips_are_scored_as_whole_strings(scorer, strings)
 
 

@@ -7,6 +7,7 @@ import types
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import sim
 from sim.shipping import must_stay
@@ -218,7 +219,8 @@ def test_a_sampler_that_is_the_umda_has_its_runtimes():
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        (lambda x, f, rng: x.T, "(4, 6) matrix of zeros and ones, not one of shape (6, 4)"),
+        (lambda x, f, rng: x.T, "with 6 columns and one row or more, not one of shape (6, 4)"),
+        (lambda x, f, rng: x[:0], "not one of shape (0, 6)"),
         (lambda x, f, rng: ~(0 * x), "but it holds -1"),
         (lambda x, f, rng: 0 * x + 0.5, "but it holds 0.5"),
         (lambda x, f, rng: x * np.nan, "but it holds nan"),
@@ -232,6 +234,74 @@ def test_a_sampler_that_is_the_umda_has_its_runtimes():
 def test_a_wrong_step_is_named(step, message):
     with pytest.raises(ValueError, match=re.escape(message)):
         sim.run(Sampler(step, 4), OneMax(6), start=np.zeros(6))
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        (np.random.default_rng(1), lambda held: held.random()),
+        (np.random.RandomState(1), lambda held: held.random()),
+        (random.Random(1), lambda held: held.random()),
+        (np.random.SeedSequence(1), lambda held: held.spawn(1)),
+        (stats.norm(), lambda held: held.rvs()),
+    ],
+    ids=lambda draw: type(draw[0]).__name__,
+)
+def test_a_generator_in_the_state_is_refused_when_it_is_drawn_from(draw):
+    def step(population, fitness, rng, state):
+        state["steps"] += 1
+        if state["steps"] > 20:
+            draw[1](state["held"][0])
+        return population
+
+    sampler = Sampler(step, 2, state={"steps": 0, "held": [draw[0]]})
+    assert sim.run(sampler, OneMax(50), runs=2, budget=30).evaluations.tolist() == [30, 30]
+    with pytest.raises(ValueError, match="a generator in its state, which every run would repeat"):
+        sim.single_run(sampler, OneMax(50), 1, 0, 100)
+
+
+def varying(population, fitness, rng, state):
+    """A (1,λ) EA that halves λ after a success, and else doubles it."""
+    best = fitness.argmax()
+    state["lam"] = max(1, state["lam"] // 2) if fitness[best] > state["f"] else 2 * state["lam"]
+    state["f"], n = fitness[best], population.shape[1]
+    return population[best] ^ (rng.random((state["lam"], n)) < 1 / n)
+
+
+VARYING = Sampler(varying, 1, state={"lam": 1, "f": -1}, record=lambda state: state["lam"])
+
+
+def test_each_string_of_a_step_counts_as_an_evaluation():
+    sizes = []
+
+    def counted(x):
+        sizes.append(len(x))
+        return ones(x)
+
+    runs = sim.run(VARYING, Objective(7, counted, optimum=7), runs=400, budget=40)
+    assert runs.evaluations.sum() == sum(sizes)
+    assert runs.evaluations.max() == 40
+    assert 100 < runs.solved.sum() < 380
+    literal, _ = reference.runs(VARYING, OneMax(7), 400, budget=40)
+    assert_same_law(runs.runtime.clip(max=40), literal.clip(max=40))
+    for rows, evaluations in zip(runs.recorded, runs.evaluations, strict=True):
+        assert rows["generation"].tolist() == list(range(len(rows)))
+        assert [*rows["evaluations"], evaluations] == np.cumsum([1, *rows["value"]]).tolist()
+
+
+def test_a_long_record_keeps_evenly_spaced_generations(monkeypatch):
+    def count(population, fitness, rng, state):
+        state[0] += 1
+        return population
+
+    monkeypatch.setattr("sim.engines.sampling.MAX_RECORDED", 16)
+    sampler = Sampler(count, 2, state=[0], record=lambda state: state[0])
+    (rows,) = sim.run(sampler, OneMax(9), runs=1, budget=202, start=np.tri(2, 9)).recorded
+    assert rows.tolist() == [(t, 2 * t + 2, 2, t + 1) for t in range(0, 100, 8)]
+    with pytest.raises(ValueError, match="record must return one number, not"):
+        sim.run(Sampler(count, 2, state=[0], record=list), OneMax(30))
+    with pytest.raises(ValueError, match="kept no records"):
+        _ = sim.run(POWER_LAW, OneMax(9), runs=1).recorded
 
 
 def test_a_generation_without_a_seed_is_fresh_and_with_one_repeats():

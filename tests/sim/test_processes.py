@@ -146,7 +146,7 @@ def test_ctrl_c_ends_endless_runs_and_their_threads(algorithm, problem, workers)
         sim.run(algorithm, problem, budget=10**18, workers=workers)
 
     def playing():
-        return any(frame.f_code.co_name == "advance" for frame in sys._current_frames().values())
+        return any(frame.f_code.co_name == "_advance" for frame in sys._current_frames().values())
 
     deadline = time.monotonic() + 30
     while playing() and time.monotonic() < deadline:

@@ -6,7 +6,24 @@ import numpy as np
 import pytest
 
 import sim
-from theory import EA, NK, UMDA, Jump, LeadingOnes, Objective, OneMax, OnePlusOne, PowerLaw
+from tests.sim.comparisons import assert_same_law
+from theory import (
+    EA,
+    NK,
+    UMDA,
+    BitwiseNoise,
+    HeavyTailed,
+    Jump,
+    LeadingOnes,
+    MuPlusLambda,
+    Noisy,
+    Objective,
+    OneMax,
+    OnePlusOne,
+    PowerLaw,
+    Schedule,
+    Tournament,
+)
 
 POWER_LAW = EA(PowerLaw(0.3), lam=30)
 settings = pytest.mark.parametrize(
@@ -51,10 +68,61 @@ def test_a_larger_budget_continues_the_same_run(algorithm, problem):
             assert part.evaluations == budget // algorithm.lam * algorithm.lam
 
 
+@settings
+def test_runs_give_their_improvements_as_arrays(algorithm, problem):
+    runs = sim.run(algorithm, problem, runs=3, budget=3000)
+    singles = [sim.single_run(algorithm, problem, 1, index, 3000) for index in range(3)]
+    for gathered in runs, sim.Runs.of(algorithm, problem, 1, 3000, singles):
+        assert [tuple(x.tolist()) for x in gathered.improvements] == [
+            x.improvements for x in singles
+        ]
+        assert [x["fitness"][-1] for x in gathered.improvements] == runs.best_fitness.tolist()
+
+
+def test_improvements_that_would_fill_the_memory_are_left_out(monkeypatch):
+    monkeypatch.setattr("sim.results.MAX_KEPT_ROWS", 100)
+    runs = sim.run(OnePlusOne(), OneMax(40), runs=10)
+    with pytest.raises(ValueError, match="kept no improvements"):
+        _ = runs.improvements
+
+
+@settings
+def test_a_run_ends_at_the_first_fitness_that_reaches_its_target(algorithm, problem):
+    whole = sim.run(algorithm, problem, runs=400, budget=3000)
+    target = np.quantile(
+        [x["fitness"][len(x) // 2] for x in whole.improvements], 0.5, method="lower"
+    )
+    runs = sim.run(algorithm, problem, runs=400, budget=3000, target=target)
+    assert (runs.solved == (runs.best_fitness >= target)).all()
+    assert (problem.fitness(runs.best_string) == runs.best_fitness).all()
+    firsts = [
+        x["evaluations"][x["fitness"] >= target].min(initial=3000) for x in whole.improvements
+    ]
+    assert_same_law(runs.evaluations, np.maximum(firsts, algorithm.first_cost))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "problem"),
+    [
+        (EA(Tournament(900), 50, mutation=HeavyTailed(1.5)), Jump(1200, 3)),
+        (EA(PowerLaw(0.5), 50, 1e-90), Noisy(LeadingOnes(30), BitwiseNoise(1e-80))),
+        (MuPlusLambda(1, 3, 0.01), OneMax(2000)),
+        (OnePlusOne(), NK(40, 3)),
+    ],
+    ids=str,
+)
+def test_numpy_may_be_told_to_raise_every_error(algorithm, problem):
+    with np.errstate(all="raise"):
+        assert str(sim.run(algorithm, problem, runs=2, budget=500))
+        assert sim.generation(algorithm, problem, np.zeros(problem.n)).shape[0] == algorithm.lam
+        assert 0.99 < sim.exact_takeover(Schedule(ratio=3, size=400, start=0.25)).chance <= 1
+
+
 @pytest.mark.parametrize("engine", ["histogram", "bits"])
 def test_returns_to_python_leave_a_run_unchanged(engine, monkeypatch):
     whole = sim.run(POWER_LAW, OneMax(70), runs=5, engine=engine)
-    monkeypatch.setattr("sim.course.LOG_ROWS", 1)
+    monkeypatch.setattr("sim.course.LOG_ROWS", 2)
+    monkeypatch.setattr("sim.course.STRIDE_SECONDS", 0)
     assert (sim.run(POWER_LAW, OneMax(70), runs=5, engine=engine).runtime == whole.runtime).all()
 
 
@@ -122,6 +190,7 @@ def test_a_band_that_is_too_wide_falls_to_the_bit_engine():
         ({"algorithm": EA(PowerLaw(0.5), 5, chi=6)}, "0 < chi ≤ 5, not 6"),
         ({"algorithm": EA(PowerLaw(0.5), 10**7), "problem": LeadingOnes(1001)}, "n·lam ≤ 1e+10"),
         ({"algorithm": EA(PowerLaw(0.5), 2e9), "problem": OneMax(9)}, "lam ≤ 1000000000"),
+        ({"target": 11}, "target must be at most 10"),
         ({"problem": "onemax"}, "problem must be"),
         ({"problem": Objective(4, lambda x: x[:, 0] * np.nan)}, "NaN at"),
     ],

@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 
+import joblib
 import pytest
 
 from sim import workers
@@ -25,14 +26,25 @@ def test_processes_serve_again_until_a_module_is_reloaded(tmp_path, monkeypatch)
     monkeypatch.syspath_prepend(tmp_path)
     (tmp_path / "own_fitness.py").touch()
     module = importlib.import_module("own_fitness")
-    with open_pool(2) as pool:
-        assert os.getpid() not in pool.map(lambda _: os.getpid(), range(4))
-    (crew,) = workers._idle
-    assert crew.suits(2)
-    assert not crew.suits(3)
+
+    def processes():
+        with open_pool(2) as pool:
+            return set(pool.map(lambda _: os.getpid(), range(40)))
+
+    first = processes()
+    assert os.getpid() not in first
+    assert len(first | processes() | processes()) <= 2
     importlib.reload(module)
-    assert not crew.suits(2)
+    assert not first & processes()
     del sys.modules["own_fitness"]
+
+
+@pytest.mark.full
+def test_a_users_own_joblib_calls_work_before_and_after():
+    for _ in range(2):
+        assert joblib.Parallel(2)(joblib.delayed(abs)(x) for x in (-1, -2)) == [1, 2]
+        with open_pool(2) as pool:
+            assert list(pool.map(abs, [-1, -2])) == [1, 2]
 
 
 @pytest.mark.full

@@ -1,10 +1,11 @@
 """Loops that numba compiles. Import this only when a kernel is first needed: numba loads slowly."""
 
+import gc
 import hashlib
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,7 @@ def kernel(function: Callable[..., Any], **options: Any) -> Any:
     if numba.config.DISABLE_JIT:
         return lambda *_: require_compiler()
     compiled = numba.njit(**OPTIONS | options)(function)
+    compiled.compile = _without_collection()(compiled.compile)
     with suppress(RuntimeError):  # no cache folder can be written
         compiled._cache = _CheckedCache(function)
     return compiled
@@ -44,6 +46,18 @@ def require_compiler() -> None:
     """Raise a ValueError if numba is switched off. Kernels rely on its machine integers."""
     if numba.config.DISABLE_JIT:
         raise ValueError("this needs numba's compiler: unset NUMBA_DISABLE_JIT")
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Python's garbage collector would take a fifth of the time to compile."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _CheckedCache(caching.FunctionCache):

@@ -7,34 +7,30 @@ from faults.planting import replaces, wraps_calls
 
 
 @replaces(
-    "sim.engines.ranking:select",
+    "sim.engines.selection:_draw",
     "ties broken once a generation",
     "runtime.ties_break_at_every_draw",
 )
-def lasting_ties(select, module):
+def lasting_ties(draw, module):
     from sim.engines.compiling import inner
-    from sim.engines.draws import step
+    from sim.engines.draws import shuffle
 
     @inner
-    def select_by_rank(rng, beta, ranks, groups, keep, chosen):
-        state, word = step((rng[0], rng[1], rng[2], rng[3]))
-        turn = int(word / 2.0**40)
-        for child in range(len(chosen)):
-            state, word = step(state)
-            rank = group = 0
-            while beta[rank + 1] < word / 2.0**64:
-                rank += 1
-            while ranks.starts[group + 1] <= rank:
-                group += 1
-            tied = ranks.order[ranks.starts[group] : ranks.starts[group + 1]]
-            chosen[child] = tied[(rank + turn) % len(tied)]
-        rng[0], rng[1], rng[2], rng[3] = state
+    def by_rank_alone(rng, selector, chosen):
+        order, starts, _, _ = selector.ranks
+        for group in range(int(order[-1] >> 32) + 1):
+            tied = order[starts[group] : starts[group + 1]]
+            shuffle(rng, tied, len(tied))
+        for place in range(len(order)):
+            order[place], starts[place] = place << 32 | order[place] & 0xFFFFFFFF, place
+        starts[len(order)] = len(order)
+        draw(rng, selector, chosen)
 
-    return select_by_rank
+    return by_rank_alone
 
 
 @wraps_calls(
-    "sim.engines.ranking:beta_table",
+    "sim.engines.selection:beta_table",
     "a tournament without replacement",
     "runtime.ties_break_at_every_draw",
 )

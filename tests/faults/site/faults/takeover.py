@@ -129,7 +129,7 @@ def smaller_tournament(scale_of, selection):
 
 
 @wraps_calls(
-    "sim.wright_fisher.runs:_breed",
+    "sim.wright_fisher:_advance",
     "a Wright–Fisher time off by a generation",
     "takeover.simulator_matches_chain",
 )
@@ -138,7 +138,7 @@ def generation_early(breed, rng, piece, counts, since, generations, *rest):
 
 
 @wraps_calls(
-    "sim.wright_fisher.model:milestones",
+    "sim.wright_fisher:milestones",
     "takeover counted only at the last string",
     "takeover.chain_matches_strings",
 )
@@ -147,7 +147,7 @@ def takeover_is_fixation(milestones, piece, counts):
 
 
 @wraps_calls(
-    "sim.wright_fisher.model:chance_of_allele",
+    "sim.wright_fisher:chance_of_allele",
     "a simulated fitness ratio 1% too high",
     "takeover.error_falls_with_size",
 )

@@ -13,6 +13,7 @@ from sim.engines.draws import Array
 from sim.engines.strings import flip, flip_all
 from theory.model.problems.nk import ENTRY_BITS, MAX_K, MULTIPLIERS, NK
 
+UNIT = 2.0 ** -(ENTRY_BITS + 1)
 LANES = 512  # members in hand at a time
 WINDOWS = 16  # windows in hand at a time
 
@@ -25,14 +26,14 @@ def nk_constants(problem: NK) -> Array:
 
 @kernel
 def nk(strings: Array, constants: Array, scores: Array) -> None:
-    """The sum of `theory.NK.entries`."""
+    """n plus twice the sum of `theory.NK.entries`, which is the fitness in units of `UNIT`."""
     n, window, keys = constants[0], (1 << constants[1]) - 1, constants[2:]
     members = len(scores)
     low, high, total = on_stack(LANES, uint32), on_stack(LANES, uint32), on_stack(LANES, uint32)
     for first in range(0, members, LANES):
         sums = scores[first : first + LANES]
         for i in range(len(sums)):
-            sums[i] = 0
+            sums[i] = n
         for start in range(0, n, 32):  # 32 windows lie within 63 bits
             _cyclic_bits(strings, members, first, len(sums), n, start, low)
             _cyclic_bits(strings, members, first, len(sums), n, start + 32, high)
@@ -53,7 +54,7 @@ def nk(strings: Array, constants: Array, scores: Array) -> None:
                 for i in range(len(sums)):
                     total[i] += _entry(low[i], high[i], at, window, here[at])
             for i in range(len(sums)):
-                sums[i] += total[i]
+                sums[i] += 2 * int64(total[i])
 
 
 @kernel
@@ -67,7 +68,7 @@ def nk_flipped(row: Array, constants: Array, flips: Array, score: int, tally: in
         flipped = around ^ (uint64(1) << uint64(k - 1))
         for first in range(0, k, WINDOWS):
             at = uint64(first)
-            score += _change(around >> at, flipped >> at, (1 << k) - 1, keys[start + first :])
+            score += 2 * _change(around >> at, flipped >> at, (1 << k) - 1, keys[start + first :])
         flip(row, flips[i])
     flip_all(row, flips)
     return score, tally

@@ -1,0 +1,13 @@
+import pytest
+
+from sim.course import _kept_setup
+from sim.engines.scores import Scorer
+
+
+@pytest.fixture
+def long_strings(monkeypatch):
+    """Lists of flips on strings that are short enough for the literal algorithm."""
+    monkeypatch.setattr(Scorer, "prefers_flips", lambda *_: True)
+    _kept_setup.cache_clear()
+    yield
+    _kept_setup.cache_clear()
