@@ -22,7 +22,7 @@ from theory.support.numeric import real
 from theory.support.progress import Progress, silent
 from verify.capped import Mark
 from verify.statistics import CONFIDENCE, Estimate
-from verify.studies.findings import contents, spread, table_of
+from verify.studies.findings import MOST_BOUNDS, contents, spread, table_of
 from verify.studies.layout import Layout, Place
 from verify.sweeps.cases import cases_of
 
@@ -191,7 +191,10 @@ def progress_curves(
 
 
 def stored_curves(
-    store: str | Path, bounds: int = 8, only: Study | None = None, progress: Progress = silent
+    store: str | Path,
+    bounds: int = MOST_BOUNDS,
+    only: Study | None = None,
+    progress: Progress = silent,
 ) -> ProgressCurves:
     """`progress_curves` for each combination in a store, from its first 1000 stored runs.
 

@@ -1,6 +1,5 @@
 """``evobound study``, ``evobound export`` and ``evobound plot``."""
 
-import math
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -119,7 +118,7 @@ def plot(
         if not figure and len(findings.points) > MOST_CURVES:
             remarks.append("For the progress curves of so large a study, give --figure progress.")
         elif figure != "runtime":
-            curves = stored_curves(store, most if figure else math.ceil(most / 6), part, bar)
+            curves = stored_curves(store, most, part, bar)
             charts, remarks = charts + progress_charts(curves), [*remarks, *curves.remarks]
     suffixes = [chart.name.removeprefix("study") for chart in charts[1:]]
     kinds |= {first.with_stem(first.stem + suffix): FIGURE for suffix in suffixes}

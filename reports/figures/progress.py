@@ -4,9 +4,12 @@ from reports.chart import Chart, literal, styled
 from reports.figures import chart
 from reports.figures.marks import LARGEST, Panel
 from reports.figures.study.pages import pages
+from sim.studies.settings import ALGORITHM_KEYS, phrase
 from verify.progress import ProgressCurves
 from verify.studies.layout import Layout
 
+#: With more curves, each algorithm gets a row of its own, with a curve for each value of λ or χ.
+MOST_CURVES = 6
 CAPTION = (
     "The mean evaluations until each target, and the mean best fitness within each budget, with "
     "95% intervals. Bands and bold lines are certified bounds on the expectations."
@@ -22,13 +25,16 @@ def _first_chart(curves: ProgressCurves) -> Chart:
 def progress_charts(curves: ProgressCurves) -> list[Chart]:
     """A row of two panels for each problem, with a curve for each algorithm."""
     layout, charts = Layout(curves.points, literal=literal), []
-    names = layout.names(())
-    for page in pages(layout, curves.title, (), named=False, repeats=2):
+    along = [key for key in layout.axes if key in ALGORITHM_KEYS][:1]
+    along = along if len(layout.names(())) > MOST_CURVES else []
+    apart = {x: phrase(x.stated, along) or layout.name(x, ()) for x in curves.points}
+    names = list(dict.fromkeys(apart.values()))
+    for page in pages(layout, curves.title, along, named=bool(along), repeats=2):
         for (left, right), points in page.panels:
             times = Panel(left, page.keys, [x for p in points for x in p.fixed_target], "runtime")
             values = Panel(right, page.keys, [], "fitness")
             for point in points:
-                index = names.index(layout.name(point, ()))
+                index = names.index(apart[point])
                 values.draw(point.fixed_budget, names, index, "mean")
                 times.draw(point.fixed_target, names, index, "mean")
             times.finish("mean evaluations")

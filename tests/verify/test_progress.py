@@ -92,3 +92,10 @@ def test_a_store_has_a_row_of_panels_for_each_problem(evobound, tmp_path):
     out = tmp_path / "curves.svg"
     assert evobound("plot --figure progress --bounds 0", store, "--out", out)[:2] == (0, f"{out}\n")
     assert "budget in evaluations" in out.read_text()
+
+
+def test_many_curves_get_a_row_for_each_algorithm(tmp_path):
+    keys = {"selection": ["tournament:2", "tournament:3"], "lam": [4, 5, 6, 7], "n": 6, "runs": 2}
+    figure = reports.draw(stored_curves(stored(tmp_path / "runs.db", **keys), bounds=0))
+    assert [axes.get_title() for axes in figure.axes[::2]] == keys["selection"]
+    assert [x.get_text() for x in figure.legends[0].texts] == ["λ=4", "λ=5", "λ=6", "λ=7"]
