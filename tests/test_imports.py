@@ -63,7 +63,8 @@ def test_only_reports_prints(package):
 @pytest.mark.parametrize(
     ("program", "absent"),
     [
-        ("from theory import *", {"numba", "matplotlib"}),
+        ("from theory import *", {"numba", "matplotlib", "scipy.optimize"}),
+        ("from sim import *", {"scipy.optimize", "scipy.stats"}),
         (
             "from verify import *",
             {"verify.claims.runtime", "verify.errata", "verify.funnel", "verify.nk", "matplotlib"},
@@ -73,7 +74,7 @@ def test_only_reports_prints(package):
             {"numpy", "scipy", "sympy", "mpmath", "flint", "numba", "matplotlib"},
         ),
     ],
-    ids=["theory", "verify", "help"],
+    ids=["theory", "sim", "verify", "help"],
 )
 def test_modules_load_only_when_needed(program, absent):
     script = f"{program}; import sys; print('loaded:', *sys.modules)"

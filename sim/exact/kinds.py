@@ -6,8 +6,8 @@ from itertools import permutations, product
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # loads scipy.integrate, which is slow, at its first use
 from numpy.typing import NDArray
-from scipy.integrate import cumulative_simpson
 from scipy.sparse import csr_array
 from scipy.special import ndtr
 
@@ -116,7 +116,7 @@ class Kinds:
         orders = np.array(list(permutations(range(len(members)))))  # each from the worst up
         in_order = self._sides[0][members[orders[:, 0]]]
         for kinds in members[orders].T[1:]:
-            in_order = cumulative_simpson(self.shown[kinds] * in_order, initial=0)
+            in_order = scipy.integrate.cumulative_simpson(self.shown[kinds] * in_order, initial=0)
         return in_order[:, -1].clip(0), orders.argsort(axis=1)
 
     @cached_property

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # loads scipy.optimize, which is slow, at its first use
 
 from theory.model.algorithms import EA, Algorithm
 from theory.model.mutations import Bitwise, Mutation
@@ -119,7 +119,9 @@ class Space(NamedTuple):
             simplex = np.vstack([best, best + strides[free]])[:, free]
             options = {"initial_simplex": simplex, "maxfev": STEPS, "xatol": 0.2, "fatol": 0.01}
             held, axes = best * ~free, np.eye(3)[free]
-            search = partial(minimize, method="Nelder-Mead", bounds=limits[free], options=options)
+            search = partial(
+                scipy.optimize.minimize, method="Nelder-Mead", bounds=limits[free], options=options
+            )
             best[free] = search(lambda moved: score(held + moved @ axes), best[free]).x
         progress(task, 1, 1)
         ea = self.ea_at(Coordinates(*best))
