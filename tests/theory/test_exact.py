@@ -10,20 +10,28 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sim
+from sim.exact import exact_distribution
+from tests.sim.comparisons import assert_mean
 from theory import (
     EA,
     Cliff,
     FlipLaw,
     Flips,
+    GaussianNoise,
     HeavyTailed,
+    Hurdle,
     Jump,
     LeadingOnes,
     MuPlusLambda,
+    Noisy,
+    OffsetJump,
+    OneBitNoise,
     OneCommaLambda,
     OneMax,
     OnePlusOne,
     Plateau,
     PowerLaw,
+    Trap,
     Truncation,
     Unitation,
     one_plus_one_runtime,
@@ -31,7 +39,7 @@ from theory import (
     runtime_enclosure,
 )
 from theory.checker.exact.wide import Wide
-from theory.runtime.exact import expected_generations
+from theory.runtime.exact import exact_progress, expected_generations
 from theory.runtime.methods import ask
 from theory.support.numeric import precision
 
@@ -141,3 +149,101 @@ def test_the_largest_chain_is_still_sharp():
     both = runtime_enclosure(OneCommaLambda(20, HeavyTailed()), Cliff(2000))
     assert both.ratio < 1 + 1e-6
     assert "n ≤ 2000" in runtime_bound(OnePlusOne(), OneMax(2001)).reason
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "problem", "expected"),
+    [
+        (EA(Truncation(4), 8), Cliff(30, 10), 191603671),
+        (EA(Truncation(4), 8), Hurdle(40, 4), 3386186.683),
+        (EA(Truncation(4), 8), Trap(20), 1.170489661e24),
+        (MuPlusLambda(2, 1), OneMax(40), 350.3852175),
+        (MuPlusLambda(3, 1), Cliff(12, 3), 3767.773041),
+        pytest.param(EA(Truncation(4), 12), Cliff(21, 7), 1598470084, marks=pytest.mark.full),
+        pytest.param(EA(Truncation(4), 8), Cliff(60, 6), 7781510661, marks=pytest.mark.full),
+        pytest.param(
+            EA(Truncation(4), 8), OffsetJump(60, 6, 45), 28471102.19, marks=pytest.mark.full
+        ),
+    ],
+    ids=str,
+)
+def test_a_few_parents_match_independent_values(algorithm, problem, expected):
+    assert runtime_enclosure(algorithm, problem).mean == pytest.approx((expected,) * 2, rel=3e-9)
+
+
+@pytest.mark.parametrize("selection", [Truncation(2), Truncation(1.6), PowerLaw(0.5)], ids=str)
+def test_any_ranking_of_a_few_parents_is_the_whole_populations_chain(selection):
+    ea, problem = EA(selection, 4, mutation=HeavyTailed()), Unitation([3, 1, 9, 0, 2, 4, 5])
+    assert runtime_bound(ea, problem, "exact", target=5).value == pytest.approx(
+        sim.exact_runtime(ea, problem.until(5)), rel=2e-9
+    )
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "problem"),
+    [
+        (MuPlusLambda(3, 2), Jump(7, 2)),
+        (MuPlusLambda(1, 6, HeavyTailed()), LeadingOnes(12).until(9)),
+        (OnePlusOne(Flips(2)), LeadingOnes(12).until(11)),
+        (MuPlusLambda(1, 3), Noisy(OneMax(12), OneBitNoise(0.5), reevaluate=True)),
+    ],
+    ids=str,
+)
+def test_runs_follow_the_exact_mean_and_median(algorithm, problem):
+    both, runtimes = (
+        runtime_enclosure(algorithm, problem),
+        sim.run(algorithm, problem, 1500).runtime,
+    )
+    assert both.ratio < 1 + 1e-8
+    assert_mean(runtimes, both.upper.value)
+    median = both.quantile(0.5).most
+    assert_mean(1.0 * (runtimes <= median), both.solved_by(median).least)
+
+
+def test_the_one_plus_lambda_ea_on_leading_ones():
+    assert runtime_bound(MuPlusLambda(1, 100), LeadingOnes(100)).value == pytest.approx(
+        11246.6, abs=0.05
+    )
+
+
+def test_a_runtime_of_1e100_has_its_distribution():
+    # Only the jump takes any time, so the runtime is exponential.
+    problem = Unitation([*range(51), *range(-1, -50, -1), 51])
+    rate = 0.01**50 * 0.99**50
+    both = runtime_enclosure(OnePlusOne(), problem)
+    for share in (1e-9, 0.5, 1 - 1e-9):
+        assert both.quantile(share) == pytest.approx((-np.log1p(-share) / rate,) * 2, rel=1e-5)
+    assert both.solved_by(1e90) == pytest.approx((1e90 * rate,) * 2, rel=1e-5)
+    assert both.budget(1e-30) == pytest.approx(30 * np.log(10) / rate, rel=1e-5)
+
+
+@pytest.mark.parametrize("algorithm", [OneCommaLambda(3), MuPlusLambda(1, 2), EA(Truncation(2), 4)])
+def test_the_progress_to_each_level_is_the_runtime_until_it(algorithm):
+    problem, times = Cliff(7, 3), [0, 3, 40]
+    progress = exact_progress(ask(algorithm, problem))
+    low, high = progress.reached(times)
+    for level, value in enumerate(np.unique(problem.by_ones).tolist()):
+        cut = problem.until(value)
+        solved = exact_distribution(algorithm, cut, 40).solved[times]
+        assert (low[:, level], high[:, level]) == (pytest.approx(solved, rel=1e-8),) * 2
+        mean = float(progress.generations()[level]) * algorithm.lam
+        assert mean == pytest.approx(sim.exact_runtime(algorithm, cut))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "problem", "cause"),
+    [
+        (MuPlusLambda(2, 1), Plateau(9, 3), "equal fitness"),
+        (EA(Truncation(3), 3), Noisy(OneMax(9), OneBitNoise(0.1)), "equal fitness"),
+        (MuPlusLambda(2, 1, crossover=0.5), OneMax(9), "crossover"),
+        (MuPlusLambda(2, 1), OneMax(110), "6000 states"),
+        (MuPlusLambda(2, 1), LeadingOnes(9), "number of ones"),
+        (MuPlusLambda(2, 1), Noisy(OneMax(9), OneBitNoise(0.1), True), "single parent"),
+        (OnePlusOne(), Noisy(OneMax(9), OneBitNoise(0.1)), "reevaluate=True"),
+        (OnePlusOne(), Noisy(LeadingOnes(9), OneBitNoise(0.1), True), "number of ones"),
+        (OneCommaLambda(2), Noisy(OneMax(9), GaussianNoise(1e-9)), "σ"),
+    ],
+    ids=str,
+)
+def test_what_is_no_small_chain_is_refused(algorithm, problem, cause):
+    assert cause in runtime_bound(algorithm, problem, "exact").reason

@@ -348,7 +348,12 @@ def test_the_distribution_counts_its_roundings_and_underflows():
     assert Powers(wide(BASINS), 6).error >= 7 * U
     lost = as_chain([[1, fmpq(1, 10**325)], [1, 0]])
     assert Powers(wide(lost), 1).at([10**200]).most_reached[0, 1] >= 1e-125
+    assert Powers(wide(lost[[0, 0]]), 1).at([0]).most_reached[0, 1] > 0
     assert [x[0, 1] for x in Powers(wide(lost, 1), 1).at([1])] == [0, 1, 0, 1]
+
+
+def test_a_numpy_integer_does_not_wrap_the_horizon():
+    assert absorption.horizon(np.int64(499)) == 16**134
 
 
 def test_past_the_horizon_only_what_time_cannot_undo_is_kept(monkeypatch):

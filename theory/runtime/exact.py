@@ -37,7 +37,9 @@ MAX_PARENTS = 16
 MAX_NODES = 4 * 10**6  # of the trapezoid rule under Gaussian noise, times n + 1
 #: Up to here a chain takes about a second, and gives the distribution too.
 FEW_STATES = 1024
-UNREACHED = 1e-12  # after a level with so small a chance, the higher ones are not worked out
+#: The chances to have reached each level are refined until they are this close, or until the cubes
+#: of the chains' sizes add up to so much. That suffices for every level at n = 500.
+CLOSE, MAX_WORK = 1e-9, 2 * 10**10
 
 
 def parents_of(ea: Any) -> moves.Parents | None:
@@ -195,13 +197,20 @@ class ExactProgress(NamedTuple):
         """At [t, l], bounds on P(level l or a higher one is met by ``generations[t]``)."""
         whole, firsts, chain = _powers(self.chain), self._firsts(), self.chain.moves()
         low, high = (bound[:, firsts] for bound in whole.at(generations)[:2])
-        # Where the parents may fall back from a level, it takes a chain that ends there.
-        for level in np.flatnonzero(~whole.is_closed[firsts]):
+        # Where the parents may fall back from a level, it takes a chain that ends there. Its chance
+        # lies between its neighbours', so the levels that are least well known come first.
+        levels, work = np.arange(len(firsts)), 0
+        distance = np.abs(levels[:, None] - levels[whole.is_closed[firsts]]).min(axis=1)
+        while True:
+            low = np.maximum.accumulate(low[:, ::-1], axis=1)[:, ::-1]
+            high = np.minimum.accumulate(high, axis=1)
+            doubt = distance * (high - low).max(axis=0)
+            work += firsts[level := doubt.argmax()] ** 3
+            if doubt[level] < CLOSE or work > MAX_WORK:
+                return Enclosed(low, high)
             found = Powers(chain, firsts[level]).at(generations)
             low[:, level], high[:, level] = found.least_reached[:, -1], found.most_reached[:, -1]
-            if high[:, level].max() < UNREACHED:
-                break
-        return Enclosed(low, np.minimum.accumulate(high, axis=1))
+            distance = np.minimum(distance, abs(levels - level))
 
 
 def exact_progress(question: Question) -> ExactProgress | None:

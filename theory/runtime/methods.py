@@ -134,6 +134,8 @@ def contest(question: Question, side: str) -> Bounds:
         if rival and method.challenge:
             search = partial(method.challenge, rival=rival)
         found.insert(0, answer(question, method, search))
+        if method.name == "exact" and found[0].survival:
+            break  # neither its mean nor its tail can be beaten
     return Bounds(tuple(found))
 
 

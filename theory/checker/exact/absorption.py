@@ -77,7 +77,7 @@ def waits_on_leading_ones(rates: Sequence[arb], least_rate: arb) -> tuple[arb, a
 
 def horizon(states: int) -> int:
     """The first time that `Powers` does not reach, on a chain of so many states."""
-    return 16 ** min(MAX_PLACES, MAX_POWER_ENTRIES // (states + 1) ** 2)
+    return 16 ** min(MAX_PLACES, MAX_POWER_ENTRIES // (int(states) + 1) ** 2)  # numpy's would wrap
 
 
 class Chances(NamedTuple):
@@ -111,7 +111,8 @@ class Powers:
 
         The bounds are 0 and 1 unless that set `is_closed`. The last one always is.
         """
-        reached = np.array([min(time, self.horizon - 1) for time in times], object)
+        reached = np.array([min(int(time), self.horizon - 1) for time in times], object)
+        assert min(reached) >= 0
         places = len(f"{max(reached):x}")
         laws = np.tile(self.start, (len(times), 1))
         with np.errstate(under="ignore"):
