@@ -254,6 +254,7 @@ def test_a_target_that_no_string_may_have_refutes_nothing():
     ("algorithm", "problem"),
     [
         (OneCommaLambda(8), theory.Noisy(OneMax(10), theory.GaussianNoise(1))),
+        (MuPlusLambda(1, 3), theory.Noisy(OneMax(10), theory.OneBitNoise(0.4), reevaluate=True)),
     ],
     ids=str,
 )
@@ -263,7 +264,9 @@ def test_under_noise_the_exact_runtime_stands_and_half_of_it_falls(algorithm, pr
     assert check_bound(algorithm, problem, verdict.bound.value / 2).status == "refuted"
 
 
-@pytest.mark.parametrize("algorithm", [MuPlusLambda(2, 1, crossover=0.9)], ids=str)
+@pytest.mark.parametrize(
+    "algorithm", [EA(theory.Proportionate(3), 30, 0.3), MuPlusLambda(2, 1, crossover=0.9)], ids=str
+)
 def test_a_claim_is_judged_where_evobound_has_no_upper_bound(algorithm):
     mean = sim.run(algorithm, OneMax(10), 300, seed=5).runtime.mean()
     assert check_bound(algorithm, OneMax(10), 2 * mean).status == "consistent"

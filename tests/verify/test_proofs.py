@@ -16,6 +16,7 @@ from theory import (
     OneMax,
     OnePlusOne,
     PowerLaw,
+    Proportionate,
     Sampler,
     Tournament,
     Truncation,
@@ -254,3 +255,9 @@ def test_a_sampler_with_another_number_of_children_is_refused(extra):
 
     with pytest.raises(ValueError, match=f"λ strings in each generation.*returned {LAM + extra}"):
         check(classic(), Sampler(step, LAM))
+
+
+def test_proportionate_selection_is_tested_like_any_other():
+    # The best members are only a little fitter than a level below, so they do not double.
+    verdict = check(classic(z=1e-4), EA(Proportionate(1), LAM))
+    assert (verdict.status, verdict.condition) == ("refuted", "G2")
