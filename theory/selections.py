@@ -22,7 +22,7 @@ from theory.support.arguments import (
     rational_or_symbolic,
     set_fields,
 )
-from theory.support.curves import end_value, obstacle_to_rising
+from theory.support.curves.properties import end_value, obstacle_to_rising
 from theory.support.numeric import Real, enclosure, evaluate, fast
 from theory.symbols import gamma
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import stats
 
 from sim import Runs
+from theory import Sampler
 from theory.support.display import digits
 from verify.statistics import CONFIDENCE, Estimate, mean, share
 
@@ -52,7 +53,9 @@ class Mark(NamedTuple):
 def least_runtimes(runs: Runs) -> NDArray[np.float64]:
     """The runtimes, in which a run that was stopped counts as if its next step had succeeded."""
     algorithm = runs.algorithm
-    return np.minimum(runs.runtime, runs.evaluations - algorithm.first_cost + algorithm.lam)
+    # A Sampler's next step may be of any size: all that is known is that it passed the budget.
+    spent = runs.budget + 1 if isinstance(algorithm, Sampler) else runs.evaluations + algorithm.lam
+    return np.minimum(runs.runtime, spent - algorithm.first_cost)
 
 
 def median(sample: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:

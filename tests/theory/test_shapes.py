@@ -16,8 +16,9 @@ from sympy import Max, Min, Rational, exp, log, pi, sin, sqrt, tanh
 import theory
 from theory import ExponentialRanking, LinearRanking, PowerLaw, Ranking, Tournament, Truncation
 from theory.model.shape import Shape, shape_of
-from theory.support.curves import end_slope, is_concave, obstacle_to_rising, taylor_enclosure
 from theory.support.curves.germs import germ
+from theory.support.curves.properties import end_slope, is_concave, obstacle_to_rising
+from theory.support.curves.signs import taylor_enclosure
 from theory.support.numeric import ball, interval, precision
 from theory.symbols import gamma as g
 

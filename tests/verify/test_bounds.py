@@ -278,3 +278,12 @@ def test_levels_give_no_bound_under_noise():
     noisy = theory.Noisy(OneMax(10), theory.GaussianNoise(3))
     with pytest.raises(ValueError, match="no bound under noise"):
         check_bound(EA_, noisy, levels=OneMax(10).levels(1))
+
+
+def test_a_stopped_sampler_is_not_charged_for_more_strings_than_its_step_may_make():
+    def step(population, fitness, rng, state):
+        state["steps"] += 1
+        return np.full((1, 40), int(state["steps"] == 11))  # so the runtime is 11
+
+    sampler = Sampler(step, lam=1000, state={"steps": 0})
+    assert check_bound(sampler, OneMax(40), 11, budget=1010).status == "inconclusive"

@@ -7,16 +7,9 @@ import sympy
 from flint import arb
 
 from theory.selections import Selection, is_family, require_selection
-from theory.support.curves import (
-    derivative,
-    end_slope,
-    has_steps,
-    is_concave,
-    pieces,
-    strict_sign,
-    taylor_enclosure,
-    with_kinks,
-)
+from theory.support.curves.germs import derivative
+from theory.support.curves.properties import end_slope, has_steps, is_concave
+from theory.support.curves.signs import pieces, strict_sign, taylor_enclosure, with_kinks
 from theory.support.numeric import ball, enclosure
 from theory.symbols import gamma
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from theory.model.shape import Shape, shape_of
 from theory.selections import Selection
-from theory.support.curves import derivative, floor_near_zero
+from theory.support.curves.germs import derivative, floor_near_zero
 from theory.support.numeric import ball, enclosure, fast
 from theory.support.numeric.search import share_crossing
 from theory.symbols import gamma

@@ -19,7 +19,7 @@ from theory.sparse import constraints
 from theory.sparse.constraints import MAX_CHI, SIDES, Witness, alpha, check_witness, no_flip
 from theory.support.arguments import exact, plain, rational
 from theory.support.conditions import Conditions
-from theory.support.curves import derivative
+from theory.support.curves.germs import derivative
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, enclose, enclosure, precision, real
 from theory.support.numeric.search import decimal, digits_between, share_crossing

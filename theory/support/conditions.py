@@ -68,9 +68,7 @@ class Conditions(Result):
         return len(self.members)
 
     def __getitem__(self, key: int | str) -> Condition:
-        if isinstance(key, int):
-            return self.members[key]
-        return self.record()[key.strip("()")]
+        return self.members[key] if isinstance(key, int) else self.record()[key.strip("()")]
 
     def record(self) -> dict[str, Any]:
         return {condition.name: condition for condition in self}

@@ -10,7 +10,7 @@ from flint import arb
 from theory.model.shape import Shape, shape_of
 from theory.selections import Selection, is_family, is_power_law, require_selection
 from theory.support.arguments import MAX_LAM, integer_or_symbolic, is_symbolic
-from theory.support.curves import derivative
+from theory.support.curves.germs import derivative
 from theory.support.numeric import Real, evaluate, precision, real
 from theory.symbols import gamma
 

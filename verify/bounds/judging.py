@@ -65,9 +65,8 @@ def mean_by_estimate(bound: Bound, estimate: sim.RuntimeEstimate) -> Finding:
 
     def is_beyond(confidence: float, margin: float) -> bool:
         low, high = estimate.interval(confidence)
-        if bound.side is Side.UPPER:
-            return bool(low / margin > bound.value)
-        return bool(high * margin < bound.value)
+        is_upper = bound.side is Side.UPPER
+        return bool(low / margin > bound.value if is_upper else high * margin < bound.value)
 
     if is_beyond(1 - 2 * statistics.ESTIMATE_ALPHA, margin):
         status = Status.REFUTED

@@ -127,10 +127,8 @@ def read_rates(z: Any, m: sympy.Expr) -> sympy.Expr:
     runs = [(rate, max(run)) for rate, run in groupby(range(len(rates)), rates.__getitem__)]
     if len(runs) > MAX_PIECES:
         raise ValueError(f"z must be a formula in j, or list at most {MAX_PIECES} different rates")
-    if len(runs) == 1:
-        return rates[0]
     pieces = [(rate, j <= last) for rate, last in runs[:-1]]
-    return sympy.Piecewise(*pieces, (rates[-1], True), evaluate=False)
+    return sympy.Piecewise(*pieces, (rates[-1], True), evaluate=False) if pieces else rates[0]
 
 
 def _as_line(rates: list[sympy.Expr]) -> sympy.Expr | None:

@@ -149,8 +149,7 @@ class PowerLawApplication(theorem.Application):
         if not best.applies or n is None:
             return best
         # The paper takes p0 for k. That is rarely better, but a bound should never be worse.
-        p0 = round_down(self.ea.mutation.chance(n, 0))
-        if not 0 < p0 < self.least_stay:
+        if not 0 < (p0 := round_down(self.ea.mutation.chance(n, 0))) < self.least_stay:
             return best
         papers = self.certify(members, {**best.parameters, "k": p0})
         return papers if papers.applies and papers.value < best.value else best

@@ -141,9 +141,7 @@ def _innermost_kink(formula: sympy.Expr) -> sympy.Expr | None:
 
 def sign_of_ball(value: arb) -> Sign:
     """The sign of every number in a ball."""
-    if value >= 0:
-        return 1
-    return -1 if value <= 0 else None
+    return 1 if value >= 0 else -1 if value <= 0 else None
 
 
 def _by_balls(formula: sympy.Expr, box: Box) -> Sign:
