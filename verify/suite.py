@@ -24,6 +24,7 @@ _SECONDS = {
     "sparsity": 4,
     "threshold": 12,
     "rare": 25,
+    "noise": 3,
 }
 _SECONDS |= {"lemmas": 1, "takeover": 5, "funnel": 10, "nk": 6, "errata": 1}
 TOPICS = tuple(_SECONDS)

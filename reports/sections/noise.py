@@ -5,7 +5,7 @@ from reports.section import Section
 from verify import Lab
 from verify.claims import noise
 
-_CURVES = {"predicted": "predicted", "noise_free": "no noise", "safe": "a lone member"}
+_CURVES = {"predicted": "predicted", "noise_free": "without noise", "safe": "a lone member's limit"}
 
 
 def section(lab: Lab) -> Section:
@@ -24,7 +24,7 @@ def section(lab: Lab) -> Section:
 @styled()
 def threshold_chart(probes: list[noise.Probe]) -> Chart:
     """The share of runs that finish, over the strength of the noise and the mutation rate."""
-    figure, axes = canvas(width=5)
+    figure, axes = canvas(width=5.5, height=3.2)
     rows = [
         {"sigma": float(x.threshold.noise.sigma), "chi": x.chi, "finished": x.finished / x.runs}
         | {key: getattr(x.threshold, key) for key in _CURVES}
@@ -33,8 +33,8 @@ def threshold_chart(probes: list[noise.Probe]) -> Chart:
     columns = {key: [row[key] for row in rows] for key in rows[0]}
     for index, (key, label) in enumerate(_CURVES.items()):
         axes.plot(columns["sigma"], columns[key], label=label, zorder=0, **series(index))
-    dots = axes.scatter("sigma", "chi", 45, "finished", data=columns, cmap=COLOUR_MAP, ec="black")
-    dots.set_clim(0, 1)
+    dots = axes.scatter(*map(columns.get, ("sigma", "chi")), 30, columns["finished"], ec="black")
+    dots.set(clim=(0, 1), cmap=COLOUR_MAP)
     figure.colorbar(dots, label="share of runs that finish")
     axes.set(xlabel=r"standard deviation of the noise, $\sigma$", ylabel=r"mutation rate $\chi$")
     axes.set(xlim=0, ylim=0)

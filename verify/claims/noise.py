@@ -13,7 +13,7 @@ from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, Status, cl
 from verify.statistics import ALPHA
 
 SELECTION, LAM, N, GENERATIONS = Tournament(3), 200, 100, 1000
-NEAR = 1.5  # within this factor, a rate counts as at the threshold
+NEAR = 1.35  # within this factor, a rate counts as at the threshold
 
 
 class Probe(NamedTuple):
@@ -28,7 +28,7 @@ class Probe(NamedTuple):
 @cache
 def probes(lab: Lab) -> list[Probe]:
     """Runs on OneMax under Gaussian noise, at rates around each predicted threshold."""
-    runs, steps, found = *((100, 9) if lab.full else (8, 3)), []
+    runs, steps, found = *((100, 9) if lab.full else (32, 3)), []
     for sigma in (0.5, 1, 2, 4):
         problem = Noisy(OneMax(N), GaussianNoise(sigma))
         threshold = theory.noisy_threshold(SELECTION, LAM, N, problem.noise)
@@ -41,7 +41,7 @@ def probes(lab: Lab) -> list[Probe]:
 
 @claim(OURS, Kind.EXPERIMENT, Evidence.SIMULATION)
 def threshold_is_as_predicted(lab: Lab) -> Outcome:
-    """Under noise, runs on OneMax stop finishing within a factor 1.5 of the predicted χ."""
+    """Under noise, runs on OneMax stop finishing within a factor 1.35 of the predicted χ."""
     found = probes(lab)
     steps = len(found) // len({probe.threshold for probe in found})
     expected = [x.finished for x in found[::steps]]
@@ -80,7 +80,7 @@ def roulette_wheel_follows_the_takeover_law(lab: Lab) -> Outcome:
 @claim(OURS, Kind.EXPERIMENT, Evidence.SIMULATION)
 def roulette_wheel_needs_a_small_rate(lab: Lab) -> Outcome:
     """Proportionate selection fails on OneMax at χ = 1, and succeeds at χ = 1/n."""
-    n, lam, generations, runs = 60, 1000, 3000, 100 if lab.full else 12
+    n, lam, generations, runs = 60, 1000, 3000, 100 if lab.full else 40
     usual, small = (
         sim.run(
             EA(Proportionate(), lam, chi), OneMax(n), runs, budget=lam * generations, **lab.options

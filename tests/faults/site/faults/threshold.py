@@ -32,6 +32,24 @@ def one_for_two(conditions, module):
     return conditions | {"3": conditions["3"].xreplace({2 - module.psi: 1 - module.psi})}
 
 
+@wraps_calls(
+    "theory.threshold.prediction:_seen",
+    "a threshold that ignores the noise",
+    "noise.threshold_is_as_predicted",
+)
+def noise_ignored(seen, noise, n):
+    return seen(type(noise)(0), n)
+
+
+@wraps_calls(
+    "theory.checker.noise:distinct_entrants",
+    "a tournament that never draws a member twice",
+    "tests/theory/marginals/test_noise.py::test_lemma_1",
+)
+def without_replacement(entrants, tournaments, lam):
+    return tournaments
+
+
 @replaces(
     "theory.lemmas:LIMITING_DRIFT", "Lemma 2 without its 1 + b", "lemmas.drift_reaches_its_limit"
 )
