@@ -8,8 +8,11 @@ from matplotlib.axes import Axes
 from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series, styled
 from reports.figures import chart
 from sim import Runs
+from theory.model.spec import choose
 from verify.bounds import BoundVerdict
 from verify.bounds.verdict import CLAIMED
+
+BINS = 100  # at most, into which records are pooled
 
 
 def draw_finished(axes: Axes, runs: Runs, **look: Any) -> None:
@@ -35,8 +38,38 @@ def scale_runtimes(axes: Axes, least: float, most: float) -> None:
 
 
 @chart.register
-def _one_sample(runs: Runs) -> Chart:
-    return runs_chart([runs])
+def _one_sample(runs: Runs, against: str | None = None, ylabel: str = "recorded value") -> Chart:
+    if against is None and not getattr(runs.algorithm, "record", None):
+        return runs_chart([runs])
+    return record_chart(runs, choose("against", against or "time", ("time", "fitness")), ylabel)
+
+
+@styled()
+def record_chart(runs: Runs, against: str, ylabel: str) -> Chart:
+    """What a `Sampler` recorded: its median and middle 80% over all runs, and the first run."""
+    field = "evaluations" if against == "time" else "fitness"
+    rows, first = np.concatenate(runs.recorded), runs.recorded[0]
+    rows = rows[np.isfinite(rows[field]) & np.isfinite(rows["value"])]
+    if not len(rows):
+        raise ValueError("there is nothing to draw: no run recorded a finite value")
+    places = np.unique(rows[field])
+    if len(places) > BINS:
+        places = np.unique(np.quantile(rows[field], np.arange(BINS) / BINS, method="lower"))
+    bins = [rows[places.searchsorted(rows[field], "right") == i + 1] for i in range(len(places))]
+    x = [np.median(part[field]) for part in bins]
+    low, middle, high = np.transpose([np.quantile(part["value"], [0.1, 0.5, 0.9]) for part in bins])
+    figure, axes = canvas(width=1.3 * COLUMN, height=2.7)
+    axes.plot(x, middle, label=f"median over {len(runs)} runs", zorder=3, **series(0))
+    axes.fill_between(x, low, high, color=COLOURS[4], alpha=0.4, linewidth=0, label="middle 80%")
+    axes.plot(first[field], first["value"], ".", color=COLOURS[3], markersize=2, label="first run")
+    xlabel = "evaluations" if against == "time" else "best fitness in the generation"
+    axes.set(xlabel=xlabel, ylabel=literal(ylabel), title=literal(runs.problem))
+    axes.set_yscale("log" if high.max() > 30 * low.min() > 0 else "linear")
+    legend_below(figure)
+    data = [
+        {field: a, "10%": b, "median": c, "90%": d} for a, b, c, d in np.c_[x, low, middle, high]
+    ]
+    return Chart("record", figure, f"What {runs.algorithm} recorded, by {against}.", data)
 
 
 @chart.register(list)
