@@ -175,3 +175,17 @@ def test_another_script_gets_its_font_or_one_line(runs, tmp_path, caplog, monkey
     chosen = font_manager.FontProperties(family=figure.texts[0].get_family()[-1:])
     font = font_manager.findfont(chosen)
     assert font_manager.get_font(font).get_char_index(ord(title[0]))
+
+
+def test_a_record_is_drawn_against_time_or_fitness():
+    def one_more(population, fitness, rng, state):
+        state[0] += 1
+        return np.tri(1, 9, state[0] - 1)
+
+    sampler = theory.Sampler(one_more, 1, state=[0], record=lambda state: state[0] ** 2)
+    runs = sim.run(sampler, OneMax(9), runs=3, start=np.zeros(9))
+    for options, first in ({}, 1), ({"against": "Fitness"}, 0):
+        median = reports.draw(runs, **options).axes[0].lines[0]
+        assert median.get_xydata().tolist() == [[first + t, (t + 1) ** 2] for t in range(9)]
+    with pytest.raises(ValueError, match="against must be one of time, fitness"):
+        reports.draw(runs, against="runs")
