@@ -141,9 +141,6 @@ def set_fields(frozen: object, **fields: Any) -> None:
         object.__setattr__(frozen, name, value)
 
 
-settle = set_fields
-
-
 class Parameterised:
     """Base of the frozen dataclasses whose fields may hold sympy symbols."""
 
