@@ -1,4 +1,4 @@
-"""How long an estimate takes, beside the plain runs that it replaces."""
+"""How long an estimate takes, beside the plain runs that it replaces; and the exact chains."""
 
 import math
 import time
@@ -8,7 +8,20 @@ import pytest
 
 import sim
 from tests.atlas import ATLAS
-from theory import EA, Cliff, Funnel, Jump, LeadingOnes, OneMax, PowerLaw, Truncation
+from theory import (
+    EA,
+    Cliff,
+    Funnel,
+    Hurdle,
+    Jump,
+    LeadingOnes,
+    OneMax,
+    OnePlusOne,
+    PowerLaw,
+    Truncation,
+    runtime_bound,
+    runtime_enclosure,
+)
 from verify import check_bound
 
 YEAR = 365 * 24 * 3600
@@ -80,3 +93,28 @@ def test_splitting_on_strings(ea, problem, measure):
     print(f"\n{ea} on {problem}: {estimate.text} in {seconds:.0f} s. {estimate.reason}")
     assert estimate.settled
     print(f"plain runs for ±3%: {plain_seconds(ea, problem, estimate.mean):.0f} s")
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_two_parents_on_a_cliff_within_three_percent_in_a_minute(seed):
+    ea, problem = EA(Truncation(4), 8), Cliff(30)
+    estimate, seconds = timed(sim.estimate_runtime, ea, problem, seed=seed)
+    exact, half_width = runtime_bound(ea, problem).value, estimate.high / estimate.mean - 1
+    print(f"\n±{half_width:.1%} in {seconds:.1f} s, at {estimate.mean / exact:.3f} times the truth")
+    assert not estimate.is_exact
+    assert half_width <= 0.03
+    assert seconds < 60
+    assert abs(estimate.mean / exact - 1) < 2 * half_width
+
+
+def test_a_few_parents_chain_at_its_limit():
+    both, seconds = timed(runtime_bound, EA(Truncation(4), 8), Cliff(109, 10), "exact")
+    print(f"\n5995 states: {both.text} in {seconds:.1f} s (target 30)")
+    assert seconds < 30
+
+
+def test_the_distribution_of_a_runtime_beyond_1e100():
+    both = runtime_enclosure(OnePlusOne(), Hurdle(500, 40))
+    (least, most), seconds = timed(both.quantile, 0.99)
+    print(f"\nthe 99% quantile to {float(most / least - 1):.0e} in {seconds:.1f} s")
+    assert most / least < 1.001
