@@ -1,8 +1,8 @@
-"""Ever longer rounds of independent ensembles, until their answer is precise and has settled.
+"""Ever longer rounds of independent ensembles, until their answer is precise and has converged.
 
 A round measures the chain on strata. Its solution gives the runtime, the weights with which the
 next round starts, and the strata that deserve its effort. So a population that would take ages to
-drift somewhere is put there at once, and only what happens inside a stratum must settle by itself.
+drift somewhere is put there at once, and only the mixture inside a stratum must converge by itself.
 """
 
 import math
@@ -26,7 +26,7 @@ CONFIDENCE = 0.95
 BATCH = 10  # repeats share an ensemble until its work is so many times its overhead
 LEAST_ERROR = 1e-8  # what rounding and the strata without a quota may cost
 IRRELEVANT = 1e-10
-#: A greater standard error says that a round is far from settled, but not how noisy it will be.
+#: A greater standard error says that a round is far from converged, but not how noisy it will be.
 WILD_ERROR = 0.3
 #: A first look ends once the runtime's logarithm changes by less. Its rounds hardly grow, since
 #: weights that are far off mend by a factor in each round, however short.

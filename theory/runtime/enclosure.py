@@ -30,8 +30,8 @@ class Range(NamedTuple):
     def text(self, significant: int = 4) -> str:
         """Both ends, rounded outwards."""
         least, most = digits(self.least, significant, "down"), digits(self.most, significant, "up")
-        if self.least == math.inf:
-            return "infinite"
+        if self.least == math.inf or least == most:
+            return "infinite" if self.least == math.inf else least
         return f"at least {least}" if self.most == math.inf else f"{least} to {most}"
 
 
@@ -86,7 +86,13 @@ class Enclosure(Result):
         return least if self.is_exact and least == most else ends.text(significant)
 
     def solved_by(self, runtime: Any) -> Range:
-        """The least and the most that P(T ≤ ``runtime``) can be."""
+        """The least and the most that P(T ≤ ``runtime``) can be.
+
+        Parameters
+        ----------
+        runtime
+            Evaluations after the first strings.
+        """
         t = int(rational("runtime", runtime, least=0) // self._step)
         with precision():
             known = self._distribution()
@@ -94,7 +100,13 @@ class Enclosure(Result):
             return Range(Side.LOWER.round(least), min(round_up(most), 1.0))
 
     def quantile(self, share: Any) -> Range:
-        """The range of the least runtime by which that share of the runs has ended."""
+        """The range of the least runtime by which that share of the runs has ended.
+
+        Parameters
+        ----------
+        share
+            Strictly between 0 and 1. The median is at 0.5.
+        """
         with precision():
             known, rest = self._distribution(), ball(1 - rational("share", share, above=0, below=1))
             least, most = known.earliest(rest) * self._step, known.latest(rest) * self._step
@@ -104,6 +116,11 @@ class Enclosure(Result):
         """Evaluations in which one run finds an optimum, except with probability ``failure``.
 
         They include the first strings. Raises `DoesNotApply` if there is no upper bound.
+
+        Parameters
+        ----------
+        failure
+            Strictly between 0 and 1.
         """
         failure = rational("failure", failure, above=0, below=1)
         if not self.upper.applies:
