@@ -5,8 +5,10 @@ from flint import arb
 
 from theory.checker import noise, upper
 from theory.checker.ceilings import Ceilings, blind_ceilings, lineage_ceilings
+from theory.checker.drift import by_drift
 from theory.checker.gap import capped, ceilings_by_ones
 from theory.checker.lower_laws import Hazards, replay_hazards
+from theory.checker.plateau import by_plateau
 from theory.checker.setting import Setting
 from theory.checker.strata import Strata, replay_strata
 from theory.checker.survival import Proved
@@ -63,7 +65,7 @@ ARGUMENTS = {
         "stages": upper.by_stages,
         "blocks": noise.by_blocks,
     },
-    "lower": {"hazards": by_hazards, "strata": by_strata},
+    "lower": {"hazards": by_hazards, "strata": by_strata, "drift": by_drift, "plateau": by_plateau},
 }
 
 

@@ -104,6 +104,19 @@ STRATA_MARGIN = 1e-8
 #: which at most doubles the error: under 2¹³. At most 300 of them are multiplied: 2.8e-10.
 MOMENT_MARGIN = 1 + 1e-9
 
+#: Covers each step of the drift, together with the unraised steps before it. A binomial tail has
+#: 7 roundings for each of 9000 weights, twice; 300 sets, 2001 states and 2001 classes add 3 each.
+#: That is under 2e5 roundings, or 3e-11. Where a chance is taken from 1, it covers 9e6 of them.
+DRIFT_MARGIN = 1 + 1e-9
+
+#: A source's chance of a dangerous child is ignored in ratios up to this, and added to the hazard.
+#: It exceeds the sum of 2001 moves that count as 0 from below.
+NEGLIGIBLE_INFLOW = 1e-280
+
+#: A parent's chance of a child on the plateau is ignored up to this, and added to the hazard. No
+#: size is smaller, so the divisor of a danger stays far above the underflows.
+NEGLIGIBLE_ON_PLATEAU = 1e-100
+
 # The method "exact". Each § below is of docs/exact-proof.md.
 
 #: A ball's centre is within a factor e^±(radius/lower end) of the truth. This factor covers the

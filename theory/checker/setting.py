@@ -136,11 +136,16 @@ def nearness_of(level: Order) -> Order:
     return distances.max() - distances
 
 
+def uniform_shares(n: int) -> list[arb]:
+    """The chance that a uniform string has each number of ones."""
+    return [arb.bin_uiui(n, ones) / arb(2) ** n for ones in range(n + 1)]
+
+
 def uniform_tails(order: Order) -> list[arb]:
     """The chance that a uniform string is at each place or above."""
-    n, shares = len(order) - 1, [arb(0)] * (order.max() + 1)
-    for ones, place in enumerate(order.tolist()):
-        shares[place] += arb.bin_uiui(n, ones) / arb(2) ** n
+    shares = [arb(0)] * (order.max() + 1)
+    for place, share in zip(order.tolist(), uniform_shares(len(order) - 1), strict=True):
+        shares[place] += share
     return list(accumulate(shares[::-1]))[::-1]
 
 

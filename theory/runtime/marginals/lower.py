@@ -11,6 +11,7 @@ from theory.checker.survival import Proved
 from theory.checker.witness import Witness
 from theory.model.algorithms import EA
 from theory.runtime.marginals.caps import view_by_ones
+from theory.runtime.marginals.drift import drift_proofs
 from theory.runtime.marginals.question import children_of_the_best
 from theory.runtime.marginals.tuning import Tuning
 
@@ -18,7 +19,9 @@ from theory.runtime.marginals.tuning import Tuning
 def lower_proofs(ea: EA, n: int, setting: Setting, tuning: Tuning) -> list[Proved]:
     """What each argument that seems worth its time proves. It runs inside `precision`."""
     if setting.level is not None:
-        return _by_ones(setting, tuning)
+        found = _by_ones(setting, tuning)
+        rival = max(float(proved.generations) for proved in found)
+        return found if tuning.format_1 else found + drift_proofs(ea, setting, tuning, rival)
     views = ["lineages"] if setting.extensions else []
     margin = math.sqrt(children_of_the_best(ea)) * float(ea.mutation.chance(n, 0))
     if not views or margin <= tuning.keeps_its_best:
