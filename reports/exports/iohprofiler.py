@@ -48,7 +48,7 @@ def export_ioh(store: str | Path, folder: str | Path) -> Path:
         for number, ((algorithm, function), members) in enumerate(sets.items(), 1):
             if function not in ids:
                 ids[function] = _suite_number(members[0].cell) or next(fresh)
-            _write_set(opened, draft / f"set-{number}", algorithm, function, ids[function], members)
+            _write_set(opened, draft / f"set-{number}", algorithm, ids[function], members)
     if any(entry.cell.problem.n > MAX_SHORT for entry in entries):
         said = "evobound: iohinspector cannot load this export, since it takes no n above %d"
         logging.getLogger("evobound").warning(said, MAX_SHORT)
@@ -87,10 +87,9 @@ def _budget(entry: Entry) -> int | str:
     return dict(entry.curves[0].formulas).get("budget", entry.cell.budget)
 
 
-def _write_set(
-    store: Store, folder: Path, algorithm: str, function: str, id: int, entries: list[Entry]
-) -> None:
+def _write_set(store: Store, folder: Path, algorithm: str, id: int, entries: list[Entry]) -> None:
     """The runs of one algorithm on one function: a data file for each n, and their index."""
+    function = _function(entries[0])
     data = Path(f"data_f{id}_{function}")
     (folder / data).mkdir(parents=True)
     scenarios = []

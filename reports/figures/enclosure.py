@@ -1,13 +1,12 @@
 """The certified band around the runtime's distribution, and two enclosures side by side."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import mpmath
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series, styled
 from reports.figures import chart
@@ -92,7 +91,7 @@ def comparison_chart(comparison: Comparison) -> Chart:
     return Chart("comparison", figure, caption, rows)
 
 
-def _draw_ranges(axes: Axes, enclosures: Sequence[Enclosure]) -> None:
+def _draw_ranges(axes: Axes, enclosures: tuple[Enclosure, ...]) -> None:
     """A bar for each, on an axis of logarithms, which holds numbers of any size."""
     ranges = [[float(mpmath.log10(end)) for end in x.evaluations] for x in enclosures]
     finite = [end for ends in ranges for end in ends if end < math.inf] or [0.0]
@@ -107,16 +106,13 @@ def _draw_ranges(axes: Axes, enclosures: Sequence[Enclosure]) -> None:
         cost, is_exact = enclosure.evaluations, enclosure.ratio <= 1 + EXACT
         label = literal(f"{enclosure.ea}: {digits(cost.most, 4) if is_exact else cost.text(3)}")
         axes.text(left, 0.2 - index, label, fontsize="small", va="bottom", in_layout=False)
-    axes.set(xlim=(left, right), ylim=(-1.3, 0.7), yticks=[], xlabel="expected evaluations")
     axes.spines["left"].set_visible(False)
     if right - left > 2:
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
         axes.xaxis.set_major_formatter(lambda x, _: f"$10^{{{x:.0f}}}$")
     else:
-        power = math.floor(left)
-        low, high = 10 ** (left - power), 10 ** (right - power)
-        usual = (1, 2, 5, 10, 20, 50, 100, 200, 500)
-        ticks = usual if high > 8 * low else MaxNLocator(4).tick_values(low, high)
-        ticks = [x for x in ticks if low <= x <= high]
-        labels = [digits(x * mpmath.mpf(10) ** power, 4) for x in ticks]
-        axes.set_xticks([power + math.log10(x) for x in ticks], labels)
+        unit = mpmath.mpf(10) ** (power := math.floor(left))
+        locator = LogLocator(subs=(1, 2, 5)) if right - left > 0.9 else MaxNLocator(4)
+        ticks = [x for x in locator.tick_values(*10 ** (np.array([left, right]) - power)) if x > 0]
+        axes.set_xticks(power + np.log10(ticks), [digits(x * unit, 4) for x in ticks])
+    axes.set(xlim=(left, right), ylim=(-1.3, 0.7), yticks=[], xlabel="expected evaluations")

@@ -40,10 +40,10 @@ def progress_charts(curves: ProgressCurves) -> list[Chart]:
             times.finish("mean evaluations")
             is_drawn = all(x.value <= LARGEST for point in points for x in point.fixed_budget)
             values.finish("mean best fitness" + ("" if is_drawn else ", where below 1e250"))
-            left.set(xlabel="target fitness")
+            left.set_xlabel("target fitness")
             budgets = [mark.x for point in points for mark in point.fixed_budget]
-            right.set(xlim=(0.8 * min(budgets), 1.25 * max(budgets)), xscale="log")
-            right.set(xlabel="budget in evaluations")
+            ends = 0.8 * min(budgets), 1.25 * max(budgets)
+            right.set(xlim=ends, xscale="log", xlabel="budget in evaluations")
         data = [row for point in page.points for row in point.rows()]
         caption = " ".join([CAPTION, *curves.remarks])
         charts.append(page.chart("study-progress", caption, data, names))

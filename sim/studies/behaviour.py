@@ -46,10 +46,8 @@ def checked_samples(study: Study, store: Store) -> Samples:
     for (key, _), part in parts.items():
         sample, again = (_sample(part.thing, json.loads(key)["n"]) for _ in range(2))
         if not _agree(sample, again):
-            raise ValueError(
-                f"{part.role} {part.name} gives other values each time, so its runs could not "
-                "be made again: draw only from the rng that noise= or a step gets"
-            )
+            fault = f"{part.role} {part.name} gives other values each time"
+            raise ValueError(f"{fault}: draw only from the rng that noise= or a step gets")
         if not _agree(sample, samples.setdefault(key, sample)):
             raise ValueError(f"two {part.role}s that behave differently are named {part.name}")
         if not _agree(sample, stored.get(key, sample)):
@@ -101,10 +99,8 @@ def _agree(first: list[float], second: list[float]) -> bool:
 
 
 def _sample(thing: Any, n: int) -> list[float]:
-    if isinstance(thing, Problem):
-        return _of_problem(thing)
-    if isinstance(thing, Noise):
-        return _of_problem(Noisy(OneMax(n), thing))
+    if isinstance(thing, Problem | Noise):
+        return _of_problem(Noisy(OneMax(n), thing) if isinstance(thing, Noise) else thing)
     if isinstance(thing, Selection) and not thing.has_beta:
         return thing.shares(np.arange(1, 9), np.arange(8.0, 0, -1)).tolist()
     if isinstance(thing, Selection):

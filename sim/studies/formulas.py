@@ -70,9 +70,7 @@ class Formula:
     def at(self, values: Values) -> sympy.Rational:
         """The value: exact if it is a simple fraction, and otherwise to 17 digits."""
         if missing := sorted(self.names - values.keys()):
-            raise ValueError(
-                f"{self.text!r} uses {missing[0]}, but only these have a value: {', '.join(values)}"
-            )
+            raise ValueError(f"{self.text!r} uses {missing[0]}, but only {', '.join(values)} exist")
         return _value(self.text, tuple((name, values[name]) for name in sorted(self.names)))
 
 
@@ -82,9 +80,8 @@ def _value(text: str, values: tuple[tuple[str, Any], ...]) -> sympy.Rational:
     try:
         return _rational(_parsed(text).value(numbers))
     except ArithmeticError as error:
-        fault = f"leaves the range 10^±{MAX_DECADES}"
-        if not isinstance(error, OverflowError):
-            fault = "has no real value"
+        is_large = isinstance(error, OverflowError)
+        fault = f"leaves the range 10^±{MAX_DECADES}" if is_large else "has no real value"
         place = ", ".join(f"{name}={plain(value)}" for name, value in values)
         raise ValueError(f"{text!r} {fault}" + (f" at {place}" if place else "")) from None
 

@@ -23,7 +23,7 @@ PARTS = {"selection": Selection, "mutation": Mutation, "noise": Noise}
 ROLES = {"problem": Problem, "algorithm": Algorithm} | PARTS
 #: These have a meaning of their own in a study or in its export.
 RESERVED = (
-    *("problem", "algorithm", "selection", "mutation"),
+    *(ROLES.keys() - {"noise"}),
     *("seed", "budget", "runs", "title", "label", "curve", "note", "values"),
     *("run", "runtime", "solved", "evaluations", "best_fitness", "exact_fitness", "version"),
 )
@@ -64,9 +64,7 @@ class Named:
 
     def __post_init__(self) -> None:
         if not (isinstance(self.name, str) and re.fullmatch(r"\w[\w .+-]{0,59}", self.name)):
-            raise ValueError(
-                f"name must be at most 60 letters, digits, spaces or . + - _, not {self.name!r:.80}"
-            )
+            raise ValueError(f"name must be 1-60 letters, digits, spaces or .+-_: {self.name!r}")
         if taken := [key for key in self.parameters if key in RESERVED]:
             raise ValueError(f"a parameter of {self.name} cannot be called {taken[0]}")
 

@@ -56,8 +56,7 @@ def run_study(
             opened.add([finished for _, finished in batch])
             done += sum(known is None for (*_, known), _ in batch)
             progress("runs", min(done, ahead), ahead)
-    if done < ahead:  # another command on the same store did the rest
-        progress("runs", ahead, ahead)
+    progress("runs", ahead, ahead)  # another command on the same store may have done the rest
     return ahead
 
 
@@ -126,12 +125,9 @@ def collect(
 def _pool(study: Study, workers: int, scheduler: str | None = None) -> AbstractContextManager[Pool]:
     if workers == 1 and scheduler is None:
         return open_pool(1)
-    pairs = [(cell.algorithm, cell.problem) for cell in study.cells]
-    interpreted = [pair for pair in pairs if not has_compiled_loop(*pair)]
-    for algorithm, problem in interpreted:
-        if must_stay(algorithm, problem):
-            raise ValueError(
-                f"{algorithm} on {problem} keeps a state of its own, so it cannot go to a worker: "
-                'use workers=1 (or, for a problem of ioh, its name in a study: "ioh:NAME")'
-            )
+    interpreted = [x for x in study.cells if not has_compiled_loop(x.algorithm, x.problem)]
+    for cell in interpreted:
+        if must_stay(cell.algorithm, cell.problem):
+            fault = f"{cell.algorithm} on {cell.problem} has a state that cannot go to a worker"
+            raise ValueError(f'{fault}: use workers=1, or for ioh\'s problems the name "ioh:NAME"')
     return open_pool(workers, not interpreted, scheduler)

@@ -45,8 +45,8 @@ WHERE this.id = ? AND cell = other.id AND (cell = this.id OR this.own IS NULL
     AND fingerprint = ? AND runtime IS NOT NULL AND evaluations <= this.budget)
 """
 _BIASED = (
-    "evobound: in %s, %d configurations count as not yet run: after a change of budget, another "
-    "version drew only their slow runs again, which biases them. Running the study redoes them."
+    "evobound: %s has biased configurations (%d), which count as not yet run. After a change of "
+    "budget, another version drew only their slow runs again. Running the study redoes them."
 )
 _RUN = "runtime, evaluations, best_fitness, improvements, best_string"
 
@@ -90,10 +90,8 @@ class Store:
     """
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self._database = database
-        self.biased = (
-            {id for (id,) in self._all(BIASED_CELLS)} if version_of(database) < 3 else set()
-        )
+        self._database, is_older = database, version_of(database) < 3
+        self.biased = {id for (id,) in self._all(BIASED_CELLS)} if is_older else set()
 
     def register(self, study: Study, samples: Samples) -> dict[Cell, int]:
         """Enter the study's cells, and return their ids.

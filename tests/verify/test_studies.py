@@ -108,3 +108,23 @@ def test_a_setting_that_a_row_lacks_is_not_among_the_shared(store):
     table = examine(stored(store, **keys), bounds=0).table()
     assert "crossover" not in table.notes[0]
     assert [row[table.header.index("crossover")] for row in table.rows] == ["0.99", ""]
+
+
+def test_proportionate_selection_and_an_elitists_crossover_under_noise(store):
+    keys = {
+        "algorithm": ["ea", "mu-plus-lambda"],
+        "selection": "proportionate:9",
+        "mu": 2,
+        "lam": 9,
+    }
+    stored(
+        store, problem="offset-jump", n=9, r=2, offset=4, crossover=0.5, noise="one-bit:0.1", **keys
+    )
+    problem = theory.Noisy(theory.OffsetJump(9, 2, 4), theory.OneBitNoise(0.1))
+    algorithms = (
+        EA(theory.Proportionate(9), 9, crossover=0.5),
+        theory.MuPlusLambda(2, 9, crossover=0.5),
+    )
+    assert [point.statistics.least_mean for point in examine(store).points] == [
+        sim.run(algorithm, problem, runs=8).runtime.mean() for algorithm in algorithms
+    ]

@@ -85,8 +85,7 @@ class Point(Place):
             row["formulas"] = settings.phrase(dict(self.curve.formulas))
         estimates = ["median_best_fitness"]
         if self.has_optimum:
-            row |= {"successes": found.successes, "bound": self.bound}
-            row |= {"lower_bound": self.lower_bound}
+            row.update(successes=found.successes, bound=self.bound, lower_bound=self.lower_bound)
             row["median_lower_bound"], row["median_upper_bound"] = self.median_bounds
             estimates += ["success_rate", "median_runtime", "mean_runtime", "ert"]
         for name in estimates:
@@ -173,7 +172,7 @@ def contents(store: Store, only: Study | None) -> tuple[str, list[Pooled], list[
     lacking += sum(x.planned - store.count(x.id, x.planned) for x in entries)
     remarks = [f"The study is unfinished: {lacking:,} of its runs are missing."] if lacking else []
     if biased := sum(entry.id in store.biased for entry in entries):
-        remarks.append(f"{biased} configurations that a change of budget biased are left out.")
+        remarks.append(f"Configurations that a change of budget biased are left out: {biased}.")
     title = " / ".join(dict.fromkeys(entry.title for entry in entries if entry.title))
     entries = [entry for entry in entries if store.count(entry.id, 1)]
     if not entries:

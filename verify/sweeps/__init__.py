@@ -90,9 +90,8 @@ class Checked(Point):
         case, mean = self.case, self.verdict.mean
         row: dict[str, Any] = {"curve": self.label, "algorithm": str(case.ea)}
         row |= {case.parameter: case.x, "n": case.problem.n}
-        row |= {"mean": mean and mean.value, "estimated": self.is_estimated}
-        row |= {"mean_low": mean and mean.low, "mean_high": mean and mean.high}
-        row["lower_bound"] = self.lower_bound
+        row["mean"], row["mean_low"], row["mean_high"] = astuple(mean) if mean else [None] * 3
+        row |= {"estimated": self.is_estimated, "lower_bound": self.lower_bound}
         row |= {f"{x.method}_bound": x.value if x.applies else None for x in self.bounds.members}
         if self.verdict.bound is not self.enclosure.upper:
             row["claimed_bound"] = self.verdict.bound.value

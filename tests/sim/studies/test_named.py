@@ -21,7 +21,6 @@ from theory import (
     PriorNoise,
     Ranking,
     Sampler,
-    Trap,
 )
 from theory.runtime import runtime_enclosure
 from verify.studies import examine
@@ -215,11 +214,11 @@ def test_noise_and_targets_on_your_own_parts(store):
         return strings
 
     mine = PriorNoise(forget_the_first_bit)
-    keys = {"problem": ["onemax", Named("trap2", Trap)], "n": 8, "target": 7, "lam": 20}
+    keys = {"problem": ["onemax", Named("zeros", zeros)], "n": 8, "target": 7, "lam": 20}
     stored(store, **keys, noise=["one-bit:0.3", Named("forgetful", mine)])
     expected = [
         sim.run(EA_, Noisy(problem.until(7), noise), 8, budget=10**5).runtime.mean()
-        for problem in (OneMax(8), Trap(8))
+        for problem in (OneMax(8), zeros(8))
         for noise in (OneBitNoise(0.3), mine)
     ]
     points = examine(store, bounds=0).points

@@ -101,7 +101,7 @@ def test_a_cell_that_is_biased_already_is_left_out_and_redone(
         findings = examine(store, bounds=0)
     assert [point.settings["budget"] for point in findings.points] == [2500]
     assert "biased" in findings.remarks[-1]
-    assert "biases them" in caplog.text
+    assert "biased configurations (1)" in caplog.text
     assert run_study(small(**JUMP), store) == 40
     assert contents(store) == before[:40] + expected
     assert query(store, "SELECT count(*) FROM set_aside") == [(len(before) - 40,)]

@@ -234,14 +234,16 @@ def test_noise_targets_and_new_kinds_follow_from_the_spec():
     study = small(
         problem=["hurdle", "offset-jump"],
         **{"r": "n/9", "offset": "0.51*n", "target": "-n/40", "lam": 10},
-        **{"selection": "proportionate:n/8", "noise": ["none", "bitwise:1/n"], "reevaluate": True},
+        **{"noise": ["none", "bitwise:1/n"], "reevaluate": True},
     )
     problems = [x.until(-0.5) for x in (theory.Hurdle(20, 2), theory.OffsetJump(20, 2, 10))]
     noise = theory.BitwiseNoise(0.05)
     assert [cell.problem for cell in study.cells] == [
         y for x in problems for y in (x, theory.Noisy(x, noise, reevaluate=True))
     ]
-    assert {cell.algorithm for cell in study.cells} == {EA(theory.Proportionate(2.5), 10)}
+    assert small(selection="proportionate:n/8").cells[0].algorithm == EA(
+        theory.Proportionate(2.5), 20
+    )
     assert all(Cell.from_settings(cell.settings) == cell for cell in study.cells)
     with pytest.raises(ValueError, match="target must be at most 20"):
         small(target=21)
