@@ -202,10 +202,10 @@ def sweep(
         check = partial(check_bound, runs=runs, seed=seed, workers=workers, progress=report)
         for case, claim, limit, own in zip(cases, claims, budgets, given, strict=True):
             report("cases", len(points), len(cases))
-            pair: Any = case.ea, case.problem
+            pair: tuple[Any, Any] = case.ea, case.problem
             limit = limit if limit is budget else int(limit)
             bounds, both = _bounds(case, own if levels else case.problem, certify, compares)
-            verdict: Any = check(*pair, both if claim is None else claim, budget=limit)
+            verdict: Any = check(*pair, bound=both if claim is None else claim, budget=limit)
             has_term = compares and isinstance(case.ea, EA) and has_leading_term(*pair)
             found = {"case": case, "bounds": bounds, "enclosure": both, "verdict": verdict}
             found["leading_term"] = leading_term(*pair).value if has_term else None
