@@ -1,6 +1,6 @@
 """``evobound sparsity``."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from reports.cli.options import SELECTION_HELP, Json, option
 from reports.cli.output import show
@@ -12,17 +12,47 @@ def sparsity(
     epsilon: Annotated[str | None, option("Sparsity ε of the local optima to escape.")] = None,
     chi: Annotated[str | None, option("Mutation rate χ; the best one by default.")] = None,
     n: Annotated[str | None, option("Length of the strings; infinite by default.", "--n")] = None,
+    lam: Annotated[str | None, option("Bound the runtime on the whole class at this λ.")] = None,
+    budget: Annotated[str | None, option("Find the least λ with so many evaluations.")] = None,
+    levels: Annotated[str | None, option("The class's number of levels; n + 1 by default.")] = None,
+    distance: Annotated[str, option("The most flips to a higher level.")] = "1",
+    inflow: Annotated[str, option("The constant of (SP2).")] = "1",
     as_json: Json = False,
 ) -> None:
     """Which local optima a selection is proved to escape.
 
     Without --epsilon: the greatest ε. With it: the range of χ; with --chi too, a witness and the
-    least n; and without --selection, the range of the power law's c.
+    least n; and without --selection, the range of the power law's c. With all of those, --n, and
+    --lam or --budget: a bound on the runtime for every function of the class.
     """
     import theory
     from theory.model.spec import selection_named
+    from theory.support.arguments import integer
 
-    if selection is None:
+    if lam is not None or budget is not None:
+        if selection is None or None in (epsilon, chi, n) or None not in (lam, budget):
+            raise ValueError(
+                "give one of --lam and --budget, with --selection, --epsilon, --chi and --n"
+            )
+        bits = integer("n", n)
+        m = bits + 1 if levels is None else integer("levels", levels)
+        whole: Any = theory.SparseLocalOpt(
+            bits, alpha, epsilon, m, integer("distance", distance), inflow
+        )
+        if lam is not None:
+            show(
+                theory.runtime_bound(
+                    theory.EA(selection_named(selection), integer("lam", lam), chi), whole
+                ),
+                as_json,
+            )
+        elif (
+            bound := theory.least_lam(selection_named(selection), whole, budget, chi)
+        ) is not None:
+            show(bound, as_json)
+        else:
+            raise ValueError(f"no λ was found at which {budget} evaluations are proved enough")
+    elif selection is None:
         if epsilon is None or chi is not None:
             raise ValueError("selection is needed, unless --epsilon without --chi asks for c")
         show(theory.exponent_range(alpha, epsilon, n), as_json)

@@ -92,7 +92,7 @@ def test_json_holds_numbers_beyond_floats_and_remedies(evobound):
         (BOUND + " --out a.jpg", "a.jpg"),
         (BOUND + " --mutation flips:21", "n must be at least"),
         ("compare onemax --n 5 --algorithm one-plus-one --against tournament:2", "lam"),
-        ("advise funnel --n 20", "known levels"),
+        ("advise nk --n 20 --k 2", "known levels"),
         ("advise onemax --n 5 --chi 1 --mutation flips", "not both"),
         ("advise onemax --n 5 --alpha 0.5", "together"),
         ("verify runtimes", "did you mean runtime"),

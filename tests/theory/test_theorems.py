@@ -204,7 +204,7 @@ def test_the_default_is_the_least_that_applies():
         (10, 1, OneMax(10**6 + 1), {}, "n ≤ 1000000"),
         (10, 1, OneMax(5001), {"method": "chain"}, "n ≤ 5000"),
         (10, 3, OneMax(5), {}, "chi ≤ 2.5"),
-        (10, 1, theory.Funnel(20), {}, "known levels"),
+        (10, 1, theory.NK(20, 2), {}, "known levels"),
         (10, 1, OneMax(5), {"method": "classic", "d": 0.5}, "d is not a parameter"),
         (10, 1, OneMax(5), {"d": 1}, "0 < d < 1"),
     ],

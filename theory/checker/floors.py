@@ -67,17 +67,19 @@ def floors_of(setting: Setting, thinning: Witness) -> Floors:
     """The floors of a function of |x|, or else of a problem's levels."""
     if setting.level is not None:
         return _floors_by_ones(setting.level, setting.moves(), thinning)
-    floors = level_floors(setting.level_rates(), setting.level_shares, thinning)
     if setting.sparse is None:
-        return floors
-    # The classes are the sparse set, the other strings and the optima. Their ranks are unknown.
-    stay, inflow, lift, levels = setting.sparse
-    most = np.array([[stay, 1, 1], [inflow, 1, 1], [1, 1, 1]])
-    classes = Classes(np.array([0, 0, 1]), most)
-    into_itself = sparse.diags_array(floors.weights.diagonal(), shape=floors.weights.shape)
-    weights = sparse.vstack([floors.weights - into_itself, into_itself], format="csr")
+        return level_floors(setting.level_rates(), setting.level_shares, thinning)
+    rates, (stay, inflow, levels, lift, lifted) = setting.level_rates(), setting.sparse
+    is_lifted = np.zeros((len(rates) - 1, len(rates)), bool)
+    is_lifted[*(np.array(lifted, int).reshape(-1, 2).T - 1)] = True
+    rates = np.minimum(rates, np.where(is_lifted.any(axis=0), np.r_[rates.diagonal(-1), 1], 1))
+    floors = level_floors(rates, None, thinning)
+    weights = sparse.vstack([floors.weights * ~is_lifted, floors.weights * is_lifted], "csr")
+    weights.eliminate_zeros()
     sets, lifts = np.tile(floors.front, 2), np.repeat([1, lift], len(floors.front))
     source = np.flatnonzero(is_behind := np.isin(sets + 1, levels))
+    # The classes are the sparse set, the other strings and the optima. Their ranks are unknown.
+    classes = Classes(np.array([0, 0, 1]), np.array([[stay, 1, 1], [inflow, 1, 1], [1, 1, 1]]))
     rivals = np.eye(3)[0 * source]
     outranked = Outranked(classes, source, sets[source], rivals, source < 0, lifts[source])
     front = np.where(is_behind, NONE, sets)
@@ -124,7 +126,7 @@ def _floors_by_ones(level: Order, moves: Enclosed, thinning: Witness) -> Floors:
     near = nearness >= np.arange(nearest + 1)[:, None]
     whole = np.where(near, 0, level + 1).max(axis=1)
     worst = np.where(near, level, top).min(axis=1)
-    is_monotone = far == 0 and (whole <= worst + 1).all()  # then every level set is a near set
+    is_monotone = far == 0 and (whole <= worst + 1).all()  # then the near sets suffice
     tracked = [(nearness, nearest)] if is_monotone else [(level, top - 1), (nearness, nearest)]
     reached = np.hstack([reached_sets(moves.low, x)[:, :size] for x, size in tracked])
     uniform = below([p for x, size in tracked for p in uniform_tails(x)[1 : size + 1]])

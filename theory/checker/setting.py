@@ -56,18 +56,15 @@ class Sparse(NamedTuple):
 
     A child of a member of B is in B with a chance of at most ``stay``, and any other child with at
     most ``inflow``. The strings on level l or above are all fitter than the others, unless l is
-    one of the ``levels``. One of them that is not has a child among them with at least ``lift``
-    times the greatest rate to level l.
-
-    ``opening`` may hold R(j, l) for the problem that ends at an earlier level, below which fitness
-    rises strictly.
+    one of the ``levels``. For each pair (j, l) of ``lifted``, a string on level j or above that is
+    no fitter than one below j has a child on level l or above with at least ``lift``·R(l, l).
     """
 
     stay: float
     inflow: float
-    lift: float
     levels: Sequence[int]
-    opening: Any = ()
+    lift: float
+    lifted: Sequence[tuple[int, int]]
 
 
 @dataclass(frozen=True)

@@ -144,7 +144,7 @@ def selected(on_level: Floats, floors: Floats, caps: Floats, ranks: tuple[Floats
     points, least, most = ranks
 
     def up_to(sums: Floats, rank: float) -> float:
-        cell = min(np.searchsorted(points, rank, "right"), len(points) - 1) - 1
+        cell = np.searchsorted(points[:-1], rank, "right") - 1
         part = min((rank - points[cell]) / (points[cell + 1] - points[cell]), 1)
         return sums[cell] + (sums[cell + 1] - sums[cell]) * part
 

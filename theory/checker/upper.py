@@ -129,8 +129,8 @@ def with_restarts(run: Run, knot: int, restart: Run, block: int) -> Proved:
 def start_of(recursion: Recursion) -> Generation:
     """The first population: uniform where it is and its laws are known, and else the worst."""
     chances = recursion.floors.uniform
-    is_known = recursion.setting.uniform and chances is not None
-    return recursion.first(chances) if is_known else recursion.holding()
+    is_any = not recursion.setting.uniform
+    return recursion.holding() if is_any or chances is None else recursion.first(chances)
 
 
 def lone(recursion: Recursion) -> Generation:
@@ -156,7 +156,7 @@ def halved(setting: Setting, ends: Sequence[int], blocks: Sequence[Proved]) -> a
     The records up to each of the ``ends`` take no longer than the last of them, whose time from a
     `lone` member is in ``blocks``.
     """
-    if not (setting.uniform and setting.free_riders):
+    if not (setting.uniform and setting.free_riders) or setting.sparse:
         raise ValueError("records are proved only for LeadingOnes from a uniform start")
     if list(ends) != sorted(set(ends)) or ends[-1] != len(setting.level_rates()):
         raise ValueError("the witness's ends must rise to the optimum")
@@ -182,23 +182,17 @@ class Stages:
     """
 
     def __init__(self, setting: Setting) -> None:
-        self.setting, self.top = (
-            setting,
-            int(max(setting.level)) if setting.level is not None else len(setting.level_rates()),
-        )
+        if setting.level is None:
+            raise ValueError("stages are proved only for a function of |x|")
+        self.setting, self.levels, self.top = setting, setting.level, int(setting.level.max())
         self.generations, self.level, self.count = arb(0), 0, 0
         self.ends = range(1, self.top + 1)
 
     def until(self, end: int) -> Setting:
         """The problem whose optima are the level ``end`` and those above."""
-        setting = self.setting
         if end not in self.ends:
             raise ValueError(f"the witness's stage cannot end at level {end}")
-        if setting.level is not None:
-            return replace(setting, level=np.minimum(setting.level, end))
-        if setting.sparse and end == len(opening := setting.sparse.opening):
-            return replace(setting, level_rates=lambda: opening, sparse=None)
-        return replace(setting, level_rates=lambda: setting.level_rates()[:end, :end])
+        return replace(self.setting, level=np.minimum(self.levels, end))
 
     def start(self, recursion: Recursion) -> Generation:
         """What is known when the next stage starts."""

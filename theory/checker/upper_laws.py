@@ -106,7 +106,7 @@ class Recursion:
     def holding(self, level: int = 0, count: int = 0) -> Generation:
         """A population with so many members on a level or above. By default, any population."""
         is_held = (self.floors.whole[self.counted] <= level)[:, None]
-        tails = 1.0 * (is_held & (self.grid.counts[1:] <= count))
+        tails = (is_held & (self.grid.counts[1:] <= count)).astype(float)
         return Generation(tails, 0.0, self.rounding_loss, self.unknown)
 
     def first(self, chances: Floats) -> Generation:

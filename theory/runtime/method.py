@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 from theory.model.algorithms import EA, Algorithm
 from theory.model.problems import Levels, NoLevels, Problem
-from theory.model.problems.levels import CHI_NAMES
+from theory.model.problems.levels import CHI_NAMES, SparseLevels
 from theory.runtime.bound import Bound, Side
 from theory.support.arguments import MAX_N
+from theory.support.numeric import precision
 
 Parameters: TypeAlias = Mapping[str, Any]
 
@@ -44,6 +45,12 @@ class Question:
     def levels(self) -> Levels:
         """The problem's levels under the algorithm's mutation."""
         return self.problem.levels_under(self.ea.mutation)
+
+    @cached_property
+    def sparse_levels(self) -> SparseLevels | None:
+        """The problem's levels, if a sparse set outranks some of them."""
+        with precision():
+            return self.problem.sparse_levels(self.ea.mutation)
 
     @property
     def level_by_ones(self) -> Any:

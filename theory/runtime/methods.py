@@ -212,7 +212,7 @@ def is_solved_at_once(question: Question) -> bool:
 
 def _bounded(question: Question, side: str) -> Question:
     """Refuse an upper side that no method could give, whatever the algorithm."""
-    if choose("side", side, Side) == Side.UPPER and not question.problem.noiseless.has_levels:
+    if choose("side", side, Side) == Side.UPPER and not question.problem.noiseless.has_upper_side:
         raise ValueError(
             f"{needs_levels(question)} To check a bound on it, give levels= or bound=."
         )

@@ -132,7 +132,7 @@ def _claim(ea: Algorithm, problem: Problem, bound: Any, method: Any, levels: Any
             return runtime_bound(ea, levels.at(ea.mutation, n=problem.n), method, side=chosen)
         if method is None and side is None:
             both = runtime_enclosure(ea, problem)
-            if problem.noiseless.has_levels or both.lower.value > 0:
+            if problem.noiseless.has_upper_side or both.lower.value > 0:
                 return both
         return runtime_bound(ea, problem, method, side=chosen)
     if not isinstance(bound, Bound | Enclosure):

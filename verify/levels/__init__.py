@@ -15,11 +15,12 @@ from scipy import special, stats
 
 from sim.external import as_problem
 from sim.mutation import flip_law
-from theory import EA, Levels, OnePlusOne, PowerLaw
+from theory import EA, Levels, OnePlusOne, PowerLaw, SparseSet
 from theory.model.algorithms import Algorithm
 from theory.model.mutations import Bitwise, Mutation
 from theory.model.problems import Population, Problem
 from theory.model.problems.problem import all_strings, ranks
+from theory.model.values import by_row
 from theory.support.arguments import integer
 from theory.support.display import digits
 from verify.levels.strings import LevelMap, Partition, StringSampler, as_ranges, as_text
@@ -51,6 +52,7 @@ def check_levels(
     *,
     chi: Any = None,
     mutation: Mutation | None = None,
+    in_sparse: LevelMap | None = None,
     sampler: StringSampler | None = None,
     strings: int | None = None,
     seed: int = 1,
@@ -69,6 +71,9 @@ def check_levels(
         that of the optima.
     ea, chi, mutation : optional
         One of them names the mutation. By default it is bitwise, at χ = 1.
+    in_sparse : callable, optional
+        Says of each row whether it is in the levels' `SparseSet`, if they have one. Its members may
+        then break the order at the levels that it names, and its two rates are tested too.
     sampler : callable, optional
         ``sampler(rng, count)`` returns strings to test. Without it they come from runs of ``ea``.
         A search adds strings on the levels that are still missing.
@@ -88,6 +93,8 @@ def check_levels(
     problem = as_problem(problem)
     if not isinstance(levels, Levels):
         raise ValueError(f"levels must be a Levels, not {levels!r:.60}")
+    if (levels.sparse is None) != (in_sparse is None):
+        raise ValueError("in_sparse must be given if the levels have a sparse set, and only then")
     if ea is not None and (chi is not None or mutation is not None):
         raise ValueError("chi and mutation must not be given beside ea, which has its own")
     mutation = getattr(ea or OnePlusOne(chi, mutation), "mutation", None)
@@ -100,7 +107,7 @@ def check_levels(
     n = integer("n", problem.n, least=1, most=MAX_SAMPLED_N)
     mutation.require_length(n)
     partition = Partition(problem, level_of, len(levels))
-    claimed = Claimed(partition, levels.at(mutation, n=n), flip_law(mutation, n))
+    claimed = Claimed(partition, levels.at(mutation, n=n), flip_law(mutation, n), in_sparse)
     if sampler is None and can_list(claimed, mutation):
         method, found = Evidence.COMPUTATION, on_all_strings(claimed, mutation)
     else:
@@ -110,7 +117,8 @@ def check_levels(
         pool = partition.drawn(sampler, 10 * count, rng) if sampler else partition.visited(ea, seed)
         pool = partition.completed(pool, rng)
         method, found = Evidence.SAMPLING, on_some_strings(claimed, pool, count, rng)
-    statement = f"The levels of {problem} rise strictly and have the given rates"
+    order = "rise strictly" + (", but for the sparse set," if in_sparse else "")
+    statement = f"The levels of {problem} {order} and have the given rates"
     return LevelsVerdict(statement, "your levels", Kind.FINITE_BOUND, method, **found._asdict())
 
 
@@ -126,12 +134,25 @@ class Judgement(NamedTuple):
 class Claimed:
     """A partition with the rates that are claimed for it, and the law of the number of flips."""
 
-    def __init__(self, partition: Partition, levels: Levels, flips: NDArray[np.float64]) -> None:
+    def __init__(
+        self,
+        partition: Partition,
+        levels: Levels,
+        flips: NDArray[np.float64],
+        in_sparse: Any = None,
+    ) -> None:
         if levels.free_symbols:
             raise ValueError(f"levels must be numbers to be tested, not hold {levels.free_symbols}")
         self.partition, self.top, self.flips = partition, partition.top, flips
         self.most_flips = int(np.flatnonzero(flips)[-1])
         self.upgrade, self.stay = np.array(levels.upgrade, float), np.array(levels.stay, float)
+        self.sparse, self._in_sparse = levels.sparse or SparseSet(0, 0, ()), in_sparse
+
+    def in_sparse(self, strings: Population) -> NDArray[np.bool_]:
+        """Whether each row is in the sparse set, which is empty if none is claimed."""
+        if self._in_sparse is None:
+            return np.zeros(len(strings), bool)
+        return by_row("in_sparse", self._in_sparse, strings).astype(bool)
 
     def disorder(self, strings: Population, level: NDArray[np.intp]) -> Judgement | None:
         """A string that is no fitter than one on a lower level, or wrongly called an optimum."""
@@ -141,9 +162,14 @@ class Claimed:
             value = digits(fitness[row], 10)
             return f"{as_text(strings[row])} (level {level[row]}, fitness {value})"
 
-        order = np.lexsort((ranks(fitness), level))
-        for low, high in np.c_[order[:-1], order[1:]][np.diff(level[order]) > 0]:
-            if fitness[high] <= fitness[low]:
+        rank, is_sparse = ranks(fitness), self.in_sparse(strings)
+        strict = np.cumsum(~np.isin(np.arange(self.top + 1), self.sparse.levels or ()))[level]
+        for place, is_rival in (level, ~is_sparse), (strict, is_sparse):
+            best = np.full(self.top + 3, -1)  # of the rivals below each place
+            np.maximum.at(best, place[is_rival] + 1, rank[is_rival])
+            if len(rows := np.flatnonzero(rank <= np.maximum.accumulate(best)[place])):
+                high = rows[np.lexsort((rank[rows], level[rows]))[0]]
+                low = np.where(is_rival & (place < place[high]), rank, -1).argmax().item()
                 detail = f"{described(high)} is no fitter than {described(low)}."
                 return Judgement(Status.REFUTED, detail, int(level[high]), as_text(strings[high]))
         misplaced = (level == self.top) != self.partition.is_optimal(strings)
@@ -154,7 +180,21 @@ class Claimed:
         return None
 
     def shortfall(self, strings: Population, level: Any, reach: Any) -> Judgement | None:
-        """A rate that is too high. ``reach[x, l]`` is at least P(x's child is on level ≥ l)."""
+        """A rate that does not hold.
+
+        ``reach[x, l]`` is at least P(x's child is on level ≥ l), and a last column at least the
+        chance that it is outside the sparse set.
+        """
+        is_sparse = self.in_sparse(strings)
+        rates = np.where(is_sparse, float(self.sparse.stay), float(self.sparse.inflow))
+        excess = np.where(level < self.top, 1 - reach[:, -1] * MARGIN - rates, 0)
+        if self._in_sparse and excess[row := excess.argmax()] > 0:
+            detail = (
+                f"sparse.{'stay' if is_sparse[row] else 'inflow'} = {digits(rates[row])}, but a "
+                f"child of {as_text(strings[row])} is in the sparse set with a chance of at least "
+                f"{digits(1 - reach[row, -1], rounding='down')}."
+            )
+            return Judgement(Status.REFUTED, detail, int(level[row]), as_text(strings[row]))
         for j in range(self.top):
             is_parent = (level >= j) & (level < self.top)  # a run ends with an optimum
             for name, claimed, to in (("upgrade", self.upgrade, j + 1), ("stay", self.stay, j)):
@@ -183,7 +223,7 @@ def on_all_strings(claimed: Claimed, mutation: Mutation) -> Judgement:
     level = claimed.partition.level_of(strings)
     if breach := claimed.disorder(strings, level):
         return breach
-    reach = (level[:, None] >= np.arange(claimed.top + 1)).astype(float)
+    reach = 1.0 * np.c_[level[:, None] >= np.arange(claimed.top + 1), ~claimed.in_sparse(strings)]
     if isinstance(mutation, Bitwise):
         p = float(mutation.rate(n))
         for bit in range(n):  # it acts on each bit by itself
@@ -218,14 +258,14 @@ def on_some_strings(claimed: Claimed, pool: Population, count: int, rng: Generat
     parents = np.flatnonzero(level < claimed.top)
     if not len(parents):
         return Judgement(Status.INCONCLUSIVE, "Every string that was found is an optimum.")
-    chosen = parents[_spread(level[parents], count, rng)]
+    chosen = parents[_spread((2 * level + claimed.in_sparse(pool))[parents], count, rng)]
     pool, level = pool[chosen], level[chosen]
-    alpha = ALPHA / (len(pool) * claimed.top)
+    alpha = ALPHA / (len(pool) * (claimed.top + 1))
     least, most = np.array([_reach(claimed, x, alpha, rng) for x in pool]).swapaxes(0, 1)
     if breach := claimed.shortfall(pool, level, most):
         return breach
     rate, shown = claimed.upgrade[level], least[np.arange(len(pool)), level + 1]
-    resolution = (most - least).min(axis=1)
+    resolution = (most - least)[:, :-1].min(axis=1)
     too_small = np.unique(level[(shown * MARGIN < rate) & (rate <= resolution)]).tolist()
     skipped = np.setdiff1d(claimed.partition.missing(pool), unfound).tolist()
     gaps = (
@@ -234,6 +274,8 @@ def on_some_strings(claimed: Claimed, pool: Population, count: int, rng: Generat
         (too_small, "The upgrade rates of the levels {} are too small to test by sampling."),
     )
     doubts = [text.format(as_ranges(levels)) for levels, text in gaps if levels]
+    if claimed.sparse.levels and not claimed.in_sparse(pool).any():
+        doubts.append("No member of the sparse set was tested: give a sampler that reaches it.")
     tested = f"{len(pool)} strings were tested, on {len(set(level))} of the {claimed.top} levels."
     status = Status.INCONCLUSIVE if doubts else Status.CONSISTENT
     return Judgement(status, " ".join([tested, *doubts]))
@@ -244,7 +286,8 @@ def _reach(claimed: Claimed, string: Population, alpha: float, rng: Generator) -
 
     def tally(masks: Population) -> NDArray[np.intp]:
         levels = claimed.partition.level_of(string ^ masks)
-        return np.bincount(levels, minlength=claimed.top + 1)[::-1].cumsum()[::-1]
+        on_top = np.bincount(levels, minlength=claimed.top + 1)[::-1].cumsum()[::-1]
+        return np.append(on_top, (~claimed.in_sparse(string ^ masks)).sum())
 
     n, flips = len(string), claimed.flips
     listed = min(n, 2 if n <= 128 else 1)

@@ -271,7 +271,11 @@ def test_no_argument_passes_the_exact_runtime(cases):
     for seed in range(cases):
         rng = np.random.default_rng([4, seed])
         question = deceptive(rng, int(rng.integers(3, 6)), int(rng.integers(1, 9)))
-        bold = {"graded": BOLD | {"risk": 0.0}, "tube": BOLD, "entry_risk": 0.2} if seed % 2 else {}
+        bold = (
+            {"graded": BOLD | {"risk": 0.0}, "few_members": {}, "tube": BOLD, "entry_risk": 0.2}
+            if seed % 2
+            else {}
+        )
         found = proofs(Side.UPPER, question, TODAY._replace(long_wait=3, work=1e7, **bold))
         exact = sim.exact_runtime(question.ea, question.problem) / question.ea.lam
         ratios += [float(x.generations) / exact for x in found]
@@ -282,7 +286,7 @@ def test_no_argument_passes_the_exact_runtime(cases):
 
 def test_lemma_8_each_stage_is_slower_than_its_worst_start():
     question = Question(EA(Tournament(4), 9, 0.1), Unitation([2, 0, 3, 1, 9]))
-    setting, (*_, found) = (
+    setting, (found, *_) = (
         setting_of(question),
         proofs(Side.UPPER, question, TODAY._replace(long_wait=20)),
     )

@@ -2,7 +2,7 @@
 
 # ruff: noqa: F401
 from theory.model.problems.leading_ones import BinVal, LeadingOnes
-from theory.model.problems.levels import Levels, NoLevels, Reach
+from theory.model.problems.levels import Levels, NoLevels, Reach, SparseLocalOpt, SparseSet
 from theory.model.problems.nk import NK, Funnel
 from theory.model.problems.objective import Objective
 from theory.model.problems.problem import Population, Problem

@@ -1,7 +1,7 @@
 """All that a runtime bound needs to know of a problem."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,15 +13,19 @@ from theory.model.mutations import Bitwise, Mutation, as_mutation
 from theory.model.noise import Noise
 from theory.support.arguments import (
     exact,
+    integer,
     is_symbolic,
     listed,
+    plain,
     rational,
     rational_or_symbolic,
     set_fields,
 )
-from theory.support.numeric import ball, precision, real, round_down
+from theory.support.numeric import ball, precision, real, round_down, round_up
 
 GIVEN_RATES = "Assumes the given rates, and fitness that rises strictly from level to level."
+GIVEN_SPARSE_SET = "Assumes the given rates, and that only the sparse set outranks higher levels."
+MOST_LEVELS = 2001  # of SparseLocalOpt
 CHI_NAMES = ("chi", "χ")
 
 
@@ -81,6 +85,36 @@ def keeps(chi: sympy.Expr, n: Any, bits: Any) -> sympy.Expr:
         return exact(round_down(ball(1 - chi / n) ** bits))
 
 
+class SparseSet(NamedTuple):
+    """A set B of strings that may outrank strings on higher `Levels`, as a local optimum does.
+
+    Parameters
+    ----------
+    stay, inflow
+        A child of a member of B is in B with probability at most ``stay``, and any other child with
+        at most ``inflow``. Like the levels' rates, they may be expressions in ``chi``.
+    levels
+        The levels l for which a member of B below l may be as fit as a string on l or above. By
+        default, all between the lowest and the optimum's.
+    """
+
+    stay: Any
+    inflow: Any
+    levels: Sequence[int] | None = None
+
+
+class SparseLevels(NamedTuple):
+    """Levels with a sparse set.
+
+    For each pair (j, l) of ``lifted``, a string on level j or above that is no fitter than one
+    below j has a child on level l or above with at least ``lift`` times ``stay[l]``.
+    """
+
+    levels: Any
+    lift: Any = 1
+    lifted: Sequence[tuple[int, int]] = ()
+
+
 class HasLevels:
     """What an upper bound asks of a problem, or of bare `Levels`. None means "not offered"."""
 
@@ -105,6 +139,11 @@ class HasLevels:
         return True
 
     @property
+    def has_upper_side(self) -> bool:
+        """Whether it has levels, or else `sparse_levels`."""
+        return self.has_levels or type(self).sparse_levels is not HasLevels.sparse_levels
+
+    @property
     def level_by_ones(self) -> Any:
         """The level of each number of ones, if fitness depends on nothing else."""
         return None
@@ -112,6 +151,10 @@ class HasLevels:
     def levels_under(self, mutation: Mutation) -> "Levels":
         """The levels with their rates under a mutation. Raises `NoLevels` if there are none."""
         raise NotImplementedError
+
+    def sparse_levels(self, mutation: Mutation) -> SparseLevels | None:
+        """Levels that a sparse set outranks. Call it in `precision`."""
+        return None
 
     def reach(self, mutation: Mutation) -> Sequence[Reach] | None:
         """For each level j below the optimum, the rates to every level, from below.
@@ -138,7 +181,7 @@ class HasLevels:
 class Levels(HasLevels):
     """Mutation's rates between fitness levels: one entry for each level below the optimum.
 
-    Levels count from 0, and fitness must rise strictly from each to the next.
+    Levels count from 0, and fitness must rise strictly from each to the next, but for ``sparse``.
 
     Parameters
     ----------
@@ -147,6 +190,9 @@ class Levels(HasLevels):
         probability at least ``upgrade[j]``, and on level j or above with at least ``stay[j]``. An
         entry is a number or a sympy expression, in which a symbol named ``chi`` takes the
         algorithm's χ.
+    sparse
+        A `SparseSet`, whose members alone may be as fit as strings on higher levels. Only the
+        method "marginals" covers such levels.
 
     Examples
     --------
@@ -157,9 +203,13 @@ class Levels(HasLevels):
 
     upgrade: tuple[Any, ...]
     stay: tuple[Any, ...]
+    sparse: SparseSet | None
 
-    def __init__(self, upgrade: Iterable[Any], stay: Iterable[Any]) -> None:
+    def __init__(
+        self, upgrade: Iterable[Any], stay: Iterable[Any], sparse: SparseSet | None = None
+    ) -> None:
         set_fields(self, upgrade=_rates("upgrade", upgrade), stay=_rates("stay", stay))
+        set_fields(self, sparse=None if sparse is None else _sparse(sparse, len(self)))
         if len(self.upgrade) != len(self.stay):
             raise ValueError(
                 "upgrade and stay must each have one entry for every level below the optimum, "
@@ -171,7 +221,7 @@ class Levels(HasLevels):
 
     @property
     def free_symbols(self) -> set[sympy.Symbol]:
-        rates = (*self.upgrade, *self.stay)
+        rates = (*self.upgrade, *self.stay, *(self.sparse or ())[:2])
         return {x for rate in rates if not isinstance(rate, float) for x in rate.free_symbols}
 
     def at(self, chi: Any = None, **others: Any) -> "Levels":
@@ -186,14 +236,23 @@ class Levels(HasLevels):
         elif mutation and any(x.name in CHI_NAMES for x in self.free_symbols):
             raise NoLevels(f"the given rates are in χ, so they do not hold for {mutation}")
         values = {x: named[x.name] for x in self.free_symbols if x.name in named}
-        upgrade, stay = (
+        upgrade, stay, of_set = (
             [rate if isinstance(rate, float) else rate.subs(values) for rate in rates]
-            for rates in (self.upgrade, self.stay)
+            for rates in (self.upgrade, self.stay, (self.sparse or ())[:2])
         )
-        return Levels(upgrade, stay)
+        return Levels(upgrade, stay, self.sparse and SparseSet._make([*of_set, self.sparse.levels]))
 
     def levels_under(self, mutation: Mutation) -> "Levels":
+        if self.sparse:
+            raise NoLevels("This bound needs fitness that rises strictly, with no sparse set.")
         return self.at(mutation)
+
+    def sparse_levels(self, mutation: Mutation) -> SparseLevels | None:
+        return SparseLevels(self.at(mutation)) if self.sparse else None
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return (GIVEN_SPARSE_SET if self.sparse else GIVEN_RATES,)
 
     def balls(self) -> tuple[list[arb], list[arb]]:
         """The rates as balls, with ``stay`` raised to what the upgrade rates imply."""
@@ -202,10 +261,88 @@ class Levels(HasLevels):
         return upgrade, [ball(k).max(least) for k, least in zip(self.stay, implied, strict=False)]
 
     def __repr__(self) -> str:
-        return f"Levels(upgrade={list(self.upgrade)}, stay={list(self.stay)})"
+        sparse = f", sparse={self.sparse}" if self.sparse else ""
+        return f"Levels(upgrade={list(self.upgrade)}, stay={list(self.stay)}{sparse})"
 
     def __str__(self) -> str:
         return f"{len(self)} given levels"
+
+
+@dataclass(frozen=True, repr=False)
+class SparseLocalOpt(HasLevels):
+    """Every function of the class SparseLocalOpt(α, ε), for an upper bound that holds on them all.
+
+    The parameters are those that `theory.deception` measures.
+
+    Parameters
+    ----------
+    n, m
+        The numbers of bits and of levels, the optima's included.
+    alpha, epsilon
+        The density of the valleys, and the sparsity (SP1) of the local optima.
+    distance
+        Every string but an optimum is within so many flips of a higher level.
+    inflow
+        The constant of (SP2): around any other string, the local optima fill at most inflow/n of
+        each sphere.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022, Definition 8 and Theorem 9. The rates are derived in
+    §7 of docs/valleys-upper-proof.md.
+    """
+
+    n: int
+    alpha: Any
+    epsilon: Any
+    m: int
+    distance: int = 1
+    inflow: Any = 1
+
+    def __post_init__(self) -> None:
+        set_fields(
+            self,
+            n=(n := integer("n", self.n, least=1)),
+            alpha=rational("alpha", self.alpha, least=0, most=1),
+            epsilon=rational("epsilon", self.epsilon, least=0, most=1),
+            m=integer("m", self.m, least=2, most=MOST_LEVELS),
+            distance=integer("distance", self.distance, least=1, most=n),
+            inflow=rational("inflow", self.inflow, least=0, most=n),
+        )
+
+    def __repr__(self) -> str:
+        return f"SparseLocalOpt({', '.join(f'{k}={plain(x)}' for k, x in vars(self).items())})"
+
+    @property
+    def free_symbols(self) -> set[sympy.Symbol]:
+        return set()
+
+    @property
+    def string_length(self) -> int:
+        return self.n
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return ("Holds for every function of the class.",)
+
+    def levels_under(self, mutation: Mutation) -> Levels:
+        raise NoLevels("Of the bounds with numbers, only the marginals cover the whole class.")
+
+    def sparse_levels(self, mutation: Mutation) -> SparseLevels:
+        n, law = self.n, mutation.law(self.n, self.distance)
+        copy, inverse = law[0], mutation.chance(n, n)
+        upgrade = min(round_down(x / arb.bin_uiui(n, flips)) for flips, x in enumerate(law))
+        levels = proved_levels(
+            [max(upgrade, 0)] * (self.m - 1), [round_down(copy)] * (self.m - 1), self, mutation
+        )
+        stay, inflow = (
+            (1 - copy - inverse) * ball(x) + inverse for x in (self.epsilon, self.inflow / n)
+        )
+        sparse = SparseSet(min(round_up(copy + stay), 1), min(round_up(inflow), 1))
+        lift = 1 + ball(self.alpha) * law[1] / copy
+        return SparseLevels(
+            replace(levels, sparse=sparse), lift, [(j, j) for j in range(1, self.m - 1)]
+        )
 
 
 def require_problem(problem: Any) -> None:
@@ -227,21 +364,34 @@ def proved_levels(
     return Levels(upgrade, stay)
 
 
+def _sparse(given: Any, top: int) -> SparseSet:
+    if not isinstance(given, SparseSet):
+        raise ValueError(f"sparse must be a SparseSet(stay, inflow), not {given!r:.60}")
+    rates = [
+        exact(0) if x == 0 else _rate(f"sparse.{key}", x)
+        for key, x in zip(("stay", "inflow"), given, strict=False)
+    ]
+    levels = range(1, top) if given.levels is None else listed("levels", given.levels, "levels")
+    return SparseSet._make(
+        [*rates, tuple(integer("levels", x, least=1, most=top - 1) for x in levels)]
+    )
+
+
 def _rates(name: str, rates: Iterable[Any]) -> tuple[Any, ...]:
     rates = listed(name, rates, "one rate for each level")
-    return tuple(_rate(name, level, rate) for level, rate in enumerate(rates))
+    return tuple(_rate(f"{name}[{level}]", rate) for level, rate in enumerate(rates))
 
 
-def _rate(name: str, level: int, rate: Any) -> Any:
+def _rate(name: str, rate: Any) -> Any:
     if isinstance(rate, float) and 0 < rate <= 1:
         return float(rate)
     if hasattr(rate, "_mpf_") and not isinstance(rate, sympy.Basic):
         rate = real(rate)
     if not isinstance(rate, sympy.Expr):
-        return rational(f"{name}[{level}]", rate, above=0, most=1)
+        return rational(name, rate, above=0, most=1)
     if rate.free_symbols or _is_probability(rate):
         return rate
-    raise ValueError(f"{name}[{level}] must be a number with 0 < {name}[{level}] ≤ 1, not {rate}")
+    raise ValueError(f"{name} must be a number with 0 < {name} ≤ 1, not {rate}")
 
 
 def _is_probability(rate: sympy.Expr) -> bool:

@@ -1,16 +1,21 @@
 """The rugged problems of Dang et al. 2022: NK landscapes without stored tables, and Funnel."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
+from flint import arb
 from numpy.typing import NDArray
 
+from theory.model.mutations import Mutation
 from theory.model.problems.leading_ones import LeadingOnes
+from theory.model.problems.levels import SparseLevels, SparseSet, proved_levels
 from theory.model.problems.problem import Population, Problem
+from theory.model.transitions import prefix_rates
 from theory.support.arguments import MAX_N, integer, set_fields
+from theory.support.numeric import round_down, round_up
 
 MAX_K = 32  # a window is one 32-bit word
 ENTRY_BITS = 27  # so that 32 entries add up within such a word
@@ -134,3 +139,18 @@ class Funnel(Problem):
             [n + leading + (v - u), n + leading - (v - u), n + leading + (w - v)],
             np.sum(population == (np.arange(n) < u), axis=-1),
         )
+
+    def sparse_levels(self, mutation: Mutation) -> SparseLevels:
+        """The funnel by distance, and then by leading ones (§7 of docs/valleys-upper-proof.md)."""
+        n, u, v, w = self.n, self.u, self.v, self.w
+        each = [x / arb.bin_uiui(n, flips) for flips, x in enumerate(mutation.law(n))]
+        keep, extend = prefix_rates(mutation, n)
+        steps = [*(each[1] * away for away in range(n, 0, -1)), *[each[1]] * (v - u), *extend[v:]]
+        stay = [round_down(x) for x in [keep[-1]] * (n + v - u + 1) + keep[v + 1 :]]
+        upgrade = [max(min(round_down(x), stay[0]), 0) for x in steps]
+        inflow = 2 * each[1] + (v - u) * reduce(arb.max, each[2:])
+        rates = (min(round_up(x), 1) for x in (each[0] + inflow, inflow))
+        ridge = SparseSet._make([*rates, range(n + 2, n + w - u + 1)])
+        levels = replace(proved_levels(upgrade, stay, self, mutation), sparse=ridge)
+        lifted = [(j, to) for to in range(n + 2, n + v - u + 1) for j in (to - 1, to)]
+        return SparseLevels(levels, keep[w] / keep[-1], lifted)

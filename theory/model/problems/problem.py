@@ -21,6 +21,7 @@ RESTS_ON = {
     "kernel": (*_DEFINITION, "entries", "from_total"),
     "optima": _DEFINITION,
     "levels": _DEFINITION,
+    "sparse_levels": _DEFINITION,
     "prefix_reaching": (*_DEFINITION, "levels"),
     "reach": (*_DEFINITION, "levels"),
     "uniform_start": (*_DEFINITION, "levels"),

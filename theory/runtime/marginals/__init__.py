@@ -12,11 +12,11 @@ import numpy as np
 
 from theory.checker.setting import Setting
 from theory.checker.survival import Proved
-from theory.model.problems import Levels
+from theory.model.problems import NoLevels, Problem
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound, Side
 from theory.runtime.marginals import tuning, unranked
-from theory.runtime.marginals.question import children_of_the_best
+from theory.runtime.marginals.question import children_of_the_best, levels_of
 from theory.runtime.marginals.question import setting_of as ranked_setting_of
 from theory.runtime.method import (
     PORTABILITY,
@@ -94,7 +94,7 @@ def _bound(side: Side, question: Question, found: list[Proved], slack: float = 0
         or problem.noiseless.uniform_start() is not None
     )
     assumptions = [own_proof_holds(is_uniform)]
-    if side is Side.LOWER and not isinstance(problem, Levels) and problem.has_given_optima:
+    if side is Side.LOWER and isinstance(problem, Problem) and problem.has_given_optima:
         assumptions.append(
             f"Assumes that at most {problem.optima} of all strings end a run, as stated."
         )
@@ -129,10 +129,13 @@ def _upper_obstacle(question: Question) -> str:
         return unranked.upper_obstacle(question)
     if reason := needs_plain_ea(question) or _needs_concave_selection(question):
         return reason
-    if reason := needs_levels(question):
-        # A function of |x| may still be solved by way of worse strings.
+    try:
+        reason = "" if question.sparse_levels else needs_levels(question)
+    except NoLevels as error:
+        reason = str(error)
+    if reason:  # a function of |x| may still be solved by way of worse strings
         return reason if question.level_by_ones is None else ""
-    if question.levels.free_symbols:
+    if levels_of(question).free_symbols:
         return "Computed bounds need numbers for the rates; the two theorems take symbols."
     if _climb(question) > LONGEST_CLIMB:
         return f"The climb takes over {LONGEST_CLIMB} generations, too many to follow one by one."
@@ -141,7 +144,7 @@ def _upper_obstacle(question: Question) -> str:
 
 def _climb(question: Question) -> float:
     """About the generations that all levels but the slowest take, where new records spread."""
-    ea, levels = question.ea, question.levels
+    ea, levels = question.ea, levels_of(question)
     waits = sorted(1 / (ea.lam * rate) for rate in levels.upgrade)
     copies = children_of_the_best(ea) * float(min(levels.stay, default=1))
     return sum(waits[:-1]) / (1 - 1 / copies if copies > 2 else 1)
@@ -151,7 +154,7 @@ def _lower_obstacle(question: Question) -> str:
     reason = "" if unranked.is_unranked(question) else needs_plain_ea(question)
     if reason := reason or _needs_concave_selection(question):
         return reason
-    if isinstance(question.problem, Levels):
+    if not isinstance(question.problem, Problem):
         return "Levels give only the least rates of progress, and so only an upper side."
     if question.level_by_ones is None and question.problem.optima is None:
         return f"The number of optima of {question.problem} is unknown; an Objective takes optima=."

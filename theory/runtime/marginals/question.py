@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from theory.checker.margins import CONVERSION, SMALLEST
-from theory.checker.setting import Floats, Setting, below
+from theory.checker.setting import Floats, Setting, Sparse, above, below
 from theory.model.algorithms import EA
 from theory.model.mutations import Bitwise, HeavyTailed
 from theory.model.shape import shape_of
@@ -36,12 +36,27 @@ def setting_of(question: Question) -> Setting:
         free_riders=problem.free_riders,
         extensions=extensions if has_labels else None,
         optima=getattr(problem, "optima", None),
+        sparse=_sparse(question),
     )
+
+
+def levels_of(question: Question) -> Any:
+    """The levels of the upper side, with their sparse set if they have one."""
+    return question.sparse_levels.levels if question.sparse_levels else question.levels
+
+
+def _sparse(question: Question) -> Sparse | None:
+    if not question.sparse_levels:
+        return None
+    levels, lift, lifted = question.sparse_levels
+    stay, inflow = above(map(ball, levels.sparse[:2]))
+    least = max(float(ball(lift).lower()) * (1 - CONVERSION), 1)
+    return Sparse(stay, inflow, levels.sparse.levels, least, lifted)
 
 
 def level_rates(question: Question) -> Floats:
     """R(j, l) from below, for every level j under the optimum and each level l above the lowest."""
-    upgrade, stay = (below(rates) for rates in question.levels.balls())
+    upgrade, stay = (below(rates) for rates in levels_of(question).balls())
     top = len(upgrade)
     rates = np.tril(np.repeat(stay[:, None], top, axis=1), -1) + np.diag(upgrade)
     if (reach := question.problem.reach(question.ea.mutation)) is not None:

@@ -47,10 +47,15 @@ class Tuning(NamedTuple):
     uncapped: Choices = dict(give_up=0.4)  # for its further terms, which have further roundings
     graded: Choices = dict(grades=[1e-7, 0.02, 0.2, 0.6], stride=0.005)
     tube: Choices = dict(risk=3e-6, lumped=1e-5, slack=2e-4)
-    sparse: Choices = dict(risk=1e-6)
+    sparse: Choices = dict(risk=1e-6, grades=[1e-7])
     tube_limits: tuple[int, int] = 200, 10**6  # of n and λ
+    graded_stride: float = 0.1
+    graded_step: float = 0.25  # of the thinning
+    few_members: Choices = dict(grades=[1e-7, 0.01, 0.08, 0.3, 0.55, 0.8])
+    many_members: int = 500
     graded_loss: float = 0.02
-    graded_work: float = 0.4  # a share of the work, for each such run
+    graded_work: float = 0.5  # a share of the work, for each such run
+    sparse_work: float = 3
     entry_risk: float = 0.02  # of the runs that are given up when a floor is set
     approach: int = 6  # the near sets that are followed before the first valley
     long_wait: float = 300  # generations at a barrier, from which on it ends a stage

@@ -33,9 +33,11 @@ class UpperSearch:
 
     def proofs(self) -> list[Proved]:
         """What each argument that seems worth its time proves."""
-        found = [] if self.tuning.format_1 else [self.by_stages(), self.across()]
+        found = []
+        if not self.tuning.format_1:
+            found = [stages := self.by_stages(), self.across(has_tube=stages is None)]
         rival = min((float(x.generations) for x in found if x), default=math.inf)
-        if rival == math.inf or not self.is_large:
+        if rival == math.inf or not (self.is_large or self.setting.sparse):
             found.append(counts := self.by_counts(rival))
             found.append(counts and self.by_records(rival=float(counts.generations)))
         return [proved for proved in found if proved]
@@ -56,54 +58,53 @@ class UpperSearch:
         found = self.with_restarts(floors_of(self.setting, thinning), upper.start_of, rival=rival)
         return self.named("counts", found, thinning)
 
-    def across(self) -> Proved | None:
-        """The best run and the best restart with graded caps: by themselves, or in a tube."""
+    def across(self, has_tube: bool = True) -> Proved | None:
+        """The best run and the best restart with graded caps: in a tube, or by themselves."""
         setting, tuning, level = self.setting, self.tuning, self.setting.level
         if not setting.sparse and (level is None or (level == nearness_of(level)).all()):
             return None
-        floors = floors_of(setting, thinning := self.thinning(setting))
-        work, rival = self.work(floors) * tuning.graded_work, math.inf
-        runs, restarts, best = [], [], None
-        for choices in self.tubes() if floors.outranked else []:
-            recursion = Recursion(setting, floors, self.grid("fine"), choices)
-            run = follow(
-                recursion, recursion.holding(), self.loosely, work, tuning.restart_few, rival
-            )
+        floors = floors_of(setting, thinning := self.thinning(setting, is_graded=True))
+        work = self.work(floors) * (tuning.sparse_work if setting.sparse else tuning.graded_work)
+        is_known = setting.uniform and floors.uniform is not None
+        few = tuning.restart_few if is_known else tuning.graded_loss
+        tubes = [True] if setting.sparse else [True, False][not has_tube or self.is_large :]
+        runs, restarts, best, rival = [], [], None, math.inf
+        for is_tube in tubes if floors.outranked else []:
+            recursion = self.graded(setting, floors, is_tube)
+            run = follow(recursion, recursion.holding(), self.loosely, work, few, rival)
             restarts.append(run)
             runs.append(run)
-            if run.now.hazard > 1e-4 or len(restarts) == 1:  # else the start hardly matters
+            if is_known and (run.now.hazard > 1e-4 or not is_tube):  # else it would leave the tube
                 start = upper.start_of(recursion)
                 runs.append(follow(recursion, start, self.loosely, work, tuning.upper_few, rival))
             found = filter(None, (best_knots(*pair) for pair in product(runs, restarts)))
             if best := min(found, key=lambda x: x.generations.upper(), default=None):
                 rival = float(best.generations)
-            if run.steps > tuning.long_wait:
-                break
         return self.named("counts", best, thinning)
 
-    def tubes(self) -> list[Witness]:
-        """The choices for a run with graded caps. A sparse set needs a tube to cap itself."""
-        graded = self.tuning.run | self.tuning.graded
-        if self.setting.sparse:
-            return [graded | self.tuning.tube | self.tuning.sparse]
-        return [graded] if self.is_large else [graded, graded | self.tuning.tube]
+    def graded(self, setting: Setting, floors: Floors, is_tube: bool) -> Recursion:
+        """The recursion with graded caps. Near a sparse set's threshold, it needs the fine grid."""
+        tuning = self.tuning
+        choices = tuning.run | tuning.graded | (tuning.tube if is_tube else {})
+        if setting.sparse:
+            return Recursion(setting, floors, self.grid("fine"), choices | tuning.sparse)
+        choices |= tuning.few_members if setting.lam < tuning.many_members else {}
+        return Recursion(setting, floors, self.grid("graded"), choices)
 
     def by_stages(self) -> Proved | None:
         """A stage up to each long barrier but the last, and one for the takeover behind it."""
         setting, tuning = self.setting, self.tuning
-        if setting.level is not None:
-            waits = 1 / (setting.lam * _upwards(setting))
-            long = np.argsort(-waits)[: tuning.most_barriers]
-            ends = (np.sort(long[waits[long] > tuning.long_wait])[:-1] + 1).tolist()
-        else:
-            ends = [len(setting.sparse.opening)] if setting.sparse else []
-        if not any(ends):
+        if _before_the_valleys(setting) < 0:
+            return None
+        waits = 1 / (setting.lam * _upwards(setting))
+        long = np.argsort(-waits)[: tuning.most_barriers]
+        if not (ends := (np.sort(long[waits[long] > tuning.long_wait])[:-1] + 1).tolist()):
             return None
         stages, choices = upper.Stages(setting), []
         for end in [*ends, stages.top]:
-            thinning = self.thinning(part := stages.until(end))
+            thinning = self.thinning(part := stages.until(end), is_graded=True)
             floors, choice = floors_of(part, thinning), {"end": end, "thinning": thinning}
-            recursion = Recursion(part, floors, self.grid("fine"), self.tubes()[0])
+            recursion = self.graded(part, floors, is_tube=False)
             work = self.work(floors) * tuning.graded_work
             if stages.count and (takeover := _takeover(recursion, stages, tuning)):
                 choices.append(choice | takeover)
@@ -116,10 +117,11 @@ class UpperSearch:
             choices.append(choice | {"run": run.witness, "knot": knot})
         return Proved(stages.generations, self.witness("stages", stages=choices))
 
-    def thinning(self, setting: Setting) -> Choices:
+    def thinning(self, setting: Setting, is_graded: bool = False) -> Choices:
         """The tuning's, with no near sets far before the first string that lies in a valley."""
         far = 0 if self.tuning.format_1 else _before_the_valleys(setting) - self.tuning.approach
-        return self.tuning.thinning | {"far": max(far, 0)}
+        step = {"step": self.tuning.graded_step} if is_graded and not setting.sparse else {}
+        return self.tuning.thinning | step | {"far": max(far, 0)}
 
     def work(self, floors: Floors) -> float:
         """What one run may spend."""
@@ -158,10 +160,12 @@ class UpperSearch:
         )
 
     def grid(self, name: str) -> Grid:
-        """The grid "fine", or the grid "rough"."""
+        """The grid "fine", "graded" or "rough"."""
         if name not in self.grids:
-            stride = self.tuning.stride if name == "fine" else self.tuning.restart_stride
-            self.grids[name] = Grid(self.setting, name, grid_points(self.ea, stride, self.tuning))
+            tuning = self.tuning
+            strides = {"fine": tuning.stride, "graded": tuning.graded_stride}
+            points = grid_points(self.ea, strides.get(name, tuning.restart_stride), tuning)
+            self.grids[name] = Grid(self.setting, name, points)
         return self.grids[name]
 
     def with_restarts(
