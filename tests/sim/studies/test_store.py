@@ -202,7 +202,8 @@ def test_a_migration_that_fails_leaves_the_old_store(tmp_path, monkeypatch):
 
 def test_asking_for_the_format_keeps_the_lock(tmp_path):
     store = stored(tmp_path / "runs.db")
-    intruder = "import sqlite3, sys; sqlite3.connect(sys.argv[1], 0).execute('BEGIN IMMEDIATE')"
+    intruder = "import sqlite3, sys\n"
+    intruder += "sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN IMMEDIATE')"
     with closing(sqlite3.connect(store)) as database:
         database.execute("BEGIN IMMEDIATE")
         assert format_of(store) == FORMAT
