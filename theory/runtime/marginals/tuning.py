@@ -53,6 +53,8 @@ class Tuning(NamedTuple):
     graded_step: float = 0.25  # of the thinning
     few_members: Choices = dict(grades=[1e-7, 0.01, 0.08, 0.3, 0.55, 0.8])
     many_members: int = 500
+    least_gains: tuple[float, float] = 1.15, 1.3  # that seem worth graded caps, and a tube
+    gain_generations: int = 30
     graded_loss: float = 0.02
     graded_work: float = 0.5  # a share of the work, for each such run
     sparse_work: float = 3

@@ -60,14 +60,16 @@ class UpperSearch:
 
     def across(self, has_tube: bool = True) -> Proved | None:
         """The best run and the best restart with graded caps: in a tube, or by themselves."""
-        setting, tuning, level = self.setting, self.tuning, self.setting.level
-        if not setting.sparse and (level is None or (level == nearness_of(level)).all()):
+        setting, tuning = self.setting, self.tuning
+        gain = math.inf if setting.sparse else _gain(self.ea, setting, tuning)
+        if gain < tuning.least_gains[0]:
             return None
         floors = floors_of(setting, thinning := self.thinning(setting, is_graded=True))
         work = self.work(floors) * (tuning.sparse_work if setting.sparse else tuning.graded_work)
         is_known = setting.uniform and floors.uniform is not None
         few = tuning.restart_few if is_known else tuning.graded_loss
-        tubes = [True] if setting.sparse else [True, False][not has_tube or self.is_large :]
+        has_tube = has_tube and gain > tuning.least_gains[1] and not self.is_large
+        tubes = [True] if setting.sparse else [True, False] if has_tube else [False]
         runs, restarts, best, rival = [], [], None, math.inf
         for is_tube in tubes if floors.outranked else []:
             recursion = self.graded(setting, floors, is_tube)
@@ -94,9 +96,9 @@ class UpperSearch:
     def by_stages(self) -> Proved | None:
         """A stage up to each long barrier but the last, and one for the takeover behind it."""
         setting, tuning = self.setting, self.tuning
-        if _before_the_valleys(setting) < 0:
+        if setting.level is None or _before_the_valleys(setting) < 0:
             return None
-        waits = 1 / (setting.lam * _upwards(setting))
+        waits = 1 / (setting.lam * by_place(np.minimum, _upwards(setting), setting.level))
         long = np.argsort(-waits)[: tuning.most_barriers]
         if not (ends := (np.sort(long[waits[long] > tuning.long_wait])[:-1] + 1).tolist()):
             return None
@@ -241,7 +243,7 @@ def _barrier(recursion: Recursion) -> int | None:
     tube, floors = recursion.tube, recursion.floors
     if not (tube and tube.risk and recursion.setting.level is not None):
         return None
-    level = _upwards(recursion.setting).argmin()
+    level = recursion.setting.level[_upwards(recursion.setting).argmin()]
     sets = np.flatnonzero((floors.worst == level) & (floors.whole == level))
     return int(sets[0]) if len(sets) else None
 
@@ -257,10 +259,32 @@ def _before_the_valleys(setting: Setting) -> int:
 
 
 def _upwards(setting: Setting) -> Floats:
-    """For each level of a function of |x|, the least chance of a fitter child."""
+    """For each number of ones, the chance of a fitter child; 1 at an optimum."""
     level: Any = setting.level
     fitter = (setting.moves().high * (level > level[:, None])).sum(axis=1)
-    return by_place(np.minimum, fitter, level)
+    return np.where(level < level.max(), fitter, 1)
+
+
+def _gain(ea: EA, setting: Setting, tuning: Tuning) -> float:
+    """About the factor that caps can gain, in an infinite population at the hardest barrier.
+
+    It compares the flow across with the flow if each member in the valley ranked last.
+    """
+    if (level := setting.level) is None or (level == (nearness := nearness_of(level))).all():
+        return 1
+    moves, stuck, beta = setting.moves().high, _upwards(setting).argmin(), ea.selection.cumulative
+    is_beyond, is_valley = level > level[stuck], nearness > nearness[stuck]
+    shares = np.eye(len(level))[stuck]
+    last, one = float(shape_of(ea.selection).final_slope), 1 / ea.lam
+    at_worst = shares
+    for _ in range(tuning.gain_generations):
+        sizes = np.bincount(level, shares)
+        widths = sizes.clip(one, 1)  # a lone member is selected as a whole one
+        ends = np.minimum(sizes[::-1].cumsum()[::-1] - sizes + widths, 1)
+        parents = shares * ((beta(ends) - beta((ends - widths).clip(min=0))) / widths)[level]
+        children, fewer = np.array([parents, np.where(is_valley, last * at_worst, parents)]) @ moves
+        shares, at_worst = children * ~is_beyond / (children @ ~is_beyond), fewer * ~is_beyond
+    return float(np.nan_to_num((children @ is_beyond) / (fewer @ is_beyond), nan=math.inf))
 
 
 def _takeover(recursion: Recursion, stages: upper.Stages, tuning: Tuning) -> Choices | None:
