@@ -272,7 +272,7 @@ def test_no_argument_passes_the_exact_runtime(cases):
         rng = np.random.default_rng([4, seed])
         question = deceptive(rng, int(rng.integers(3, 6)), int(rng.integers(1, 9)))
         bold = (
-            {"graded": BOLD | {"risk": 0.0}, "few_members": {}, "tube": BOLD, "entry_risk": 0.2}
+            {"graded": BOLD | {"risk": 0.0}, "more_grades": {}, "tube": BOLD, "entry_risk": 0.2}
             if seed % 2
             else {}
         )

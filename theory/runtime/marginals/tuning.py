@@ -51,8 +51,8 @@ class Tuning(NamedTuple):
     tube_limits: tuple[int, int] = 200, 10**6  # of n and λ
     graded_stride: float = 0.1
     graded_step: float = 0.25  # of the thinning
-    few_members: Choices = dict(grades=[1e-7, 0.01, 0.08, 0.3, 0.55, 0.8])
-    many_members: int = 500
+    more_grades: Choices = dict(grades=[1e-7, 0.01, 0.08, 0.3, 0.55, 0.8])
+    small_lam: int = 500  # below which they pay
     least_gains: tuple[float, float] = 1.15, 1.3  # that seem worth graded caps, and a tube
     gain_generations: int = 30
     graded_loss: float = 0.02

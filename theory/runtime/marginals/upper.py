@@ -90,7 +90,7 @@ class UpperSearch:
         choices = tuning.run | tuning.graded | (tuning.tube if is_tube else {})
         if setting.sparse:
             return Recursion(setting, floors, self.grid("fine"), choices | tuning.sparse)
-        choices |= tuning.few_members if setting.lam < tuning.many_members else {}
+        choices |= tuning.more_grades if setting.lam < tuning.small_lam else {}
         return Recursion(setting, floors, self.grid("graded"), choices)
 
     def by_stages(self) -> Proved | None:
