@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import product
 from typing import Any
 
@@ -10,9 +10,20 @@ import numpy as np
 
 from sim import Runs
 from sim.studies import collect
-from theory import EA, Funnel, LeadingOnes, OneMax, OnePlusOne, PowerLaw, Tournament, Truncation
+from theory import (
+    EA,
+    Funnel,
+    LeadingOnes,
+    OneMax,
+    OnePlusOne,
+    PowerLaw,
+    Tournament,
+    Truncation,
+    runtime_enclosure,
+)
 from theory.model.algorithms import Algorithm
 from theory.selections import Selection
+from verify.bounds import BoundVerdict, judge
 from verify.orderings import Ordering
 from verify.verdicts import Lab
 
@@ -60,6 +71,11 @@ class Race:
     @property
     def everything(self) -> list[Runs]:
         return [runs for group in self.by_n.values() for runs in group]
+
+    @cached_property
+    def verdicts(self) -> list[BoundVerdict]:
+        """The certified bounds on the mean of `everything`, each judged by its runs."""
+        return [judge(runtime_enclosure(x.algorithm, x.problem), x) for x in self.everything]
 
     def gains_on_original(self) -> dict[int, float]:
         """By what share the 3-tournament's median lies below that on the original Funnel."""

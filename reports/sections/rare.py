@@ -147,33 +147,34 @@ def growth_chart(growth: Mapping[float, Sequence[RuntimeEstimate]]) -> Chart:
 
 @styled()
 def filled_map_chart(maps: Sequence[rare.FilledMap]) -> Chart:
-    """Figure 2 of Dang et al. 2022 without a cap, above the bounds in its first column."""
-    figure, (cells, cuts) = canvas(rows=2, columns=len(maps), height=4.8)
+    """Figure 2 of Dang et al. 2022 without a cap: the bounds at its least λ, under any map."""
+    has_map, dots = len(maps[0].lams) > 1, {"marker": "o", "color": "black", "linestyle": "none"}
+    figure, panels = canvas(1 + has_map, len(maps), height=2.4 * (1 + has_map), squeeze=False)
     means = np.concatenate([panel.mean.ravel() for panel in maps])
     scale, rows = LogNorm(np.nanmin(means), np.nanmax(means)), []
-    for panel, axes, cut in zip(maps, cells, cuts, strict=True):
-        mesh = draw_cells(axes, panel, panel.mean, scale)
-        axes.set_xticks(panel.lams[:: 1 + len(panel.lams) // 5])
-        at_chi, at_lam = np.nonzero(panel.is_estimated)
-        dots: dict[str, Any] = {"marker": "o", "color": "black", "linestyle": "none"}
-        axes.plot(panel.lams[at_lam], panel.chis[at_chi], markeredgecolor="white", **dots)
-
+    for panel, axes, cut in zip(maps, panels[0], panels[-1], strict=True):
+        if has_map:
+            mesh = draw_cells(axes, panel, panel.mean, scale)
+            axes.set_xticks(panel.lams[:: 1 + len(panel.lams) // 5])
+            at_chi, at_lam = np.nonzero(panel.is_estimated)
+            axes.plot(panel.lams[at_lam], panel.chis[at_chi], markeredgecolor="white", **dots)
         chis, verdicts = list(panel.verdicts), list(panel.verdicts.values())
         _draw_band(cut, chis, verdicts)
         cut.plot(chis, panel.mean[panel.is_estimated[:, 0], 0], label="estimate", **dots)
         ran = ~panel.is_estimated[:, 0]
         cut.plot(panel.chis[ran], panel.mean[ran, 0], "s", color=COLOURS[1], label="mean of runs")
-        cut.axvline(panel.line[0], color="black", linestyle="--")
-        title = rf"{axes.get_title()}, $\lambda={panel.lams[0]}$"
+        cut.axvline(panel.line[0], color="black", linestyle="--", label=r"$\chi=(1-c)\,\ln\lambda$")
+        title = rf"$c={float(panel.selection.c)}$, $\lambda={panel.lams[0]}$"
         cut.set(yscale="log", xlabel=RATE, ylabel=MEAN, title=title)
         rows += _cells(panel)
-    figure.colorbar(mesh, ax=cells, label=MEAN)
-    legend_below(figure)
     caption = (
-        f"Above, the mean runtime of the power law on OneMax(n={N}), over the range of Figure 2 of "
-        "Dang et al. 2022. A dot marks a cell where runs were capped, and which holds an estimate. "
-        "Below, the first column of each map, with the certified bounds of its estimated cells."
+        f"The mean runtime of the power law on OneMax(n={N}), at the least λ of Figure 2 of Dang "
+        "et al. 2022. Where runs were capped, a dot marks an estimate, with the certified bounds."
     )
+    if has_map:
+        figure.colorbar(mesh, ax=panels[0], label=MEAN)
+        caption += " The maps above cover the figure's range."
+    legend_below(figure)
     return Chart("rare-threshold", figure, caption, rows)
 
 

@@ -16,8 +16,8 @@ def section(lab: Lab) -> Section:
     paragraphs = [
         "Dang et al. 2022 ask on which landscapes power-law selection beats other selections. "
         "Here each landscape is OneMax with one valley. Its width is the distance from the local "
-        "optimum to the next fitter strings. It lies midway up the slope, or last, before the "
-        "optimum. A shallow valley is a cliff, which rises again to just below the local optimum. "
+        "optimum to the next fitter strings. It ends early, n/10 ones before the optimum, or "
+        "last, at the optimum. A shallow valley is a cliff, which rises again to just below the local optimum. "
         "A deep one rises too, but is less fit than all other strings. A deceptive one is as deep "
         "and slopes back, as Jump's gap does.",
         f"The algorithms are {'; '.join(map(str, (POWER_LAW, *RIVALS.values())))}. The (μ,λ) EA "
@@ -37,4 +37,4 @@ def section(lab: Lab) -> Section:
 
 
 def _kind(valley: Valley) -> str:
-    return f"{valley.depth}, {'last' if valley.place + valley.width == valley.n else 'midway'}"
+    return f"{valley.depth}, {'last' if valley.place + valley.width == valley.n else 'early'}"

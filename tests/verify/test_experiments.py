@@ -9,7 +9,7 @@ import sim
 from reports import save
 from reports.sections import funnel as funnel_section
 from reports.sections import nk as nk_section
-from theory import NK, Funnel
+from theory import NK, Bound, Enclosure, Funnel, Side
 from verify import Lab, Status, check, funnel, nk
 from verify.claims import nk as nk_claims
 from verify.claims.funnel import published_medians_match
@@ -24,7 +24,7 @@ PUBLISHED = {
 }
 
 
-def made_up(monkeypatch, outcome, slowdown=1):
+def made_up(monkeypatch, outcome, slowdown=1, upper=1e9):
     """Let ``outcome(algorithm)`` give the runtime and the best fitness of all Funnel runs."""
 
     def collect(pairs, runs, seed, budget, *_):
@@ -38,7 +38,12 @@ def made_up(monkeypatch, outcome, slowdown=1):
             one.runtime[:], one.solved[:] = runtime + np.arange(runs), np.isfinite(runtime)
         return found
 
+    def wide_enclosure(ea, problem):
+        lower = Bound(ea, problem, "made up", 1e5, side=Side.LOWER)
+        return Enclosure(ea, problem, lower, Bound(ea, problem, "made up", upper))
+
     monkeypatch.setattr(funnel, "collect", collect)
+    monkeypatch.setattr(funnel, "runtime_enclosure", wide_enclosure)
 
 
 def as_reported(name):
@@ -60,8 +65,15 @@ def as_reported(name):
 def test_each_funnel_claim_can_fail(monkeypatch, name, outcome, refuted):
     made_up(monkeypatch, lambda x: outcome if name in x else as_reported(x))
     verdicts = check("funnel")
+    del verdicts["funnel.enclosures_hold_in_figure_3"]
     failed = {key: x.status for key, x in verdicts.items() if x.status is not Status.CONSISTENT}
     assert failed == {f"funnel.{claim}": Status.REFUTED for claim in refuted}
+
+
+@pytest.mark.parametrize(("upper", "status"), [(1e9, Status.CONSISTENT), (1e6, Status.REFUTED)])
+def test_a_bound_below_figure_3s_runs_is_refuted(monkeypatch, upper, status):
+    made_up(monkeypatch, as_reported, upper=upper)
+    assert claims("funnel")["funnel.enclosures_hold_in_figure_3"](Lab()).status is status
 
 
 @pytest.mark.parametrize("slowdown", [0.85, 1.15])

@@ -7,7 +7,7 @@ import numpy as np
 from theory import Funnel
 from theory.model.problems.problem import all_strings
 from verify.capped import median
-from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
 from verify.funnel import NEARLY_ALL, fates, published_medians, race, trapped
 from verify.orderings import judge_orderings
 from verify.statistics import ALPHA, share
@@ -88,3 +88,9 @@ def _judge_shares(counts: Sequence[tuple[int, int]], scale: str) -> Outcome:
         f"{hits} of {runs} runs",
         f"{scale} The claim is that {NEARLY_ALL:.0%} of each configuration's runs do.",
     )
+
+
+@claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION, is_scaled_down=True)
+def enclosures_hold_in_figure_3(lab: Lab) -> Outcome:
+    """The certified bounds hold for Figure 3's runs on Funnel (our reconstruction)."""
+    return summary_of(race(lab).verdicts)

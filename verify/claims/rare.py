@@ -228,12 +228,12 @@ class FilledMap:
 
 @cache
 def filled_maps(lab: Lab) -> list[FilledMap]:
-    """Both panels of Figure 2, on a part of its grid."""
+    """Both panels of Figure 2, on a part of its grid: in a lab that is not full, the least λ."""
     return [_filled(lab, runs) for runs in heat_maps(lab)]
 
 
 def _filled(lab: Lab, runs: HeatMap) -> FilledMap:
-    rows, columns = slice(None, None, 2), slice(3, None, 4) if lab.full else slice(None, None, 4)
+    rows, columns = slice(None, None, 2), slice(3, None, 4) if lab.full else slice(1)
     chis, lams = runs.chis[rows], runs.lams[columns]
     mean, verdicts = runs.runtime[rows, columns].mean(axis=-1), {}
     is_estimated = np.isinf(mean)

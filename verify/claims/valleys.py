@@ -61,7 +61,7 @@ def contests(lab: Lab) -> dict[str, dict[Valley, Comparison]]:
     if lab.full:
         n, widths, depths = 60, [2, 3, 4, 6, 8, 10, 12], ["shallow", "deep", "deceptive"]
     valleys = [
-        Valley(n, n - width if is_last else 3 * n // 4 - 2, width, depth)
+        Valley(n, n - width - (0 if is_last else n // 10), width, depth)
         for depth, is_last, width in product(depths, (False, True), widths)
     ]
     found: dict[str, dict[Valley, Comparison]] = {name: {} for name in RIVALS}
