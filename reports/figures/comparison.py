@@ -31,7 +31,7 @@ def tally(rival: str, comparisons: Collection[Comparison]) -> str:
     for sign in (1, -1):
         factors = [x.factor for x in comparisons if x.factor and advantage(x) == sign]
         most = digits(max(factors, default=0), 2, "down")
-        parts.append(f"{len(factors)} (by up to {most} times)" if factors else "none")
+        parts.append(f"{len(factors)} (by a factor of up to {most})" if factors else "none")
     return f"Against the {rival}, it is proved faster in {parts[0]} and slower in {parts[1]}."
 
 

@@ -16,10 +16,10 @@ def section(lab: Lab) -> Section:
     paragraphs = [
         "Dang et al. 2022 ask on which landscapes power-law selection beats other selections. "
         "Here each landscape is OneMax with one valley. Its width is the distance from the local "
-        "optimum to the next fitter strings. It ends early, n/10 ones before the optimum, or "
-        "last, at the optimum. A shallow valley is a cliff, which rises again to just below the local optimum. "
-        "A deep one rises too, but is less fit than all other strings. A deceptive one is as deep "
-        "and slopes back, as Jump's gap does.",
+        "optimum to the next fitter strings. It ends early, n/10 ones before the optimum, or last, "
+        "at the optimum. A shallow valley is a cliff, which rises again to just below the local "
+        "optimum. A deep one rises too, but is less fit than all other strings. A deceptive one is "
+        "as deep and slopes back, as Jump's gap does.",
         f"The algorithms are {'; '.join(map(str, (POWER_LAW, *RIVALS.values())))}. The (μ,λ) EA "
         f"is the truncation. Each population mutates at {OF_THRESHOLD:.0%} of its error threshold, "
         "which the power law has highest. So the map compares selections together with the "

@@ -29,7 +29,9 @@ def made_up(monkeypatch, outcome, slowdown=1, upper=1e9):
 
     def collect(pairs, runs, seed, budget, *_):
         kinds = (float, bool, np.int64, float)
-        found = [sim.Runs(*x, seed, budget, *(np.empty(runs, k) for k in kinds)) for x in pairs]
+        found = [
+            sim.Runs(*x, seed, budget, *(np.full(runs, budget, k) for k in kinds)) for x in pairs
+        ]
         for one in found:
             if one.problem.name == "funnel":
                 runtime, one.best_fitness[:] = outcome(str(one.algorithm))

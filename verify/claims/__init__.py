@@ -62,5 +62,5 @@ def summary_of(verdicts: Sequence[BoundVerdict]) -> Outcome:
     spans = [f"upper/mean {digits(min(above), 3)} to {digits(max(above), 3)}"] if above else []
     spans += [f"mean/lower ≤ {digits(max(below), 3, 'up')}"] if below else []
     odd = [f"{x.statement}. {x.detail}" for x in verdicts if x.status is not Status.CONSISTENT]
-    detail = " ".join([f"{len(verdicts)} settings.", *odd])
+    detail = " ".join([f"{len(verdicts)} settings, whose means carry sampling error.", *odd])
     return Outcome(worst_of(x.status for x in verdicts), ", ".join(spans), detail)
