@@ -68,7 +68,7 @@ def test_nk_by_name():
     [
         (Cliff(7, 3), lambda x: sum(x) if sum(x) <= 4 else sum(x) - 2.5),
         (Plateau(7, 3), lambda x: 4 if 4 < sum(x) < 7 else sum(x)),
-        (Hurdle(7, 3), lambda x: -math.ceil(x.count(0) / 3) - x.count(0) % 3 / 3),
+        (Hurdle(7, 3), lambda x: (-3 * math.ceil(x.count(0) / 3) - x.count(0) % 3) / 3),
         (OffsetJump(7, 3, 2), lambda x: 5 - sum(x) if 2 < sum(x) < 5 else 3 + sum(x)),
         (Trap(7), lambda x: sum(x) + 8 * (not any(x))),
         (TwoMax(7), lambda x: max(x.count(0), x.count(1))),

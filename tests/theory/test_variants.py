@@ -1,7 +1,10 @@
 """Noise, targets and proportionate selection in the model, against their definitions."""
 
+import itertools
 import json
+import math
 from collections import Counter
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -17,6 +20,7 @@ from theory import (
     Jump,
     LeadingOnes,
     MuPlusLambda,
+    Needle,
     Noisy,
     Objective,
     OffsetJump,
@@ -27,6 +31,7 @@ from theory import (
     PriorNoise,
     Proportionate,
     Tournament,
+    Unitation,
     error_threshold,
     runtime_bounds,
 )
@@ -47,6 +52,30 @@ def test_a_target_ends_a_run_at_just_the_strings_that_reach_it(problem):
         assert cut.plain is problem
         assert len(cut.uniform_start()) == len(cut.levels()) + 1
         assert float(cut.uniform_start()[-1]) <= np.mean(values >= target) * (1 + 1e-12)
+
+
+def test_a_fraction_as_a_target_names_its_class():
+    for r, zeros in itertools.product(range(2, 13), range(13)):
+        target = -math.ceil(zeros / r) - Fraction(zeros % r, r)
+        values = [-math.ceil(z / r) - Fraction(z % r, r) for z in range(13)]
+        expected = sum(math.comb(12, z) for z, value in enumerate(values) if value >= target)
+        assert Hurdle(12, r).until(target).optima == expected
+
+
+@pytest.mark.parametrize(
+    ("problem", "target"),
+    [
+        (Needle(30), "1e-400"),
+        (LeadingOnes(10), "7.00000000000000000001"),
+        (Cliff(6), "3.50000000000000000001"),
+        (Unitation([0, 2.0**53, 2.0**54]), 2**53 + 1),
+        (BinVal(60), Fraction(2**56 + 1, 2)),
+    ],
+    ids=str,
+)
+def test_a_target_is_never_rounded_onto_a_lesser_value(problem, target):
+    with pytest.raises(ValueError, match="no more digits than a float"):
+        problem.until(target)
 
 
 def test_a_target_keeps_noise_and_costs_and_stays_below_the_optimum():

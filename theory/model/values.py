@@ -44,7 +44,8 @@ def as_fitness(name: str, value: Any) -> Any:
         return None
     number = rational(name, value)
     if abs(number) >= WHOLE_IN_A_FLOAT:
-        return int(value if isinstance(value, float) else number)
+        whole = int(value if isinstance(value, float) else number)
+        return whole if number.q == 1 else Fraction(number.p, number.q)
     if isinstance(value, np.floating) or getattr(value, "is_Rational", None) is False:
         return float(value)
     return float(number) if exact(float(number)) == number else Fraction(number.p, number.q)

@@ -11,7 +11,7 @@ from theory.model.mutations import Bitwise, Mutation
 from theory.model.problems.levels import GIVEN_RATES, HasLevels, Levels, NoLevels
 from theory.model.values import Population as Population
 from theory.model.values import as_fitness, turned, value_text
-from theory.support.arguments import Parameterised, plain, rational
+from theory.support.arguments import Parameterised, exact, plain
 
 _DEFINITION = ("fitness", "optimum")
 #: What a problem may offer, and what each offer rests on. A subclass that overrides one of the
@@ -115,7 +115,7 @@ class Problem(HasLevels, Parameterised):
                 f"target must be at {'least' if self.minimise else 'most'} {best}, "
                 f"where the runs on {self} end, not {plain(target)}"
             )
-        return self if goal == self.optimum else self._until(rational("target", target))
+        return self if goal == self.optimum else self._until(exact(turned(goal, self.minimise)))
 
     def _until(self, target: Any) -> "Problem":
         from theory.model.problems.variants import OnesUntil, Until

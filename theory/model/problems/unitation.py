@@ -280,7 +280,8 @@ class Hurdle(_WithGap):
     @property
     def values(self) -> NDArray[Any]:
         zeros = np.arange(self.n, -1, -1)
-        return -zeros // self.r - zeros % self.r / self.r
+        # One rounding, so that a value is the float nearest to a target that names it.
+        return (-zeros // self.r * self.r - zeros % self.r) / self.r
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from theory.model.problems.levels import Levels
 from theory.model.problems.problem import Population, Problem
 from theory.model.problems.unitation import FunctionOfOnes
 from theory.model.values import as_fitness, turned
-from theory.support.arguments import plain, set_fields
+from theory.support.arguments import MAX_N, exact, plain, set_fields
 
 
 class _Variant(Problem):
@@ -124,7 +125,15 @@ class Until(_Variant):
     def __post_init__(self) -> None:
         super().__post_init__()
         goal = turned(as_fitness("target", self.target), self.minimise)
-        set_fields(self, _goal=goal if isinstance(goal, int) else float(goal))
+        values = self.problem.by_ones
+        is_exact = isinstance(goal, int) and (values is None or values.dtype.kind != "f")
+        if values is not None and values.dtype == object:  # a user's Fractions
+            goal, is_exact = Fraction(str(exact(goal))), True
+        if not (is_exact or _is_named_by_its_float(goal)):
+            raise ValueError(
+                f"target must have no more digits than a float, not {plain(self.target):.60}"
+            )
+        set_fields(self, _goal=goal if is_exact else float(goal))
 
     @property
     def free_riders(self) -> bool:  # type: ignore[override]
@@ -177,3 +186,9 @@ class OnesUntil(FunctionOfOnes, Until):
     @property
     def values(self) -> NDArray[Any]:
         return np.minimum(np.asarray(self.problem.by_ones), self._goal)
+
+
+def _is_named_by_its_float(goal: Any) -> bool:
+    """Whether a value that is the nearest float can only mean the goal, as with 0.3 or 11/6."""
+    is_small_fraction = abs(goal) <= MAX_N and exact(goal).q <= MAX_N
+    return is_small_fraction or (abs(goal) < 1e308 and exact(goal) == exact(float(goal)))
