@@ -151,6 +151,18 @@ def test_a_function_whose_every_string_is_optimal_has_a_certificate(ea):
     assert check_certificate(through_json(runtime_enclosure(ea, theory.Unitation([1, 1, 1]))))
 
 
+@pytest.mark.parametrize(
+    ("side", "beyond"), [("upper", "1022.99999999999999"), ("lower", "1023.00000000000001")]
+)
+def test_a_claim_counts_with_all_its_digits(side, beyond):
+    saved = through_json(
+        runtime_bound(theory.OnePlusOne(theory.Bitwise(5)), LeadingOnes(10), side=side)
+    )
+    assert saved["bound"] == 1023
+    assert check_certificate(saved)
+    assert not check_certificate(saved | {"bound": beyond})
+
+
 def test_a_certificate_keeps_its_target():
     saved = through_json(runtime_enclosure(EA(PowerLaw(0.5), 20), OneMax(20), target=17))
     assert check_certificate(saved).proved.problem == OneMax(20).until(17)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 from flint import arb
@@ -122,6 +123,8 @@ def check_certificate(saved: Mapping[str, Any]) -> Check:
     ea = from_spec("algorithm", {"algorithm": "ea", **saved})
     known = "evobound_certificate", "algorithm", *parameters(type(ea)), "problem", "lower"
     _refuse_others(saved, (*known, *CLAIM_KEYS))
+    if "seed" in _table(saved, "problem") and "instance" in saved["problem"]:
+        raise ValueError("the certificate's problem must not have both a seed and an instance")
     problem = problem_named(**{"name": "", **_table(saved, "problem")})
     if "lower" not in saved:
         return _check(ea, problem, saved, saved.get("side", Side.UPPER), version)
@@ -148,7 +151,11 @@ def _check(
         proved = recheck(ea, problem, method.name, chosen | {"bound": claimed}, method.side)
     except KeyError as error:
         raise ValueError(f"the certificate must have an entry {error}") from None
-    return Check(proved.applies and method.side.implies(proved.value, claimed), claimed, proved)
+    if not proved.applies:
+        return Check(False, claimed, proved)
+    # A bound is a short decimal, and the claim counts with all its digits.
+    decimals = (Decimal(str(number)) for number in (proved.value, claim["bound"]))
+    return Check(method.side.implies(*decimals), claimed, proved)
 
 
 def _refuse_others(table: Mapping[str, Any], known: Collection[str]) -> None:
