@@ -95,7 +95,7 @@ def test_both_sides_check_and_neither_may_be_tightened(ea, problem):
 def test_a_lower_bound_alone_checks_even_if_infinite():
     for ea, problem in (
         (theory.OnePlusOne(Flips(2)), OneMax(6)),
-        (EA(PowerLaw(0.5), 20), theory.Funnel(20)),
+        (EA(PowerLaw(0.5), 20), theory.Noisy(LeadingOnes(9), theory.OneBitNoise(0.2))),
     ):
         saved = through_json(runtime_enclosure(ea, problem))
         assert (saved["side"], check_certificate(saved).valid) == ("lower", True)

@@ -51,7 +51,7 @@ class Recursion:
         weights[near] = 0
         self.far_weights, self.shape = weights, (len(weights), 2, bins + 3)
         #: The atoms, binomial laws and sets that the last generation handled.
-        self.handled = 0, 0, 0
+        self.handled: tuple[int, ...] = 0, 0, 0
 
     def first(self) -> Generation:
         """A uniform first population."""

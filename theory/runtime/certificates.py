@@ -121,7 +121,8 @@ def check_certificate(saved: Mapping[str, Any]) -> Check:
             "a newer evobound may read it"
         )
     ea = from_spec("algorithm", {"algorithm": "ea", **saved})
-    known = "evobound_certificate", "algorithm", *parameters(type(ea)), "problem", "lower"
+    kind: type = type(ea)
+    known = "evobound_certificate", "algorithm", *parameters(kind), "problem", "lower"
     _refuse_others(saved, (*known, *CLAIM_KEYS))
     if "seed" in _table(saved, "problem") and "instance" in saved["problem"]:
         raise ValueError("the certificate's problem must not have both a seed and an instance")

@@ -41,7 +41,7 @@ class ProgressBounds(Result):
 
     def runtime(self, target: Any) -> Range:
         """The range of the expected runtime until a fitness of ``target`` or more."""
-        least = self.problem.until(target).optimum
+        least: Any = self.problem.until(target).optimum
         return self.runtimes[np.searchsorted(self.targets, least)]
 
     def best_fitness(self, budget: Any) -> Range:

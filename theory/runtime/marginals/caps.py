@@ -36,8 +36,8 @@ def view_by_ones(setting: Setting, tuning: Tuning, hazard: float) -> tuple[Witne
         return setting.lam * chances[-1]
 
     cost, alone = rough_hazard(ceilings), checker.with_chords(setting, ceilings, gap, [1])
-    ends = (tuning.cap_risk * min(x, hazard) for x in (rough_hazard(alone), cost))
-    for risk in np.geomspace(*ends, 6):
+    least, most = (tuning.cap_risk * min(x, hazard) for x in (rough_hazard(alone), cost))
+    for risk in np.geomspace(least, most, 6):
         if caps := _caps(setting, ceilings, gap, max(risk / gap, SMALLEST), horizon, tuning):
             capped = checker.capped(setting, ceilings, gap, caps)
             if capped.risk < 0.5 and (total := capped.risk + rough_hazard(capped)) < cost:
