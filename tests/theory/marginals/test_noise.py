@@ -234,3 +234,12 @@ def test_the_checker_is_told_each_lead_and_the_greatest_share_on_the_wheel():
             beta = unranked.setting_of(ask(EA(Proportionate(2), 10), seen)).beta
             most = Proportionate(2).shares([3, 7], [best, 2])[0]
             assert float(beta(arb(3) / 10)) == pytest.approx(most, rel=1e-12)
+
+
+def test_a_users_levels_are_not_taken_for_the_values():
+    class Coarse(OneMax):
+        def levels(self, chi=1):
+            return theory.Levels([1e-9], [1])
+
+    bound = runtime_bound(EA(Tournament(2), 9), Noisy(Coarse(4), GaussianNoise(1)), "marginals")
+    assert "not your own levels" in bound.reason

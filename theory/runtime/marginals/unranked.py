@@ -55,6 +55,8 @@ def upper_obstacle(question: Question) -> str:
             "Under noise, an upper bound needs a built-in ranking, and tournaments of at most "
             f"{MOST_ENTRANTS} and at most λ."
         )
+    if problem.assumptions:
+        return "Under noise, an upper bound needs a level for each value, so not your own levels."
     if _level_values(problem) is None:
         return (
             "Under noise, an upper bound needs a function of the number of ones with one-bit, "
