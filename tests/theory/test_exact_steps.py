@@ -104,6 +104,17 @@ def test_the_mutation_matrix(tiny):
         assert_holds(moves.mutation_matrix(balls(law)), by_ones(law))
 
 
+def test_the_kernels_lose_no_term():
+    # Each of 100 terms is too small to change a plain sum.
+    splits, masks = normal(np.ones((201, 201))), normal(np.r_[1, np.full(200, 0.9 * U)])
+    sums = Wide.zeros(201, 201)
+    kernels.sum_over_losses(splits.arrays, masks.arrays, sums.arrays)
+    assert abs(sums[100, 100].floats() - 1 - 90 * U) <= 4 * U
+    # The start's second entry gets a mantissa of exactly 1.
+    chain = as_chain([[0, 1, 1], [0, 0, 1], [2, 3, 3]])
+    assert mean_times(wide(chain)).until[-1].contains(arb(3) / 4)
+
+
 def literal_chain(parents, ones, levels, noise=None):
     """By listing every brood, in order. A stable sort then breaks its ties uniformly."""
     mu, size = len(parents.weights), len(ones)
