@@ -8,14 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from sim.engines.bits import Bits
+from sim.engines import bits, histogram, rows, skipping, stepwise
 from sim.engines.draws import Array, stream
 from sim.engines.flips import flipper_for
-from sim.engines.histogram import Histogram, misreading
-from sim.engines.rows import Rows
 from sim.engines.scores import scorer_for
-from sim.engines.skipping import Skipping
-from sim.engines.stepwise import Stepwise
 from sim.external import counted_apart
 from sim.limits import engine_name, has_compiled_loop
 from sim.results import IMPROVEMENT, Run
@@ -54,7 +50,7 @@ class Setup:
         """An engine that can give the ``children`` of given parents."""
         on_histograms = self.name == "histogram" and isinstance(self.algorithm, EA)
         can = on_histograms or not self.engine.compiled
-        return self.engine if can else Stepwise(self.algorithm, self.problem)
+        return self.engine if can else stepwise.Stepwise(self.algorithm, self.problem)
 
     def play(self, seed: int, index: int, budget: int, start: Population | None) -> Run:
         """One whole run, with its improvements as an array."""
@@ -75,18 +71,18 @@ class Setup:
         engine, spent, has_ended = self.engine, self.algorithm.first_cost, False
         log: Array = np.empty((LOG_ROWS, 2), np.int64 if engine.compiled else object)
         log[0, 0], log[0, 1], log[1, 0], log[1, 1] = 1, first, spent, best
-        rows, rules = 2 if best > first else 1, (engine.cost, budget, engine.target)
+        logged, rules = 2 if best > first else 1, (engine.cost, budget, engine.target)
         while not has_ended:
             stop_if_abandoned()
             started, stride = time.perf_counter(), self.stride
-            spent, rows, has_ended = engine.loop(state, *rules, spent, stride, log, rows)
-            if rows == len(log):
+            spent, logged, has_ended = engine.loop(state, *rules, spent, stride, log, logged)
+            if logged == len(log):
                 log = np.concatenate([log, log])
             elif time.perf_counter() - started > STRIDE_SECONDS:
                 self.stride = max(stride // 2, 1)
             elif not has_ended:
                 self.stride = min(2 * stride, MAX_STRIDE)
-        return spent, log[:rows]
+        return spent, log[:logged]
 
 
 def setup_for(algorithm: Algorithm, problem: Problem, engine: str | None) -> Setup:
@@ -100,11 +96,12 @@ _kept_setup = lru_cache(maxsize=4)(Setup)
 
 
 def _engine_kind(algorithm: Any, problem: Problem, name: str) -> Any:
+    is_ea = isinstance(algorithm, EA)
     if not has_compiled_loop(algorithm, problem):
-        return Stepwise
+        return stepwise.Stepwise
     if name == "histogram":
-        return Histogram if isinstance(algorithm, EA) or misreading(problem) else Skipping
-    if isinstance(algorithm, EA) and not algorithm.crossover:
+        return histogram.Histogram if is_ea or histogram.misreading(problem) else skipping.Skipping
+    if is_ea and not algorithm.crossover:
         is_long = scorer_for(problem).prefers_flips(flipper_for(algorithm.mutation, problem.n))
-        return Rows if is_long else Bits
-    return Bits if isinstance(algorithm, EA | UMDA) else Rows
+        return rows.Rows if is_long else bits.Bits
+    return bits.Bits if isinstance(algorithm, EA | UMDA) else rows.Rows

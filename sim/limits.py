@@ -39,14 +39,9 @@ def has_compiled_loop(algorithm: Algorithm, problem: Problem) -> bool:
     """Whether a run calls no Python function of the user's or of the problem."""
     if isinstance(algorithm, Sampler) or not has_scorer(problem):
         return False
-    if problem.noise is None:
-        return True
     # Gaussian noise may make any value negative, which proportionate selection has to refuse.
-    return problem.noise.has_law and not (problem.noise.sigma and _is_proportionate(algorithm))
-
-
-def _is_proportionate(algorithm: Any) -> bool:
-    return isinstance(algorithm, EA) and isinstance(algorithm.selection, Proportionate)
+    noise, is_ranked = problem.noise, not isinstance(algorithm, EA) or algorithm.selection.has_beta
+    return noise is None or (noise.has_law and (is_ranked or not noise.sigma))
 
 
 def engine_name(algorithm: Any, problem: Problem, wanted: str | None) -> str:
@@ -54,8 +49,9 @@ def engine_name(algorithm: Any, problem: Problem, wanted: str | None) -> str:
     require_setting(algorithm, problem)
     if not isinstance(algorithm, EA | UMDA | MuPlusLambda | OneCommaLambda | Sampler):
         raise ValueError(f"no engine knows the step of {algorithm!r:.80}; give it as a Sampler")
-    if _is_proportionate(algorithm) and problem.plain.by_ones is not None:
-        algorithm.selection.require_fitness(problem.plain.by_ones)
+    selection = getattr(algorithm, "selection", None)
+    if isinstance(selection, Proportionate) and problem.plain.by_ones is not None:
+        selection.require_fitness(problem.plain.by_ones)
     name = wanted if wanted is None else choose("engine", wanted, ENGINES)
     refusals = [_histogram_refusal(algorithm, problem), _bits_refusal(algorithm, problem)]
     if name is None:
@@ -101,8 +97,6 @@ def checked_budget(budget: Any, algorithm: Algorithm) -> int:
     first_cost = algorithm.first_cost
     if budget is None:
         return default_budget(max(first_cost, algorithm.lam))
-    if type(budget) is int and first_cost <= budget <= MAX_BUDGET:
-        return budget  # spares a short run the exact arithmetic
     try:
         return integer("budget", budget, least=first_cost, most=MAX_BUDGET)
     except ValueError as error:

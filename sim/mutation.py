@@ -7,6 +7,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
+from numba import uint64
 from numpy.typing import NDArray
 from scipy.special import gammaln, logsumexp
 
@@ -20,15 +21,14 @@ LOG_NEGLIGIBLE = math.log(1e-30)  # a budget of 1e18 would meet such a mutation 
 LOG_ROUNDING = -40.0  # a term this far below a sum does not change it
 
 
-@np.errstate(under="ignore")
 def flip_law(mutation: Mutation, n: int) -> Floats:
     """The chances that 0, 1, …, n bits flip.
 
     >>> flip_law(Bitwise(chi=1), n=2).round(12)
     array([0.25, 0.5 , 0.25])
     """
-    most = most_flips(mutation, n, LOG_TINY)
-    return np.pad(np.exp(log_flip_law(mutation, n, most)), (0, n - most))
+    law = kept_law(mutation, n, LOG_TINY)
+    return np.pad(law, (0, n + 1 - len(law)))
 
 
 @np.errstate(under="ignore")
@@ -108,46 +108,61 @@ def log_uniform_law(n: int) -> Floats:
     return log_binomial_law(np.array([n]), 1 / 2, n)[0]
 
 
-@np.errstate(under="ignore")
-def band(mutation: Mutation, n: int, flips: int) -> Floats:
-    """P(a string with i ones gets a child with i + d) at [i, flips + d], for |d| ≤ flips."""
-    if not isinstance(mutation, Bitwise):
-        return np.exp(_log_band(mutation, n, flips))
-    # The ones that are lost and those that are gained are independent, which is far quicker.
-    law = log_binomial_law(np.arange(n + 1), float(mutation.chi / n), flips)
-    np.exp(law, out=law)
-    rows = np.empty((n + 1, 2 * flips + 1))
-    for ones in range(n + 1):
-        rows[ones] = np.convolve(law[ones, ::-1], law[n - ones])
+def kept_law(mutation: Mutation, n: int, log_negligible: float = LOG_NEGLIGIBLE) -> Floats:
+    """The chances of 0, 1, … flips, as far as they are not negligible."""
+    with np.errstate(under="ignore"):
+        return np.exp(log_flip_law(mutation, n, most_flips(mutation, n, log_negligible)))
+
+
+def band(mutation: Mutation, n: int) -> Floats:
+    """P(a string with i ones gets a child with i + d) at [i, f + d], for the f flips that count."""
+    law = kept_law(mutation, n)
+    rows, scratch = np.empty((n + 1, 2 * len(law) - 1)), np.empty((2, len(law) + 1))
+    for ones, row in enumerate(rows):
+        child_law(law, n, ones, ones + 1 - len(law), row, scratch)
     return rows
 
 
 def transitions(mutation: Mutation, n: int) -> Floats:
     """P(a string with i ones gets a child with j) at [i, j]."""
-    return _square(band(mutation, n, most_flips(mutation, n, LOG_TINY)), outside=0)
+    law = kept_law(mutation, n, LOG_TINY)
+    rows, scratch = np.empty((n + 1, n + 1)), np.empty((2, n + 2))
+    for ones, row in enumerate(rows):
+        child_law(law, n, ones, 0, row, scratch)
+    return rows
+
+
+@kernel
+def child_law(law: Floats, n: int, ones: int, low: int, chances: Floats, scratch: Floats) -> None:
+    """P(a child has ``low`` + i ones) at i, by drawing the bits that flip one after another.
+
+    ``law`` is that of the number of flips, and ``scratch`` has two rows that are longer than it.
+    ``now`` has the chances of hitting the rarer kind of bit 0, 1, … times in the flips so far.
+    """
+    rare, sign = (ones, -1) if 2 * ones < n else (n - ones, 1)
+    for i in range(len(chances)):
+        chances[i] = 0
+    now, then, scratch[0, 0] = scratch[0], scratch[1], 1
+    for flips in range(len(law)):
+        most, left = flips if flips < rare else rare, 1 / (n - flips)
+        least = flips - (n - rare) if flips > n - rare else 0
+        for hits in range(least, most + 1):
+            child = uint64(ones - low + sign * (2 * hits - flips))
+            chances[child] += law[flips] * now[uint64(hits)]
+        then[least], now[most + 1] = now[least] * (n - rare - flips + least) * left, 0
+        for hits in range(least + 1, most + 2):
+            missed, hit = n - rare - flips + hits, rare - hits + 1
+            then[uint64(hits)] = (now[uint64(hits)] * missed + now[uint64(hits - 1)] * hit) * left
+        now, then = then, now
 
 
 def log_transitions(mutation: Mutation, n: int) -> Floats:
     """The logarithms of `transitions`, also of those that no float can hold."""
-    return _square(_log_band(mutation, n, most_flips(mutation, n, -math.inf)), outside=-np.inf)
-
-
-def _square(rows: Floats, outside: float) -> Floats:
-    n, flips = len(rows) - 1, rows.shape[1] // 2
-    matrix = np.full((n + 1, n + 1), float(outside))
-    for ones in range(n + 1):
-        low, high = max(0, ones - flips), min(n, ones + flips)
-        matrix[ones, low : high + 1] = rows[ones, flips + low - ones : flips + high - ones + 1]
-    return matrix
-
-
-def _log_band(mutation: Mutation, n: int, flips: int) -> Floats:
-    # ln C(i, a) at [i, a]
+    flips = most_flips(mutation, n, -math.inf)
     choices = log_binomial_law(np.arange(n + 1), 1 / 2, flips)
-    choices -= choices[:, :1].copy()
-    rows = np.empty((n + 1, 2 * flips + 1))
-    _sum_over_flips(choices, log_flip_law(mutation, n, flips) - choices[n], rows[: n // 2 + 1])
-    rows[n // 2 + 1 :] = rows[(n - 1) // 2 :: -1, ::-1]  # ones and zeros may swap their roles
+    choices -= choices[:, :1].copy()  # ln C(i, a) at [i, a]
+    rows = np.empty((n + 1, n + 1))
+    _sum_over_flips(choices, log_flip_law(mutation, n, flips) - choices[n], rows)
     return rows
 
 
@@ -158,17 +173,16 @@ def _sum_over_flips(choices: Floats, by_flips: Floats, rows: Floats) -> None:
     ``by_flips`` is the chance of one particular set of 0, 1, … bits.
     """
     n, flips = len(choices) - 1, len(by_flips) - 1
-    for ones in range(len(rows)):
+    for ones in range(n // 2 + 1):
         losing, gaining = choices[ones], choices[n - ones]
-        for change in range(-flips, flips + 1):
-            losses = range(max(0, -change), min(ones, n - ones - change, (flips - change) // 2) + 1)
+        for gain in range(-ones, n - ones + 1):
+            losses = range(max(0, -gain), min(ones, n - ones - gain, (flips - gain) // 2) + 1)
             peak, total = -np.inf, 0.0
             for lost in losses:
-                peak = max(
-                    peak, losing[lost] + gaining[lost + change] + by_flips[2 * lost + change]
-                )
+                peak = max(peak, losing[lost] + gaining[lost + gain] + by_flips[2 * lost + gain])
             for lost in losses:
-                term = losing[lost] + gaining[lost + change] + by_flips[2 * lost + change]
+                term = losing[lost] + gaining[lost + gain] + by_flips[2 * lost + gain]
                 if term > peak + LOG_ROUNDING:
                     total += math.exp(term - peak)
-            rows[ones, flips + change] = peak + math.log(total)
+            # Ones and zeros may swap their roles.
+            rows[ones, ones + gain] = rows[n - ones, n - ones - gain] = peak + math.log(total)

@@ -81,9 +81,8 @@ class Runs(Result):
             return run.runtime, run.solved, run.evaluations, run.best_fitness
 
         table = np.fromiter(map(numbers, runs), "f8, ?, i8, f8")
-        runtime, solved, evaluations, best = (table[f"f{i}"].copy() for i in range(4))
-        arrays = runtime, solved, evaluations, best
-        return cls(algorithm, problem, seed, budget, *arrays, bytes(packed), traces)
+        arrays: Any = (table[f"f{i}"].copy() for i in range(4))
+        return cls(algorithm, problem, seed, budget, *(*arrays, bytes(packed), traces))
 
     @property
     def best_string(self) -> NDArray[np.int8]:
@@ -137,13 +136,10 @@ class Runs(Result):
             spread, goal = f"from {digits(worst)} to {digits(best)}", self.problem.optimum
             rows.append(("best fitness", f"median {digits(middle)}, {spread}"))
             if goal is not None and best < goal and digits(best) == digits(goal):
-                notes.append(
-                    f"The runs stall just short of {digits(goal, 15)}, at {digits(best, 15)}."
-                )
+                wanted, found = digits(goal, 15), digits(best, 15)
+                notes.append(f"The runs stall just short of {wanted}, at {found}.")
             if self.problem.minimise:
-                notes.append(
-                    "The problem is minimised, so a fitness is a cost with its sign turned."
-                )
+                notes.append("The problem is minimised: fitness is a cost with its sign turned.")
         return Table(f"{self.algorithm} on {self.problem}, seed {self.seed}", rows, notes=notes)
 
     def _mean_runtime(self) -> str:

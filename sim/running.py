@@ -68,9 +68,8 @@ def run(
     runs, seed = integer("runs", runs, least=1, most=MAX_RUNS), integer("seed", seed, least=0)
     workers = min(runs, integer("workers", workers, least=1, most=MAX_WORKERS))
     limit = checked_budget(budget, algorithm)
-    first = None
-    if start is not None:
-        first = checked_population("start", start, algorithm.first_cost, problem.n)
+    shape = algorithm.first_cost, problem.n
+    first = None if start is None else checked_population("start", start, *shape)
     require_repeatable(algorithm, problem.n)
     if workers > 1 and must_stay(algorithm, problem):
         workers = 1
@@ -107,10 +106,7 @@ def single_run(algorithm: Algorithm, problem: Any, seed: int, index: int, budget
     10.0
     """
     setup = setup_for(algorithm, as_problem(problem), None)
-    seed, index = (
-        value if type(value) is int and value >= 0 else integer(name, value, least=0)
-        for name, value in (("seed", seed), ("index", index))
-    )
+    seed, index = integer("seed", seed, least=0), integer("index", index, least=0)
     one = setup.play(seed, index, checked_budget(budget, algorithm), None)
     return replace(one, improvements=tuple(one.improvements.tolist()))
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sim.engines.lockstep import as_objective
-from sim.engines.sampling import Sampling, require_signature
+from sim.engines.sampling import Sampling
 from sim.limits import has_compiled_loop
 from sim.workers import pickled
 from theory.model.algorithms import Algorithm, Sampler
@@ -46,7 +46,7 @@ def require_repeatable(algorithm: Algorithm, n: int) -> None:
         return [strings.tobytes()]
 
     if isinstance(algorithm, Sampler):
-        require_signature(algorithm)
+        Sampling(algorithm, np.random.default_rng(0))  # which checks the step's arguments
         if _is_erratic(algorithm, take_steps):
             raise ValueError(
                 f"the step of {algorithm!r} gave different strings for the same arguments; it must "

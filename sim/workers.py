@@ -16,7 +16,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import islice
-from multiprocessing import connection
 from typing import Any, TypeAlias, TypeVar
 
 from theory.support.arguments import integer
@@ -241,7 +240,7 @@ def _set_up_worker(lifeline: Any, threads: int) -> None:
 
     def end_with_parent() -> None:
         try:
-            connection.wait([lifeline])
+            lifeline.poll(None)
         finally:
             os._exit(1)
 

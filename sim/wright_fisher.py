@@ -97,13 +97,8 @@ class TakeoverRuns(Result):
         return ~(self.took_over | self.lost)
 
     def table(self) -> Table:
-        rows = [
-            (name, len(times), float(times.mean()) if len(times) else None)
-            for name, times in (
-                ("takes over", self.takeover[self.took_over]),
-                ("is lost", self.loss[self.lost]),
-            )
-        ]
+        ends = {"takes over": self.takeover[self.took_over], "is lost": self.loss[self.lost]}
+        rows = [(end, len(t), float(t.mean()) if len(t) else None) for end, t in ends.items()]
         rows.append(("undecided", int(self.undecided.sum()), None))
         return Table("Wright–Fisher runs", rows, ("the allele", "runs", "mean generation"))
 
@@ -155,27 +150,26 @@ def takeover_runs(
     starting, piece = {piece.t: piece for piece in pieces}, pieces[0]
     stops = sorted({*starting, *recorded})
     shares, rows = np.empty((len(recorded), runs)), np.array(recorded)
-    for t, stop in pairwise([*stops, end := stops[-1] + generations]):
+    end = stops[-1] + generations
+
+    def report(done: int) -> None:
+        progress("generations", done, end)
+
+    for t, stop in pairwise([*stops, end]):
         if t in starting:
             piece = starting[t]
             counts = after_events(piece, counts)
             since = np.where(milestones(piece, counts), np.minimum(since, t), np.inf)
         shares[rows == t] = counts / piece.size
-        _advance(rng, piece, counts, since, range(t + 1, stop + 1), end, progress)
-    progress("generations", end, end)
+        _advance(rng, piece, counts, since, range(t + 1, stop + 1), report)
+    report(end)
     takeover, fixation, loss = since
     takeover[np.isinf(fixation)] = np.inf
     return TakeoverRuns(takeover, fixation, loss, recorded, shares)
 
 
 def _advance(
-    rng: np.random.Generator,
-    piece: Piece,
-    counts: Counts,
-    since: NDArray[np.float64],
-    generations: range,
-    end: int,
-    progress: Progress,
+    rng: Any, piece: Piece, counts: Counts, since: Matrix, generations: range, report: Any
 ) -> None:
     """Advance ``counts`` in place, and note in ``since`` when each milestone is first reached."""
     live = np.flatnonzero((counts > 0) & (counts < piece.size))
@@ -192,7 +186,7 @@ def _advance(
             counts[live[ended]] = now[ended]
             live, now = live[~ended], now[~ended]
         if t % 64 == 0:
-            progress("generations", t - 1, end)
+            report(t - 1)
     counts[live] = now
 
 

@@ -7,14 +7,13 @@ import numba
 import numpy as np
 from numba import int64, types, uint32, uint64
 
-from sim.engines import selection
 from sim.engines.compiling import address_of, caller, inner, kernel, lowest_bit, on_stack, scaled
 from sim.engines.draws import Array, binomial, random_word, shuffle, split, step
 from sim.engines.flips import Flipper, call_draw_masks, flipper_for
 from sim.engines.loop import Engine, compiled_loop
 from sim.engines.noise import Disturbance, disturbance_for, with_gaussian
 from sim.engines.scores import SCORE, Scale, call_score
-from sim.engines.selection import MEMBER, NO_RANKS, Selector, call_rank, call_select, new_ranks
+from sim.engines.selection import MEMBER, Selector, call_rank, call_select, selectors, tied_with
 from sim.engines.strings import first_generation, prefix, unpack_rows
 from theory.model.algorithms import EA, UMDA
 from theory.model.problems import Population, Problem
@@ -34,23 +33,20 @@ class Recipe(NamedTuple):
     mu: int = 0
 
 
-_RECIPE = Recipe(0, Flipper(1, 0.0, np.zeros(0, np.int64)), Selector(NO_RANKS))
+_RECIPE = numba.typeof(Recipe(0, Flipper(1), Selector()))
 #: ``(rng, recipe, parents, scores, children)`` makes the children.
-BREED = types.void(uint64[::1], numba.typeof(_RECIPE), uint64[::1], int64[::1], uint64[::1])
+BREED = types.void(uint64[::1], _RECIPE, uint64[::1], int64[::1], uint64[::1])
 call_breed = caller(BREED)
 
 
 def recipes(algorithm: Any, n: int, scale: Scale) -> Any:
     """A function that gives each run its `Recipe`, for any algorithm but a `Sampler`."""
-    lam, crossover = algorithm.lam, float(algorithm.crossover)
+    selector, crossover = selectors(algorithm, scale), float(algorithm.crossover)
     if isinstance(algorithm, UMDA):
-        address, flipper = address_of(_sample_frequencies, BREED), _RECIPE.flipper._replace(n=n)
-        return lambda: Recipe(address, flipper, Selector(new_ranks(lam)), mu=algorithm.mu)
+        address, flipper = address_of(_sample_frequencies, BREED), Flipper(n)
+        return lambda: Recipe(address, flipper, selector(), mu=algorithm.mu)
     address, flipper = address_of(_select_and_vary, BREED), flipper_for(algorithm.mutation, n, True)
-    selector = selection.selectors(
-        getattr(algorithm, "selection", None), algorithm.first_cost, scale
-    )
-    draws = 2 * lam if crossover else lam
+    draws = (2 if crossover else 1) * algorithm.lam
     return lambda: Recipe(address, flipper, selector(), np.empty(draws, np.uint32), crossover)
 
 
@@ -89,7 +85,7 @@ def _sample_frequencies(
     """The UMDA. Children are the commoner value of each bit, plus exceptions that soon are few."""
     n, mu, ranks, lam = recipe.flipper.n, recipe.mu, recipe.selector.ranks, len(scores)
     call_rank(ranks.rank, (scores, ranks))
-    first, end = selection.tied_with(ranks, uint64(mu - 1))
+    first, end = tied_with(ranks, uint64(mu - 1))
     shuffle(rng, ranks.order[first:end], mu - int64(first))
     margin = 1 / n if n > 1 else 1 / 2
     unlike_best = on_stack(64, uint32)

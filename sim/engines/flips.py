@@ -13,7 +13,7 @@ from numba import int64, types, uint32, uint64
 from sim.engines.compiling import address_of, caller, inlined, inner, kernel, on_stack, scaled
 from sim.engines.draws import GOLDEN, Array, random_bits, step
 from sim.engines.strings import bit, flip, prefix
-from sim.mutation import LOG_NEGLIGIBLE, log_flip_law, most_flips
+from sim.mutation import kept_law
 from theory.model.mutations import Bitwise, Mutation
 
 CERTAIN = 2**62
@@ -21,12 +21,7 @@ USUAL_FLIPS = 4
 LANES = 1024  # children in hand at a time
 
 
-def kept_law(mutation: Mutation, n: int) -> Array:
-    """The chances of 0, 1, … flips, as far as they are not negligible."""
-    return np.exp(log_flip_law(mutation, n, most_flips(mutation, n, LOG_NEGLIGIBLE)))
-
-
-def tails_of(weights: Array) -> Array:
+def _tails_of(weights: Array) -> Array:
     """From the weights of 0, 1, …, the chance of more than k at k, in units of 2^−62."""
     at_least = weights[::-1].cumsum()[::-1]
     return (np.pad(at_least[1:], (0, USUAL_FLIPS)) / at_least[0] * CERTAIN).astype(np.int64)
@@ -37,9 +32,9 @@ class Flipper(NamedTuple):
 
     n: int
     #: χ/n if the bits flip independently, and else 0.
-    rate: float
-    #: The `tails_of` the number of flips.
-    tails: Array
+    rate: float = 0.0
+    #: The `_tails_of` the number of flips.
+    tails: Array = np.zeros(0, np.int64)
     #: The address of the kernel that draws its masks, if it is used for that.
     masks: int = 0
 
@@ -50,16 +45,23 @@ class Flipper(NamedTuple):
 
 
 #: ``(rng, flipper, masks)`` fills ``masks`` with the flips of as many children as it holds.
-DRAW_MASKS = types.void(uint64[::1], numba.typeof(Flipper(1, 0.0, np.zeros(0, int))), uint64[::1])
+DRAW_MASKS = types.void(uint64[::1], numba.typeof(Flipper(1)), uint64[::1])
 call_draw_masks = caller(DRAW_MASKS)
 
 
 def flipper_for(mutation: Mutation, n: int, masks: bool = False) -> Flipper:
     """The mutation for lists of flips, and with ``masks`` also for `call_draw_masks`."""
     rate = float(mutation.chi / n) if isinstance(mutation, Bitwise) else 0.0
-    tails = tails_of(kept_law(mutation, n))
+    tails = _tails_of(kept_law(mutation, n))
     drawer = _independent_masks if rate else _counted_masks
     return Flipper(n, rate, tails, address_of(drawer, DRAW_MASKS) if masks else 0)
+
+
+def skip_idle(flipper: Flipper) -> tuple[Flipper, Array]:
+    """The mutation given that it flips a bit, and the tails of how many before it flip none."""
+    moving, flipping = flipper.tails[0] / CERTAIN, np.r_[0.0, -np.diff(flipper.tails)]
+    idle = (1 - moving) ** np.arange(4 + 44 / moving)  # down to 2^−62
+    return flipper._replace(tails=_tails_of(flipping)), _tails_of(idle)
 
 
 @inlined

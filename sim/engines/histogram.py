@@ -104,10 +104,8 @@ class Histogram(Engine):
     def __init__(self, algorithm: Any, problem: Problem) -> None:
         super().__init__(algorithm, problem, _next_generation)
         n, self.members, self.levels = self.n, algorithm.first_cost, self.scorer.constants
-        self.band, self.noise = (
-            flips and band(flips, n, most_flips(flips, n, LOG_NEGLIGIBLE))
-            for flips in (algorithm.mutation, misreading(problem))
-        )
+        self.band, noise = band(algorithm.mutation, n), misreading(problem)
+        self.noise = band(noise, n) if noise else None
         self.uniform = np.exp(log_uniform_law(n))
         self.rule = algorithm.has_one_parent, isinstance(algorithm, MuPlusLambda)
         self.selection: dict[str, Any] = {"table": np.array([0.0, 1.0])}  # the best take all

@@ -16,6 +16,7 @@ from theory.model.problems.nk import ENTRY_BITS, MAX_K, MULTIPLIERS, NK
 UNIT = 2.0 ** -(ENTRY_BITS + 1)
 LANES = 512  # members in hand at a time
 WINDOWS = 16  # windows in hand at a time
+SUM = f"llvm.vector.reduce.add.v{WINDOWS}i32"
 
 
 def nk_constants(problem: NK) -> Array:
@@ -27,16 +28,15 @@ def nk_constants(problem: NK) -> Array:
 @kernel
 def nk(strings: Array, constants: Array, scores: Array) -> None:
     """n plus twice the sum of `theory.NK.entries`, which is the fitness in units of `UNIT`."""
-    n, window, keys = constants[0], (1 << constants[1]) - 1, constants[2:]
-    members = len(scores)
+    n, window, keys, members = constants[0], (1 << constants[1]) - 1, constants[2:], len(scores)
     low, high, total = on_stack(LANES, uint32), on_stack(LANES, uint32), on_stack(LANES, uint32)
     for first in range(0, members, LANES):
         sums = scores[first : first + LANES]
         for i in range(len(sums)):
             sums[i] = n
         for start in range(0, n, 32):  # 32 windows lie within 63 bits
-            _cyclic_bits(strings, members, first, len(sums), n, start, low)
-            _cyclic_bits(strings, members, first, len(sums), n, start + 32, high)
+            _cyclic_bits(strings[first:], members, n, start, low[: len(sums)])
+            _cyclic_bits(strings[first:], members, n, start + 32, high[: len(sums)])
             for i in range(len(sums)):
                 high[i] <<= 1
                 total[i] = 0
@@ -107,19 +107,15 @@ def _change(typing: Any, old: Any, new: Any, window: Any, keys: Any) -> Any:
         key = code.load(code.bitcast(first_key, wide.as_pointer()), align=8)
 
         def in_all_lanes(word: Any) -> Any:
-            return code.shuffle_vector(
-                code.insert_element(wide(0), word, word.type(0)), wide(0), narrow(0)
-            )
+            in_first = code.insert_element(wide(0), word, word.type(0))
+            return code.shuffle_vector(in_first, wide(0), narrow(0))
 
         def entries(bits: Any) -> Any:
             shifted = code.lshr(in_all_lanes(bits), wide(list(range(WINDOWS))))
             return _hash(code, code.trunc(code.and_(shifted, in_all_lanes(window)), narrow), key)
 
-        total = cgutils.get_or_insert_function(
-            code.module,
-            ir.FunctionType(narrow.element, [narrow]),
-            f"llvm.vector.reduce.add.v{WINDOWS}i32",
-        )
+        kind = ir.FunctionType(narrow.element, [narrow])
+        total = cgutils.get_or_insert_function(code.module, kind, SUM)
         return code.call(total, [code.sub(entries(new), entries(old))])
 
     return int32(uint64, uint64, uint64, keys), emit
@@ -136,13 +132,11 @@ def _bits_from(row: Array, n: int, start: int) -> Any:
 
 
 @inner
-def _cyclic_bits(
-    strings: Array, members: int, first: int, count: int, n: int, start: int, out: Array
-) -> None:
-    """The 32 bits from ``start`` on of ``count`` members, each followed by its own beginning."""
-    words, heads = strings[start // 64 * members + first :], strings[first:]
-    for i in range(count):
+def _cyclic_bits(strings: Array, members: int, n: int, start: int, out: Array) -> None:
+    """The 32 bits from ``start`` on of the first members, each followed by its own beginning."""
+    words = strings[start // 64 * members :]
+    for i in range(len(out)):
         out[i] = words[i] >> uint64(start & 63) if start < n else uint64(0)
     if start + 32 > n:
-        for i in range(count):
-            out[i] |= (heads[i] << uint64(32)) >> uint64(start + 32 - n)
+        for i in range(len(out)):
+            out[i] |= (strings[i] << uint64(32)) >> uint64(start + 32 - n)

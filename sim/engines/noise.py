@@ -31,8 +31,8 @@ def disturbance_for(problem: Problem, scale: Scale, masks: bool) -> Disturbance 
         return None
     if flips := problem.noise.flips(problem.n):
         return Disturbance(flipper_for(flips, problem.n, masks), 0.0, Scale())
-    sigma, no_flips = float(problem.noise.sigma), Flipper(problem.n, 0.0, np.zeros(0, np.int64))
-    return Disturbance(no_flips, sigma, scale.in_floats()) if sigma else None
+    sigma = float(problem.noise.sigma)
+    return Disturbance(Flipper(problem.n), sigma, scale.in_floats()) if sigma else None
 
 
 def float_score(bits: Any) -> Any:

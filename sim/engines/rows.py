@@ -12,15 +12,7 @@ from numba import int64, uint64
 
 from sim.engines.compiling import address_of, inlined, inner, lowest_bit, merged, scaled
 from sim.engines.draws import Array, random_word, uniform
-from sim.engines.flips import (
-    CERTAIN,
-    Flipper,
-    flip_count,
-    flipper_for,
-    list_flips,
-    seeded_word,
-    tails_of,
-)
+from sim.engines.flips import Flipper, flip_count, flipper_for, list_flips, seeded_word, skip_idle
 from sim.engines.loop import Engine, compiled_loop
 from sim.engines.noise import Disturbance, disturbance_for, with_gaussian
 from sim.engines.scores import NEVER, RESCORE, call_rescore
@@ -34,7 +26,7 @@ from theory.model.problems import Population, Problem
 _ORIGIN = [("row", "u4"), ("mate", "u4"), ("seed", "u8"), ("flips", "i8")]
 RECORD = np.dtype([*_ORIGIN, ("score", "i8"), ("tally", "i8"), ("seen", "i8")], align=True)
 UNSEEN = -NEVER
-SELDOM = 1e-3  # a chance to flip anything, below which the table of idle children would be long
+SELDOM = 1e-3  # the chance to flip anything, below which the tails of `skip_idle` would be long
 
 
 class Lister(NamedTuple):
@@ -85,33 +77,29 @@ class Rows(Engine):
         self.held, scale = max(self.mu, self.lam), self.scorer.scale
         self.selector = lambda: Selector(new_ranks(self.held))
         if isinstance(algorithm, EA):
-            self.loop = _non_elitist
-            self.selector = selectors(algorithm.selection, self.lam, scale.in_floats())
+            self.loop, self.selector = _non_elitist, selectors(algorithm, scale.in_floats())
         flipper, idling = flipper_for(algorithm.mutation, self.n), np.zeros(0, np.int64)
-        noise, moving = disturbance_for(problem, scale, masks=False), flipper.tails[0] / CERTAIN
+        noise = disturbance_for(problem, scale, masks=False)
         self.keeps_best = self.elitist and not noise
-        if self.keeps_best and self.held == 1 and moving > SELDOM:
-            self.loop, idling = _one_plus_one, tails_of((1 - moving) ** np.arange(4 + 44 / moving))
-            flipper = flipper._replace(tails=tails_of(np.r_[0, -np.diff(flipper.tails)] * 1.0))
+        if self.keeps_best and self.held == 1 and flipper.tails[0] > SELDOM * 2**62:
+            self.loop, (flipper, idling) = _one_plus_one, skip_idle(flipper)
         self.fixed = flipper, noise, address_of(self.scorer.rescore, RESCORE), self.scorer.constants
-        crossover = float(algorithm.crossover)
-        self.rule = self.lam, self.elitist, self.cost > self.lam, crossover, idling
+        self.rule = self.lam, self.elitist, self.cost > self.lam, float(algorithm.crossover), idling
 
     def begin(self, rng: Array, start: Population | None) -> tuple[State, int, int]:
         n, mu, scorer = self.n, self.mu, self.scorer
         first, parents = first_generation(rng, n, mu, start), np.zeros(mu, RECORD)
         scores, strings = scorer.scores(first, mu), as_rows(first, n)
-        parents["row"] = order = (-scores).argsort()
-        parents["score"] = parents["seen"] = scores[order]
+        order = (-scores).argsort()
+        parents["row"], parents["score"] = order, scores[order]
         if scorer.tally:
             parents["tally"] = scorer.scores(first, mu, scorer.tally)[order]
         best_row = strings[order[0], : 0 if self.keeps_best else n].copy()
         marks, lists = np.zeros(strings.shape[1], np.uint64), np.empty((3, n), np.int64)
         lister, many = Lister(rng, *self.fixed, marks, lists[2], best_row), []
-        if lister.noise:
-            parents["seen"] = UNSEEN
+        parents["seen"] = UNSEEN if lister.noise else parents["score"]
         if mu > 1 or self.loop is _non_elitist:
-            strings = np.concatenate([strings, strings[: self.lam if self.elitist else 0]])
+            strings = np.concatenate([strings, strings[: self.lam]]) if self.elitist else strings
             keys, spare = np.empty(self.held, np.int64), np.arange(mu, 2 * mu, dtype=np.uint32)
             many = [np.empty(self.held, RECORD), self.selector(), keys, spare]
         state = State(lister, *self.rule, strings, parents, lists, *many)

@@ -11,37 +11,31 @@ import numpy as np
 
 from sim.engines.draws import Array
 from theory.model.algorithms import Sampler
-from theory.model.problems import Population
+from theory.model.values import Population, as_floats
 
 GENERATORS = (np.random.BitGenerator, np.random.SeedSequence, np.random.RandomState, random.Random)
 MAX_RECORDED = 4096  # rows of a run
-RECORDED = np.dtype(
-    [("generation", "i8"), ("evaluations", "i8"), ("fitness", "f8"), ("value", "f8")]
-)
-
-
-def require_signature(sampler: Sampler) -> None:
-    """Raise a ValueError unless the step takes the arguments that it will get."""
-    names = ["population", "fitness", "rng"] + ([] if sampler.state is None else ["state"])
-    try:
-        inspect.signature(sampler.step).bind(*names)
-    except TypeError as error:
-        raise ValueError(
-            f"step must take ({', '.join(names)}): {error}. It gets a fourth argument just "
-            "when the Sampler is given state="
-        ) from None
+RECORDED = [("generation", "i8"), ("evaluations", "i8"), ("fitness", "f8"), ("value", "f8")]
 
 
 class Sampling:
     """A `Sampler` in one run, with its own copy of the state."""
 
     def __init__(self, sampler: Sampler, generator: np.random.Generator) -> None:
+        names = ["population", "fitness", "rng"] + ([] if sampler.state is None else ["state"])
+        try:
+            inspect.signature(sampler.step).bind(*names)
+        except TypeError as error:
+            raise ValueError(
+                f"step must take ({', '.join(names)}): {error}. It gets a fourth argument just "
+                "when the Sampler is given state="
+            ) from None
         copies: dict[int, Any] = {}
         self.sampler, self.generator = sampler, generator
         self.state = () if sampler.state is None else (copy.deepcopy(sampler.state, copies),)
         self.held = [part for part in copies.values() if isinstance(part, GENERATORS)]
         self.untouched = pickle.dumps(self.held)
-        self.rows: list[tuple[int, int, Any, float]] = []
+        self.rows: list[tuple[Any, ...]] = []
         self.generation, self.evaluations, self.spacing = 0, 0, 1
 
     def step(self, population: Population, values: Array) -> Population:
@@ -64,7 +58,7 @@ class Sampling:
                 raise ValueError(f"record must return one number, not {value!r:.60}")
             if len(self.rows) == MAX_RECORDED:
                 self.rows, self.spacing = self.rows[::2], 2 * self.spacing
-            self.rows.append((self.generation, self.evaluations, fitness, float(value)))
+            self.rows.append((self.generation, self.evaluations, *as_floats([fitness, value])))
         self.generation += 1
 
 

@@ -41,8 +41,7 @@ call_rank = caller(RANK)
 def new_ranks(members: int) -> Ranks:
     """The arrays that `rank` needs for at most so many members."""
     order, scratch = np.empty(members, np.uint64), np.empty(members, np.uint64)
-    starts = np.empty(members + BLOCK, np.uint32)
-    return Ranks(order, starts, scratch, _rank_address())
+    return Ranks(order, np.empty(members + BLOCK, np.uint32), scratch, _rank_address())
 
 
 _rank_address = cache(lambda: address_of(rank, RANK))
@@ -133,7 +132,7 @@ def tied_with(ranks: Ranks, place: Any) -> tuple[Any, Any]:
 class Selector(NamedTuple):
     """A selection as the kernels take it, with the arrays that one run writes."""
 
-    ranks: Ranks
+    ranks: Ranks = NO_RANKS
     #: The address of its kernel, for `call_select`.
     select: int = 0
     #: The `alias_table` of the ranks.
@@ -146,12 +145,18 @@ class Selector(NamedTuple):
 
 #: ``(rng, selector, scores, chosen)`` draws each of ``chosen`` independently, though it does
 #: not list them in a random order.
-SELECT = types.void(uint64[::1], numba.typeof(Selector(NO_RANKS)), int64[::1], uint32[::1])
+SELECT = types.void(uint64[::1], numba.typeof(Selector()), int64[::1], uint32[::1])
 call_select = caller(SELECT)
 
 
-def selectors(selection: Selection | None, members: int, scale: Scale) -> Callable[[], Selector]:
-    """A function that gives each run its `Selector`. With no selection, parents are uniform."""
+def selectors(algorithm: Any, scale: Scale) -> Callable[[], Selector]:
+    """A function that gives each run its `Selector`.
+
+    The parents of a (μ+λ) EA are uniform, and the UMDA only ranks.
+    """
+    selection, members = getattr(algorithm, "selection", None), algorithm.first_cost
+    if algorithm.mutation is None:
+        return lambda: Selector(new_ranks(members))
 
     def new_table() -> tuple[Array, Array]:
         return np.empty(members, np.uint64), np.zeros(-(-members // BLOCK) + 2)

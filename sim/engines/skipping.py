@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from sim.engines.compiling import inner, kernel, merged, scaled
+from sim.engines.compiling import inner, merged, scaled
 from sim.engines.draws import Array, pick, random_word, uniform
-from sim.engines.flips import flip_count, flipper_for, kept_law
+from sim.engines.flips import flip_count, flipper_for
 from sim.engines.loop import Engine, compiled_loop
 from sim.engines.selection import MEMBER, Ranks, call_rank, new_ranks, tied_with
 from sim.engines.strings import first_generation, ones_first
+from sim.mutation import child_law, kept_law
 from theory.model.algorithms import MuPlusLambda
 from theory.model.problems import Population, Problem
 
@@ -107,7 +108,7 @@ def _skip(state: State, ones: int) -> Any:
     flips, n = len(state.law) - 1, len(state.levels) - 1
     low, high = ones - flips if ones > flips else 0, ones + flips if ones + flips < n else n
     chances, ranked = state.scratch[0][: high - low + 1], state.scratch[1]
-    child_law(state.law, n, ones, low, chances, ranked, state.scratch[2])
+    child_law(state.law, n, ones, low, chances, state.scratch[1:])
     stay, chances[ones - low] = chances[ones - low], 0
 
     # The chances of a child's |x|, best first, without the parent's own.
@@ -148,29 +149,3 @@ def _total(chances: Array) -> float:
     for i in range(len(chances)):
         total += chances[i]
     return total
-
-
-@kernel
-def child_law(
-    law: Array, n: int, ones: int, low: int, chances: Array, now: Array, then: Array
-) -> None:
-    """P(a child has ``low`` + i ones) at i, by drawing the bits that flip one after another.
-
-    ``now`` has the chances of hitting the rarer kind of bit 0, 1, … times in the flips so far.
-    """
-    rare, sign = (ones, -1) if 2 * ones < n else (n - ones, 1)
-    for i in range(len(chances)):
-        chances[i] = 0
-    now[0] = 1
-    for flips in range(len(law)):
-        most, left = flips if flips < rare else rare, 1 / (n - flips)
-        least = flips - (n - rare) if flips > n - rare else 0
-        for hits in range(least, most + 1):
-            chances[uint64(ones - low + sign * (2 * hits - flips))] += (
-                law[flips] * now[uint64(hits)]
-            )
-        then[least], now[most + 1] = now[least] * (n - rare - flips + least) * left, 0
-        for hits in range(least + 1, most + 2):
-            missed, hit = n - rare - flips + hits, rare - hits + 1
-            then[uint64(hits)] = (now[uint64(hits)] * missed + now[uint64(hits - 1)] * hit) * left
-        now, then = then, now

@@ -4,7 +4,6 @@ The fitness function is called once a generation, on the strings that count as e
 """
 
 import math
-from collections import deque
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from sim.engines.draws import Array, generator_from
 from sim.engines.lockstep import Lockstep
 from sim.engines.loop import Engine, generation_loop
-from sim.engines.sampling import RECORDED, Sampling, require_signature
+from sim.engines.sampling import RECORDED, Sampling
 from sim.engines.strings import first_generation, pack, unpack, words_for
 from theory.model.algorithms import MuPlusLambda, OneCommaLambda, Sampler
 from theory.model.problems import Population, Problem
@@ -38,12 +37,9 @@ class Stepwise(Engine):
     compiled, cost = False, 1
 
     def __init__(self, algorithm: Any, problem: Problem) -> None:
-        if isinstance(algorithm, Sampler):
-            require_signature(algorithm)
-        self.algorithm, self.problem = algorithm, problem
+        self.algorithm, self.problem, self.fitness = algorithm, problem, as_floats
         self.lockstep, self.loop = Lockstep(algorithm, problem), generation_loop(State.step)
         self.target = math.nan if problem.optimum is None else problem.optimum
-        self.fitness = as_floats
 
     def begin(self, rng: Array, start: Population | None) -> tuple["State", Any, Any]:
         n = self.problem.n
@@ -85,8 +81,7 @@ class State:
         self.parents, self.packed = self._observed(*first), None
         self.masks: list[Population] = []
         #: The latest generations with their true values, and the best of those in the last.
-        self.latest = deque([first], 2 + WITNESSES // self.algorithm.lam)
-        leader = first.values.argmax()
+        self.latest, leader = [first], first.values.argmax()
         self.fittest, self.best_string = first.values.item(leader), first.strings[leader]
 
     def step(self, best: Any, left: int) -> tuple[int, Any]:
@@ -97,7 +92,7 @@ class State:
         if self.sampling:
             self.sampling.record(len(self.parents.strings), self.fittest)
         values = self.evaluate(children)
-        self.latest.append(Rated(children, values))
+        self.latest = [*self.latest[-1 - WITNESSES // len(values) :], Rated(children, values)]
         if self.again:
             self.parents = self._observed(self.parents.strings, self.evaluate(self.parents.strings))
         seen, leader = self._observed(children, values), values.argmax()

@@ -6,12 +6,9 @@ from scipy import stats
 
 import sim
 from sim.course import setup_for
-from sim.engines import skipping
-from sim.engines.flips import kept_law
 from sim.engines.lockstep import Lockstep
 from sim.engines.stepwise import Rated, survivors
 from sim.engines.strings import unpack_rows
-from sim.mutation import transitions
 from tests import reference
 from tests.sim.comparisons import assert_frequencies, assert_mean, assert_same_law
 from theory import (
@@ -19,7 +16,6 @@ from theory import (
     NK,
     UMDA,
     BinVal,
-    Bitwise,
     Cliff,
     FlipLaw,
     Flips,
@@ -116,14 +112,6 @@ def test_skipping_reaches_runtimes_that_no_loop_could():
         assert_mean(runs.runtime, sim.exact_runtime(algorithm, Jump(100, 7)))
     stuck = sim.run(OnePlusOne(mutation=Flips(1)), Jump(100, 2), runs=2, budget=10**18)
     assert stuck.evaluations.tolist() == [10**18] * 2
-
-
-@pytest.mark.parametrize("mutation", [Bitwise(1), HEAVY, UNEVEN, Flips(9)], ids=str)
-def test_the_law_of_a_child_is_the_row_of_the_mutation_matrix(mutation):
-    n, (chances, now, then) = 9, np.empty((3, 11))
-    for ones, row in enumerate(transitions(mutation, n)):
-        skipping.child_law(kept_law(mutation, n), n, ones, 0, chances[: n + 1], now, then)
-        assert chances[: n + 1] == pytest.approx(row, rel=1e-11, abs=0)
 
 
 CASES = [

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sim.mutation import flip_law, log_transitions, most_flips, transitions
+from sim.mutation import band, flip_law, log_transitions, most_flips, transitions
 from theory import Bitwise, FlipLaw, Flips, HeavyTailed
 
 MUTATIONS = [
@@ -46,6 +46,14 @@ def test_transitions_are_mutation_on_all_strings(mutation, n):
     ]
     for matrix in (transitions(mutation, n), np.exp(log_transitions(mutation, n))):
         assert matrix == pytest.approx(np.array(laws), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize("mutation", MUTATIONS, ids=str)
+def test_the_band_is_the_matrix_around_its_diagonal(mutation):
+    rows, matrix = band(mutation, 90), np.exp(log_transitions(mutation, 90))
+    padded = np.pad(matrix, [(0, 0), (rows.shape[1] // 2,) * 2])
+    around = [row[ones : ones + rows.shape[1]] for ones, row in enumerate(padded)]
+    assert rows == pytest.approx(np.array(around), rel=1e-10, abs=1e-30)
 
 
 def test_logarithms_reach_below_every_float():

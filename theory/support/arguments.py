@@ -83,6 +83,8 @@ def rational(
 
 def integer(name: str, value: Any, *, least: Any = None, most: Any = None) -> int:
     """``value`` as an int; ``1e6`` is a whole number and ``2.5`` is not."""
+    if type(value) is int and (least is None or least <= value) and (most is None or value <= most):
+        return value  # spares short runs the exact arithmetic
     return int(rational(name, value, least=least, most=most, whole=True))
 
 
