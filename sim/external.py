@@ -22,16 +22,13 @@ class IOHProblem(Objective):
     is_logged = True
 
     def __init__(self, original: Any, optimum: float | None, **options: Any) -> None:
-        def values(strings: Population) -> Any:
-            return np.array(original(strings.tolist()), float)
-
         about = original.meta_data
         minimise = about.optimization_type.name == "MIN"
-        super().__init__(about.n_variables, values, optimum, minimise=minimise, **options)
+        super().__init__(about.n_variables, original, optimum, minimise=minimise, **options)
         set_fields(self, original=original)
 
     def _returned(self, population: Population) -> Any:
-        return self.function(population)
+        return np.array(self.original(population.tolist()), float)
 
     def _advice(self) -> str:
         return "give the right one with sim.from_ioh(problem, optimum=…), or a target="

@@ -9,7 +9,6 @@ from functools import lru_cache
 import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
-from scipy.special import gammaln, logsumexp
 
 from sim.engines.compiling import kernel
 from theory.model.mutations import Bitwise, HeavyTailed, Mutation, WeightedFlips
@@ -42,7 +41,7 @@ def log_flip_law(mutation: Mutation, n: int, most: int) -> Floats:
     logs = np.full(n + 1, -np.inf)
     for flips, weight in _weights(mutation, n).items():
         logs[flips] = math.log(weight)
-    return logs[: most + 1] - logsumexp(logs)
+    return logs[: most + 1] - np.logaddexp.reduce(logs)
 
 
 def most_flips(mutation: Mutation, n: int, log_negligible: float) -> int:
@@ -77,6 +76,8 @@ def _weights(mutation: Mutation, n: int) -> dict[int, float]:
 @lru_cache(maxsize=4)
 def _log_heavy_tailed_law(exponent: float, n: int, most: int) -> Floats:
     """The mixture over χ, summed for each block of flips over the χ that matter to it."""
+    from scipy.special import gammaln, logsumexp  # which is slow to load
+
     half, logs = n // 2, np.empty(most + 1)
     first = 0
     while first <= most:

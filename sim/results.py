@@ -81,8 +81,8 @@ class Runs(Result):
             return run.runtime, run.solved, run.evaluations, run.best_fitness
 
         table = np.fromiter(map(numbers, runs), "f8, ?, i8, f8")
-        arrays: Any = (table[f"f{i}"].copy() for i in range(4))
-        return cls(algorithm, problem, seed, budget, *(*arrays, bytes(packed), traces))
+        parts: list[Any] = [*(table[f"f{i}"].copy() for i in range(4)), bytes(packed), traces]
+        return cls(algorithm, problem, seed, budget, *parts)
 
     @property
     def best_string(self) -> NDArray[np.int8]:

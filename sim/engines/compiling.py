@@ -9,7 +9,6 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
 from theory.checker import compiling
 
@@ -105,7 +104,8 @@ def on_stack(typing: Any, size: Any, kind: Any) -> Any:
         array = context.make_array(signature.return_type)(context, builder)
         data = cgutils.alloca_once(builder, ir.IntType(element.bitwidth), size.literal_value)
         length, width = cgutils.intp_t(size.literal_value), cgutils.intp_t(element.bitwidth // 8)
-        populate_array(array, data, [length], [width], width, meminfo=None)
+        layout = {"shape": [length], "strides": [width], "itemsize": width}
+        context.populate_array(array, data=data, meminfo=None, **layout)
         return array._getvalue()
 
     return element[::1](size, kind), emit

@@ -125,10 +125,11 @@ def _change(typing: Any, old: Any, new: Any, window: Any, keys: Any) -> Any:
 def _bits_from(row: Array, n: int, start: int) -> Any:
     """64 bits of a row from ``start`` on, going round at its end up to twice."""
     word, shift, left = start >> 6, uint64(start & 63), n - start
-    following = row[uint64(word + 1)] if word + 1 < len(row) else uint64(0)
-    bits = (row[uint64(word)] >> shift) | ((following << uint64(1)) << (uint64(63) - shift))
-    bits |= row[0] << uint64(left) if left < 64 else uint64(0)
-    return bits | (row[0] << uint64(left + n) if left + n < 64 else uint64(0))
+    is_inner, head = word + 1 < len(row), row[0]  # no load waits for a branch
+    following = row[uint64(word + is_inner)] << uint64(1) & uint64(-int64(is_inner))
+    bits = (row[uint64(word)] >> shift) | (following << (uint64(63) - shift))
+    bits |= head << uint64(left) if left < 64 else uint64(0)
+    return bits | (head << uint64(left + n) if left + n < 64 else uint64(0))
 
 
 @inner

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import int64, uint64
 
-from sim.engines.compiling import inner, merged, scaled
+from sim.engines.compiling import merged, scaled
 from sim.engines.draws import Array, pick, random_word, uniform
 from sim.engines.flips import flip_count, flipper_for
 from sim.engines.loop import Engine, compiled_loop
@@ -119,7 +119,7 @@ def _skip(state: State, ones: int) -> Any:
         ranked[place], own = chances[index], place if index == ones - low else own
     first, end = tied_with(ranks, own)
     better, worse = ranked[:first], ranked[end : len(chances)]
-    above, equal, below = _total(better), _total(ranked[first:end]), _total(worse)
+    above, equal, below = better.sum(), ranked[first:end].sum(), worse.sum()
 
     # The best of λ children is above the parent, beside it on its level, or below.
     level = equal + stay
@@ -138,14 +138,6 @@ def _skip(state: State, ones: int) -> Any:
     elif way >= up + beside and down > 0:
         place = int64(end) + pick(worse, -below * math.expm1(math.log(uniform(rng)) / lam))
     first, end = tied_with(ranks, place)
-    place = int64(first) + pick(ranked[first:end], uniform(rng) * _total(ranked[first:end]))
+    place = int64(first) + pick(ranked[first:end], uniform(rng) * ranked[first:end].sum())
     heir = low + int64(ranks.order[place] & MEMBER)
     return 1 + int64(waiting) if waiting < FOREVER else FOREVER, heir, chance
-
-
-@inner
-def _total(chances: Array) -> float:
-    total = 0.0
-    for i in range(len(chances)):
-        total += chances[i]
-    return total

@@ -3,8 +3,12 @@
 Speeds are evaluations per CPU-second through `sim.run`, warm, and the best of a few tries.
 """
 
+import os
+import subprocess
+import sys
 import time
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,11 +22,17 @@ from theory import (
     NK,
     UMDA,
     Bitwise,
+    BitwiseNoise,
     Funnel,
+    GaussianNoise,
     HeavyTailed,
     Jump,
     LeadingOnes,
+    MuPlusLambda,
+    Noisy,
     Objective,
+    OneBitNoise,
+    OneCommaLambda,
     OneMax,
     OnePlusOne,
     PowerLaw,
@@ -30,19 +40,22 @@ from theory import (
 )
 
 TRIES = 3
+RELEASED = os.environ.get("EVOBOUND_RELEASED")
 
 
 def power_law(lam):
     return EA(PowerLaw(C), lam, CHI)
 
 
-def speed(algorithm, problem, runs, budget, workers=1, clock=time.process_time):
+def speed(algorithm, problem, runs, budget, workers=1, clock=time.process_time, engine=None):
     def once():
         started = clock()
-        done = sim.run(algorithm, problem, runs, budget=budget, workers=workers)
+        done = sim.run(algorithm, problem, runs, budget=budget, workers=workers, engine=engine)
         return done.evaluations.sum() / (clock() - started)
 
-    sim.run(algorithm, problem, runs=1, budget=algorithm.first_cost + algorithm.lam)
+    sim.run(
+        algorithm, problem, runs=1, budget=2 * algorithm.first_cost + algorithm.lam, engine=engine
+    )
     return max(once() for _ in range(TRIES))
 
 
@@ -60,8 +73,8 @@ def speed_of(generations, lam):
     ("problem", "fitness", "lam", "runs", "target"),
     [
         (OneMax(N), baselines.one_max, 10_000, 1000, 100),
-        (LeadingOnes(N), baselines.leading_ones, 1000, 5, 15),
-        (NK(N, K), baselines.nk, 20_000, 1, 8),
+        (LeadingOnes(N), baselines.leading_ones, 1000, 5, 28),
+        (NK(N, K), baselines.nk, 20_000, 1, 13),
     ],
     ids=["OneMax", "LeadingOnes", "NK"],
 )
@@ -83,7 +96,7 @@ def test_against_deap():
     ("problem", "flips", "budget", "target"),
     [
         (OneMax(10**6), [baselines.flip_one_max], 10**9, 2),
-        (LeadingOnes(10**4), [baselines.flip_leading_ones], 5 * 10**6, 1),
+        (LeadingOnes(10**4), [baselines.flip_leading_ones], 5 * 10**6, 2),
         (NK(10**4, K), [baselines.flip_nk, baselines.flip_nk], 5 * 10**6, 1),
     ],
     ids=["OneMax", "LeadingOnes", "NK"],
@@ -193,13 +206,71 @@ def test_an_evaluation_takes_as_long_at_any_lam(problem):
     assert max(times.values()) <= 4 * times[1e3]  # the room is for the processor's caches
 
 
-def test_a_histogram_generation_is_bounded_in_lam():
+@pytest.mark.parametrize("noise", [None, OneBitNoise(0.5), BitwiseNoise(1 / N)], ids=str)
+def test_a_histogram_generation_is_bounded_in_lam(noise):
+    problem = Noisy(Jump(N, 30), noise) if noise else Jump(N, 30)
     times = {
-        lam: 1e6 * lam / speed(power_law(lam), Jump(N, 30), 1, 20_000 * lam)
-        for lam in (1e3, 1e6, 1e9)
+        lam: 1e6 * lam / speed(power_law(lam), problem, 1, 10_000 * lam) for lam in (1e3, 1e6, 1e9)
     }
-    print("\nJump:", ", ".join(f"{us:.1f} µs at λ={lam:.0e}" for lam, us in times.items()))
+    print(f"\n{problem}:", ", ".join(f"{us:.1f} µs at λ={lam:.0e}" for lam, us in times.items()))
     assert times[1e9] <= 4 * times[1e3]
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "problem"),
+    [
+        (power_law(1000), LeadingOnes(N)),
+        (power_law(1000), OneMax(1000)),
+        (power_law(20_000), NK(N, K)),
+        (power_law(1000), LeadingOnes(10**4)),
+        (UMDA(1000, 8), NK(N, K)),
+        (OnePlusOne(), LeadingOnes(10**4)),
+        (OneCommaLambda(10), NK(N, K)),
+        (MuPlusLambda(10, 10), LeadingOnes(1000)),
+    ],
+    ids=str,
+)
+def test_noise_costs_at_most_three_times_as_much(algorithm, problem):
+    noises = OneBitNoise(0.5), BitwiseNoise(1 / problem.n), GaussianNoise(1)
+    plain, *noisy = (
+        speed(algorithm, x, 1, 2 * 10**6, engine="bits")
+        for x in (problem, *(Noisy(problem, noise) for noise in noises))
+    )
+    ratios = (f"{noise} {plain / x:.1f}×" for noise, x in zip(noises, noisy, strict=True))
+    print(f"\n{algorithm} on {problem}: {1e9 / plain:.3g} ns,", ", ".join(ratios))
+    assert plain <= 3 * min(noisy)
+
+
+SMALL_JOBS = """
+import time, sim, timeit
+from theory import *
+ea = EA(PowerLaw(0.8), 20)
+cases = [(a, p) for a in (ea, OnePlusOne()) for p in (OneMax(5), LeadingOnes(4))]
+started = time.process_time()
+for case in [*cases, (ea, NK(20, 3)), (UMDA(20, 4), NK(20, 3))]:
+    sim.run(*case, 1, budget=100)
+print(time.process_time() - started)
+runs = lambda: [sim.run(*case, 1000) for case in cases]
+print(min(timeit.repeat(runs, timer=time.process_time, number=1)) / 4000)
+step = lambda: [sim.generation(a, p, [0] * p.n, 1) for a, p in cases]
+print(min(timeit.repeat(step, timer=time.process_time, number=100)) / 400)
+"""
+
+
+@pytest.mark.skipif(not RELEASED, reason="needs EVOBOUND_RELEASED")
+def test_small_jobs_are_quicker_than_in_the_release(tmp_path):
+    def seconds(tree, cache):
+        env = os.environ | {"PYTHONPATH": str(tree), "NUMBA_CACHE_DIR": str(tmp_path / cache)}
+        command = [sys.executable, "-c", SMALL_JOBS]
+        first, later = (subprocess.check_output(command, cwd=tree, env=env).split() for _ in "12")
+        return np.array([first[0], *later], float)
+
+    then, now = seconds(RELEASED, "then"), seconds(Path(__file__).parents[2], "now")
+    for job, a, b in zip(
+        ["compiling", "loading", "a short run", "sim.generation"], then, now, strict=True
+    ):
+        print(f"\n{job}: {b:.3g} s, in the release {a:.3g} s, {a / b:.2f}×", end="")
+    assert (now < then).all()
 
 
 @pytest.mark.parametrize(
