@@ -67,10 +67,10 @@ class Selector:
 
 def _worst_shares(selection: Selection, lam: int) -> Floats:
     """The chance to select among the i worst members, for as long as 1 − β would lose digits."""
-    behind = np.arange(1, min(lam, MAX_WORST))
-    count = int(np.sum(selection.cumulative(1 - behind / lam) > 0.999))
+    rough = 1 - selection.cumulative(1 - np.arange(1, min(lam, MAX_WORST)) / lam)
+    count = int(np.sum(rough < np.clip(0.1 / lam, 1e-6, 1e-3)))
     shares, beta = np.zeros(count + 1), shape_of(selection).beta
-    with precision(1200):  # enough for the difference from 1 of the least float
+    with precision(128 if rough.all() else 1200):  # the more resolves the least float beside 1
         for i in range(count, 0, -1):
             shares[i] = max(0.0, float((1 - beta(arb(lam - i) / lam)).mid()))
             if shares[i] == 0:

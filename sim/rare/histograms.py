@@ -32,8 +32,8 @@ STAYS_ALIKE = 0.01
 MOVED_SHARE, MOVED_CHILDREN = 0.9, 30
 #: However wide a gap, the `PRESENT` draws in it are about so many times its leader's draws.
 GAP_DRAWS = 2
-#: `RANKED` gets a class's whole quota if up to so many ranks are selected, and else a part.
-FEW_RANKS, LEAST_RANKED = 8, 0.1
+#: `RANKED`, and `PRESENT` outside a gap, get their whole quota if up to so many ranks are selected.
+FEW_RANKS, LEAST_PART = 8, 0.1
 #: Quotas to share out by visits: where a run lingers, its slowest changes must be averaged.
 HOME_SHARE = 24
 #: So that rare noise is met, these shares of the populations have about so many outliers.
@@ -96,9 +96,10 @@ class Histograms(Splitting):
         if not self.is_simple:
             leaders = _in_use(plan).reshape(self.shape).max(axis=1)
             wanted = np.maximum.accumulate(leaders[:, self.by_distance], axis=1)
-            gap = (wanted > leaders[:, self.by_distance]).sum(axis=1, keepdims=True)
-            quotas[PRESENT][:, self.by_distance] = np.ceil(wanted / np.maximum(gap / GAP_DRAWS, 1))
-            part = np.clip(FEW_RANKS / self.selected, LEAST_RANKED, 1)
+            in_gap = wanted > leaders[:, self.by_distance]
+            part = np.clip(FEW_RANKS / self.selected, LEAST_PART, 1)
+            each = np.ceil(wanted / np.maximum(in_gap.sum(axis=1, keepdims=True) / GAP_DRAWS, 1))
+            quotas[PRESENT][:, self.by_distance] = each * np.where(in_gap, 1, part)
             quotas[RANKED] = leaders * part * (self.selected > 1)
         return quotas
 

@@ -200,6 +200,10 @@ def test_runs_follow_the_exact_mean_and_median(algorithm, problem):
     assert_mean(1.0 * (runtimes <= median), both.solved_by(median).least)
 
 
+def test_a_near_target_on_a_long_string_builds_no_matrix():
+    assert exact_progress(ask(OnePlusOne(), LeadingOnes(2001).until(10))) is None
+
+
 def test_the_one_plus_lambda_ea_on_leading_ones():
     assert runtime_bound(MuPlusLambda(1, 100), LeadingOnes(100)).value == pytest.approx(
         11246.6, abs=0.05
@@ -242,6 +246,7 @@ def test_the_progress_to_each_level_is_the_runtime_until_it(algorithm):
         (OnePlusOne(), Noisy(OneMax(9), OneBitNoise(0.1)), "reevaluate=True"),
         (OnePlusOne(), Noisy(LeadingOnes(9), OneBitNoise(0.1), True), "number of ones"),
         (OneCommaLambda(2), Noisy(OneMax(9), GaussianNoise(1e-9)), "σ"),
+        (OneCommaLambda(2), Noisy(OneMax(9), GaussianNoise("1e-400")), "σ"),
     ],
     ids=str,
 )

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from theory.checker.exact import absorption, moves
 from theory.checker.exact.absorption import Means, Powers
 from theory.checker.exact.wide import Wide
-from theory.checker.margins import NODE_REACH
+from theory.checker.margins import NODE_REACH, SMALLEST
 from theory.checker.setting import Enclosed
 from theory.model.algorithms import EA, Algorithm, MuPlusLambda, OneCommaLambda
 from theory.model.problems.problem import ranks
@@ -223,7 +223,7 @@ def exact_progress(question: Question) -> ExactProgress | None:
 def is_quick(question: Question) -> bool:
     """Whether the method is tried on the question, and answers from at most `FEW_STATES` states."""
     is_covered = keeps_few_parents(question.ea) and not EXACT_UPPER.refusal(question)
-    return is_covered and Chain.of(question).states <= FEW_STATES
+    return is_covered and question.n <= MAX_CHAIN_N and Chain.of(question).states <= FEW_STATES
 
 
 def _obstacle(question: Question) -> str:
@@ -257,7 +257,7 @@ def _obstacle(question: Question) -> str:
     if chain.noise is not None and chain.noise.sigma:
         sigma, spread = float(chain.noise.sigma), float(np.ptp(chain.values or 0))
         nodes = (spread + 2 * NODE_REACH * sigma) / moves.node_spacing(sigma, ea.lam)
-        if (chain.n + 1) * nodes > MAX_NODES:
+        if sigma < SMALLEST or (chain.n + 1) * nodes > MAX_NODES:
             return "The exact runtime needs a smaller n or λ, or a σ nearer the range of fitness."
     elif has_ties and (mu > 1 or (isinstance(ea, EA) and ea.lam > 1)):
         return "Members of equal fitness share the children, so the best few do not tell all."
