@@ -34,6 +34,17 @@ def test_the_layers_hold():
     assert lint_imports(str(ROOT / "pyproject.toml"), no_cache=True) == EXIT_STATUS_SUCCESS
 
 
+def test_the_checker_imports_only_what_it_has_to_trust():
+    allowed = ("theory.checker", "theory.compiling", "numpy", "flint", "scipy.sparse")
+    for path in (ROOT / "theory/checker").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                for alias in node.names:
+                    name = f"{node.module}.{alias.name}" if hasattr(node, "module") else alias.name
+                    is_standard = name.split(".")[0] in sys.stdlib_module_names
+                    assert is_standard or name.startswith(allowed), (path, name)
+
+
 def test_theory_draws_no_random_number():
     """A noise is defined by what it draws, but only from the generator that a run hands it."""
     assert [Path(file).name for file in files_that_use(RANDOM, "theory")] == ["noise.py"]

@@ -10,7 +10,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from theory.checker import compiling
+from theory import compiling
 
 # Kernels never allocate, so they go without numba's reference counts.
 _INNER = compiling.OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}

@@ -64,14 +64,14 @@ print(*words)
 
 CALLER = """
 from callee import FACTOR, double
-from theory.checker.compiling import kernel
+from theory.compiling import kernel
 
 @kernel
 def scaled(x):
     return FACTOR * double(x)
 """
 CALLEE = """
-from theory.checker.compiling import kernel
+from theory.compiling import kernel
 from constants import FACTOR
 
 @kernel

@@ -4,9 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from theory.checker.compiling import kernel
 from theory.checker.margins import BINOMIAL_CUT, FEW_ROUNDINGS, ODDS_ROUNDING
 from theory.checker.setting import Floats
+from theory.compiling import kernel
 
 
 @partial(kernel, boundscheck=True)

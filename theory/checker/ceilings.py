@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 from flint import arb
 
-from theory.checker.compiling import kernel
 from theory.checker.margins import SMALLEST, summed
 from theory.checker.setting import (
     Floats,
@@ -18,6 +17,7 @@ from theory.checker.setting import (
     into_sets,
     uniform_tails,
 )
+from theory.compiling import kernel
 
 #: β is tabled at every count with up to this many binary digits after its first. Its chords then
 #: lie within 1e-4 of it.

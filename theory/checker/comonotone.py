@@ -4,9 +4,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from theory.checker.compiling import kernel
 from theory.checker.margins import FEW_ROUNDINGS
 from theory.checker.setting import Floats, Indices
+from theory.compiling import kernel
 
 #: Term b's links are those from starts[b] to starts[b + 1]: each has a target, and a weight.
 Links: TypeAlias = tuple[Indices, Indices, Floats]

@@ -15,11 +15,11 @@ from flint import arb
 from numpy.typing import NDArray
 
 from theory.checker.binomial import window
-from theory.checker.compiling import kernel
 from theory.checker.margins import DRIFT_MARGIN, NEGLIGIBLE_INFLOW, SMALLEST
 from theory.checker.setting import Floats, Indices, Order, Setting, above, below, uniform_shares
 from theory.checker.survival import Proved
 from theory.checker.witness import Witness, entry, number, numbers
+from theory.compiling import kernel
 
 MOST_SETS, MOST_STATES, MOST_STEPS, MOST_WORK = 300, 2000, 2000, 2 * 10**11
 #: Up to this variance a binomial law is summed, which takes under 40 standard deviations a side.

@@ -10,9 +10,9 @@ import numpy as np
 
 from theory.checker.binomial import window
 from theory.checker.ceilings import octaves, share_of
-from theory.checker.compiling import kernel
 from theory.checker.margins import INFLATION, LEAST_MASS, SMALLEST, TAIL_CUT, UNDERFLOWS
 from theory.checker.setting import Floats, Indices
+from theory.compiling import kernel
 
 
 class Process(NamedTuple):

@@ -11,10 +11,10 @@ import numpy as np
 
 from theory.checker.binomial import buffer_for, window
 from theory.checker.ceilings import Ceilings, envelope_of, octaves, share_of
-from theory.checker.compiling import kernel
 from theory.checker.margins import CONVERSION, FEW_ROUNDINGS, SMALLEST, STRATA_MARGIN
 from theory.checker.setting import Floats, Setting
 from theory.checker.witness import Witness, number
+from theory.compiling import kernel
 
 MOST_STEPS = 10**7
 #: The witness's choices, with their limits.

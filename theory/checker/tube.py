@@ -10,10 +10,10 @@ import numpy as np
 from flint import arb
 
 from theory.checker import binomial
-from theory.checker.compiling import kernel
 from theory.checker.margins import BINOMIAL_CUT, ODDS_ROUNDING, summed
 from theory.checker.setting import Floats, Indices, Order, Setting, above, below
 from theory.checker.witness import Witness, number
+from theory.compiling import kernel
 
 #: At least 1/(1 − 1/e), the factor of Lemma 5.
 SIZE_BIAS = 1.582

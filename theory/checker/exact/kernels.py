@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from theory.checker.compiling import kernel
 from theory.checker.margins import FAR_PLACES, ZERO_EXPONENT
+from theory.compiling import kernel
 
 TILE = 1024  # columns that are finished together, inside the processor's cache
 
