@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from sim.engines.histogram import size_refusal
+from sim.engines.histogram import MAX_TABLE, misreading
 from sim.engines.scores import has_scorer
+from sim.mutation import LOG_NEGLIGIBLE, most_flips
 from theory.model.algorithms import EA, UMDA, Algorithm, MuPlusLambda, OneCommaLambda, Sampler
 from theory.model.mutations import Bitwise
 from theory.model.problems import Population, Problem
@@ -16,6 +17,7 @@ from theory.support.arguments import MAX_LAM, MAX_N, integer
 ENGINES = ("histogram", "bits")
 MAX_BITS = 10**10  # n·λ
 MAX_MEMBERS = 10**8  # each costs five words beside its bits
+MAX_BAND_WORK = 2 * 10**9  # n·(the most flips that count)²
 MAX_BUDGET = 10**18
 MAX_RUNS = 10**7
 MIN_CHI = 1e-100
@@ -62,7 +64,7 @@ def engine_name(algorithm: Any, problem: Problem, wanted: str | None) -> str:
     return name
 
 
-def _histogram_refusal(algorithm: Algorithm, problem: Problem) -> str:
+def _histogram_refusal(algorithm: Any, problem: Problem) -> str:
     is_ea, noise = isinstance(algorithm, EA), problem.noise
     goes_by_ones = problem.plain.by_ones is not None and has_compiled_loop(algorithm, problem)
     only_mutates = algorithm.has_one_parent or (is_ea and not algorithm.crossover)
@@ -71,7 +73,18 @@ def _histogram_refusal(algorithm: Algorithm, problem: Problem) -> str:
             "the histogram engine runs only a single parent, or an EA without crossover, on "
             "functions of |x| with one-bit, bitwise or no noise"
         )
-    return size_refusal(algorithm, problem) if is_ea or noise else ""
+    banded = [algorithm.mutation, misreading(problem)] if is_ea or noise else []
+    for mutation in filter(None, banded):
+        flips = most_flips(mutation, problem.n, LOG_NEGLIGIBLE)
+        if problem.n * flips**2 > MAX_BAND_WORK:
+            return (
+                f"the histogram engine needs n·flips² ≤ {MAX_BAND_WORK:.0e}, but at "
+                f"n = {problem.n} and {mutation.label} a mutation can flip {flips} bits"
+            )
+    is_large = is_ea and algorithm.lam > MAX_TABLE and algorithm.selection.has_beta
+    if is_large and not algorithm.selection.suits_floats:
+        return f"lam must be at most {MAX_TABLE}, as floats cannot evaluate {algorithm.selection}"
+    return ""
 
 
 def _bits_refusal(algorithm: Algorithm, problem: Problem) -> str:

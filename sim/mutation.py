@@ -45,17 +45,10 @@ def log_flip_law(mutation: Mutation, n: int, most: int) -> Floats:
 
 
 def most_flips(mutation: Mutation, n: int, log_negligible: float) -> int:
-    """A number of flips that is exceeded with a negligible chance."""
-    if isinstance(mutation, Bitwise):
-        return reach(n, float(mutation.chi / n), log_negligible)
-    if isinstance(mutation, HeavyTailed):
-        return reach(n, 1 / 2, log_negligible)
-    return max(_weights(mutation, n))
-
-
-def reach(n: int, rate: float, log_negligible: float) -> int:
-    """A number that Bin(n, rate) exceeds with a negligible chance, by Chernoff's bound."""
-    mean = n * rate
+    """A number of flips that is exceeded with a negligible chance, by Chernoff's bound."""
+    if not isinstance(mutation, Bitwise | HeavyTailed):
+        return max(_weights(mutation, n))
+    mean = float(mutation.chi) if isinstance(mutation, Bitwise) else n / 2
     flips = math.floor(mean) + 1
     while flips < n and flips - mean + flips * math.log(mean / flips) > log_negligible:
         flips += 1

@@ -112,7 +112,13 @@ def single_run(algorithm: Algorithm, problem: Any, seed: int, index: int, budget
 
 
 def require_runnable(algorithm: Algorithm, problem: Any, budget: int | None = None) -> None:
-    """Raise the ValueError that `run` would raise for these arguments, without running."""
+    """Raise the ValueError that `run` would raise for these arguments, without running.
+
+    Parameters
+    ----------
+    algorithm, problem, budget
+        As for `run`.
+    """
     problem = as_problem(problem)
     engine_name(algorithm, problem, None)
     checked_budget(budget, algorithm)

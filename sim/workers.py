@@ -25,8 +25,6 @@ SLICE_SECONDS = 0.25
 MAX_BATCH = 500
 MAX_WORKERS = 1024
 CONNECT_SECONDS = 10
-#: Worker processes wait this long for another pool to use them, since they are slow to start.
-IDLE_SECONDS = 300
 
 Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
@@ -184,13 +182,13 @@ def _travel_refusal(error: Exception) -> str:
 
 @contextmanager
 def _processes(workers: int) -> Iterator[Pool]:
-    """joblib's own pool, which it keeps for the next use, and which a user's code may share."""
+    """joblib's own pool, which it keeps for five minutes, and which a user's code may share."""
     from joblib import cpu_count, executor
 
     setup = {"initializer": _set_up_worker, "initargs": (_lifeline()[0], cpu_count() // workers)}
     if _has_reloaded():  # the processes hold the old code
-        executor.get_memmapping_executor(workers, timeout=IDLE_SECONDS, **setup).terminate(True)
-    pool = executor.get_memmapping_executor(workers, timeout=IDLE_SECONDS, **setup)
+        executor.get_memmapping_executor(workers, **setup).terminate(True)
+    pool = executor.get_memmapping_executor(workers, **setup)
     pending: set[Pending] = set()
 
     def submit(*call: Any) -> Pending:
@@ -199,7 +197,10 @@ def _processes(workers: int) -> Iterator[Pool]:
         return future
 
     try:
-        with _ctrl_c_ignored():  # which the processes inherit as they start
+        with ExitStack() as stack:  # the processes start now, and inherit that Ctrl-C is ignored
+            if threading.current_thread() is threading.main_thread():  # no other may set a handler
+                handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+                stack.callback(signal.signal, signal.SIGINT, handler)
             pool.submit(int)
         yield Pool(submit, lambda: workers + 1, is_remote=True)
     except futures.BrokenExecutor:
@@ -223,15 +224,6 @@ def _has_reloaded() -> bool:
     _module_specs.clear()
     _module_specs.update(now)
     return has_changed
-
-
-@contextmanager
-def _ctrl_c_ignored() -> Iterator[None]:
-    with ExitStack() as stack:
-        if threading.current_thread() is threading.main_thread():  # no other may set a handler
-            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-            stack.callback(signal.signal, signal.SIGINT, handler)
-        yield
 
 
 def _set_up_worker(lifeline: Any, threads: int) -> None:

@@ -43,9 +43,9 @@ def recipes(algorithm: Any, n: int, scale: Scale) -> Any:
     """A function that gives each run its `Recipe`, for any algorithm but a `Sampler`."""
     selector, crossover = selectors(algorithm, scale), float(algorithm.crossover)
     if isinstance(algorithm, UMDA):
-        address, flipper = address_of(_sample_frequencies, BREED), Flipper(n)
+        address, flipper = address_of(_sample, BREED), Flipper(n)
         return lambda: Recipe(address, flipper, selector(), mu=algorithm.mu)
-    address, flipper = address_of(_select_and_vary, BREED), flipper_for(algorithm.mutation, n, True)
+    address, flipper = address_of(_vary, BREED), flipper_for(algorithm.mutation, n, True)
     draws = (2 if crossover else 1) * algorithm.lam
     return lambda: Recipe(address, flipper, selector(), np.empty(draws, np.uint32), crossover)
 
@@ -58,9 +58,7 @@ def breed_each(rng: Array, recipe: Recipe, parents: Array, scores: Array, childr
 
 
 @kernel
-def _select_and_vary(
-    rng: Array, recipe: Recipe, parents: Array, scores: Array, children: Array
-) -> None:
+def _vary(rng: Array, recipe: Recipe, parents: Array, scores: Array, children: Array) -> None:
     """Selection, crossover and mutation. The children with two parents come first."""
     members, words = len(scores), len(parents) // len(scores)
     lam = len(children) // words
@@ -79,9 +77,7 @@ def _select_and_vary(
 
 
 @kernel
-def _sample_frequencies(
-    rng: Array, recipe: Recipe, parents: Array, scores: Array, children: Array
-) -> None:
+def _sample(rng: Array, recipe: Recipe, parents: Array, scores: Array, children: Array) -> None:
     """The UMDA. Children are the commoner value of each bit, plus exceptions that soon are few."""
     n, mu, ranks, lam = recipe.flipper.n, recipe.mu, recipe.selector.ranks, len(scores)
     call_rank(ranks.rank, (scores, ranks))
@@ -138,7 +134,7 @@ class Bits(Engine):
 
     def __init__(self, algorithm: EA | UMDA, problem: Problem) -> None:
         super().__init__(algorithm, problem, _next_generation)
-        self.recipe = recipes(algorithm, self.n, self.scorer.scale.in_floats())
+        self.recipe = recipes(algorithm, self.n, self.scorer.scale)
         self.noise = disturbance_for(problem, self.scorer.scale, masks=True)
         self.kernel = address_of(self.scorer.score, SCORE), self.scorer.constants
 

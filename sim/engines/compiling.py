@@ -1,7 +1,7 @@
 """How kernels are compiled and passed, and the machine instructions that numba lacks."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numba
@@ -16,24 +16,14 @@ from theory import compiling
 _INNER = compiling.OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
 
 
-def kernel(function: Callable[..., Any]) -> Any:
-    """Compile at the first call, and keep the result on disk."""
-    return compiling.kernel(function, _nrt=False)
-
-
-def inner(function: Callable[..., Any]) -> Any:
-    """Compile a function that only kernels call. Without a wrapper for Python, that is quicker."""
-    return numba.njit(**_INNER)(function)
-
-
-def inlined(function: Callable[..., Any]) -> Any:
-    """As `inner`, for a part of a hot loop whose arguments would cost more than its work."""
-    return numba.njit(forceinline=True, **_INNER)(function)
-
-
-def merged(function: Callable[..., Any]) -> Any:
-    """As `inlined`, for a function with one caller, which is spared being compiled by itself."""
-    return numba.njit(inline="always", **_INNER)(function)
+#: Compiles at the first call, and keeps the result on disk.
+kernel = partial(compiling.kernel, _nrt=False)
+#: For a function that only kernels call. Without a wrapper for Python, it is quicker to compile.
+inner = partial(numba.njit, **_INNER)
+#: As `inner`, for a part of a hot loop whose arguments would cost more than its work.
+inlined = partial(inner, forceinline=True)
+#: As `inlined`, for a function with one caller, which is spared being compiled by itself.
+merged = partial(inner, inline="always")
 
 
 @cache

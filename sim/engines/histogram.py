@@ -18,35 +18,19 @@ from sim.engines.loop import Engine, compiled_loop
 from sim.engines.scores import NEVER
 from sim.engines.selection import beta_table
 from sim.engines.strings import ones_first
-from sim.mutation import LOG_NEGLIGIBLE, band, log_uniform_law, most_flips
-from theory.model.algorithms import EA, MuPlusLambda
+from sim.mutation import band, log_uniform_law
+from theory.model.algorithms import MuPlusLambda
 from theory.model.problems import Population, Problem
 from theory.selections import Proportionate, Selection
 from theory.support.numeric.stable import AtLeastOnce, stable
 from theory.symbols import gamma
 
 MAX_TABLE = 2**20  # for a larger λ, β's formula is compiled
-MAX_BAND_WORK = 2 * 10**9  # n·(the most flips that count)²
 BETA = float64(float64)
 call_beta = caller(BETA)
 #: The cells of a run: the least and the greatest |x| that may be present, the |x| of the best
 #: string so far, and a single parent's |x| and the score that was seen of it, or -1.
 LOW, HIGH, RECORD, PARENT, SEEN = range(5)
-
-
-def size_refusal(algorithm: Any, problem: Problem) -> str:
-    """Why a setting is too large for this engine; empty if it is not."""
-    for mutation in filter(None, [algorithm.mutation, misreading(problem)]):
-        flips = most_flips(mutation, problem.n, LOG_NEGLIGIBLE)
-        if problem.n * flips**2 > MAX_BAND_WORK:
-            return (
-                f"the histogram engine needs n·flips² ≤ {MAX_BAND_WORK:.0e}, but at "
-                f"n = {problem.n} and {mutation.label} a mutation can flip {flips} bits"
-            )
-    is_ranked = isinstance(algorithm, EA) and algorithm.selection.has_beta
-    if is_ranked and algorithm.lam > MAX_TABLE and not algorithm.selection.suits_floats:
-        return f"lam must be at most {MAX_TABLE}, as floats cannot evaluate {algorithm.selection}"
-    return ""
 
 
 def misreading(problem: Problem) -> Any:

@@ -77,7 +77,7 @@ class Rows(Engine):
         self.held, scale = max(self.mu, self.lam), self.scorer.scale
         self.selector = lambda: Selector(new_ranks(self.held))
         if isinstance(algorithm, EA):
-            self.loop, self.selector = _non_elitist, selectors(algorithm, scale.in_floats())
+            self.loop, self.selector = _non_elitist, selectors(algorithm, scale)
         flipper, idling = flipper_for(algorithm.mutation, self.n), np.zeros(0, np.int64)
         noise = disturbance_for(problem, scale, masks=False)
         self.keeps_best = self.elitist and not noise

@@ -158,15 +158,14 @@ def selectors(algorithm: Any, scale: Scale) -> Callable[[], Selector]:
     if algorithm.mutation is None:
         return lambda: Selector(new_ranks(members))
 
-    def new_table() -> tuple[Array, Array]:
-        return np.empty(members, np.uint64), np.zeros(-(-members // BLOCK) + 2)
-
+    table, totals = np.empty(members, np.uint64), np.zeros(-(-members // BLOCK) + 2)
+    address = address_of(_select, SELECT)
     if isinstance(selection, Proportionate):
-        address, weighing = address_of(_by_fitness, SELECT), (float(selection.exponent), scale)
-        return lambda: Selector(new_ranks(members), address, *new_table(), *weighing)
-    table, address = new_table(), address_of(_by_rank, SELECT)
-    alias_table(np.diff(beta_table(selection, members)) if selection else np.ones(members), *table)
-    return lambda: Selector(new_ranks(members), address, *table)
+        rule = float(selection.exponent), scale.in_floats()
+        return lambda: Selector(new_ranks(members), address, table.copy(), totals.copy(), *rule)
+    weights = np.diff(beta_table(selection, members)) if selection else np.ones(members)
+    alias_table(weights, table, totals)
+    return lambda: Selector(new_ranks(members), address, table, totals)
 
 
 def beta_table(selection: Selection, lam: int) -> Array:
@@ -177,24 +176,18 @@ def beta_table(selection: Selection, lam: int) -> Array:
 
 
 @kernel
-def _by_rank(rng: Array, selector: Selector, scores: Array, chosen: Array) -> None:
+def _select(rng: Array, selector: Selector, scores: Array, chosen: Array) -> None:
     call_rank(selector.ranks.rank, (scores, selector.ranks))
-    _draw(rng, selector, chosen)
-
-
-@kernel
-def _by_fitness(rng: Array, selector: Selector, scores: Array, chosen: Array) -> None:
-    """Proportionate selection, which gives the ranks new weights in each generation."""
-    call_rank(selector.ranks.rank, (scores, selector.ranks))
-    order, weights = selector.ranks.order, selector.ranks.scratch.view(float64)
-    best = last = fitness_of(selector.scale, scores[order[0] & MEMBER])
-    weight = 1.0
-    for i in range(len(order)):
-        value = fitness_of(selector.scale, scores[order[i] & MEMBER])
-        if value != last:
-            weight, last = (value / best) ** selector.exponent, value
-        weights[i] = weight
-    alias_table(weights, selector.table, selector.totals)
+    if selector.exponent:  # proportionate selection gives the ranks new weights in each generation
+        order, weights = selector.ranks.order, selector.ranks.scratch.view(float64)
+        best = last = fitness_of(selector.scale, scores[order[0] & MEMBER])
+        weight = 1.0
+        for i in range(len(order)):
+            value = fitness_of(selector.scale, scores[order[i] & MEMBER])
+            if value != last:
+                weight, last = (value / best) ** selector.exponent, value
+            weights[i] = weight
+        alias_table(weights, selector.table, selector.totals)
     _draw(rng, selector, chosen)
 
 

@@ -66,7 +66,7 @@ def assert_literal_law(algorithm, problem, budget):
     ("algorithm", "plain", "reevaluate"),
     [
         (EA(Truncation(4), 8, 0.5), OneMax(7), False),
-        (UMDA(12, 4), LeadingOnes(6), False),
+        pytest.param(UMDA(12, 4), LeadingOnes(6), False, marks=pytest.mark.full),
         (OnePlusOne(), LeadingOnes(4), False),
         (MuPlusLambda(1, 4), OneMax(6), False),
         (MuPlusLambda(3, 4, crossover=0.5), OneMax(6), False),
@@ -98,6 +98,7 @@ def test_noisy_means_are_those_of_the_exact_chain(algorithm, plain, noise):
         assert_mean(sim.run(algorithm, problem, 2000, engine=engine).runtime, exact)
 
 
+@pytest.mark.full
 @noises
 def test_noise_on_strings_of_several_words_has_the_literal_law(noise):
     for algorithm in EA(Truncation(8), 16), MuPlusLambda(1, 16):
