@@ -17,13 +17,13 @@ _INNER = compiling.OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
 
 
 #: Compiles at the first call, and keeps the result on disk.
-kernel = partial(compiling.kernel, _nrt=False)
+kernel: Any = partial(compiling.kernel, _nrt=False)
 #: For a function that only kernels call. Without a wrapper for Python, it is quicker to compile.
-inner = partial(numba.njit, **_INNER)
+inner: Any = partial(numba.njit, **_INNER)
 #: As `inner`, for a part of a hot loop whose arguments would cost more than its work.
-inlined = partial(inner, forceinline=True)
+inlined: Any = partial(inner, forceinline=True)
 #: As `inlined`, for a function with one caller, which is spared being compiled by itself.
-merged = partial(inner, inline="always")
+merged: Any = partial(inner, inline="always")
 
 
 @cache
