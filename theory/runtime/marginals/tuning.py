@@ -54,7 +54,7 @@ class Tuning(NamedTuple):
     more_grades: Choices = dict(grades=[1e-7, 0.01, 0.08, 0.3, 0.55, 0.8])
     small_lam: int = 500  # below which they pay
     least_gains: tuple[float, float] = 1.15, 1.3  # that seem worth graded caps, and a tube
-    gain_generations: int = 30
+    gain_generations: tuple[int, int] = 30, 200  # the least and the most
     graded_loss: float = 0.02
     graded_work: float = 0.5  # a share of the work, for each such run
     sparse_work: float = 3

@@ -35,7 +35,7 @@ class UpperSearch:
         """What each argument that seems worth its time proves."""
         found = []
         if not self.tuning.format_1:
-            found = [stages := self.by_stages(), self.across(has_tube=stages is None)]
+            found = [stages := self.by_stages(), self.across(is_alone=stages is None)]
         rival = min((float(x.generations) for x in found if x), default=math.inf)
         if rival == math.inf or not (self.is_large or self.setting.sparse):
             found.append(counts := self.by_counts(rival))
@@ -48,27 +48,27 @@ class UpperSearch:
         If β ends flat, the near sets then gain next to nothing, and only the levels are followed.
         """
         thinning = self.thinning(self.setting)
-        if (
-            _before_the_valleys(self.setting) >= 0
-            and not shape_of(self.ea.selection).final_slope > 0
-        ):
-            thinning = thinning | {
-                "far": int(nearness_of(np.asarray(self.setting.level)).max()) - 1
-            }
+        level, is_flat = self.setting.level, not shape_of(self.ea.selection).final_slope > 0
+        if level is not None and is_flat and _before_the_valleys(self.setting) >= 0:
+            thinning["far"] = int(nearness_of(level).max()) - 1
         found = self.with_restarts(floors_of(self.setting, thinning), upper.start_of, rival=rival)
         return self.named("counts", found, thinning)
 
-    def across(self, has_tube: bool = True) -> Proved | None:
-        """The best run and the best restart with graded caps: in a tube, or by themselves."""
+    def across(self, is_alone: bool = True) -> Proved | None:
+        """The best run and the best restart with graded caps: in a tube, or by themselves.
+
+        Unless it ``is_alone``, stages have answered, and it gets less work and no tube.
+        """
         setting, tuning = self.setting, self.tuning
         gain = math.inf if setting.sparse else _gain(self.ea, setting, tuning)
         if gain < tuning.least_gains[0]:
             return None
         floors = floors_of(setting, thinning := self.thinning(setting, is_graded=True))
         work = self.work(floors) * (tuning.sparse_work if setting.sparse else tuning.graded_work)
+        work *= 1 if is_alone else tuning.graded_work
         is_known = setting.uniform and floors.uniform is not None
         few = tuning.restart_few if is_known else tuning.graded_loss
-        has_tube = has_tube and gain > tuning.least_gains[1] and not self.is_large
+        has_tube = is_alone and gain > tuning.least_gains[1] and not self.is_large
         tubes = [True] if setting.sparse else [True, False] if has_tube else [False]
         runs, restarts, best, rival = [], [], None, math.inf
         for is_tube in tubes if floors.outranked else []:
@@ -277,7 +277,8 @@ def _gain(ea: EA, setting: Setting, tuning: Tuning) -> float:
     shares = np.eye(len(level))[stuck]
     last, one = float(shape_of(ea.selection).final_slope), 1 / ea.lam
     at_worst = shares
-    for _ in range(tuning.gain_generations):
+    least, most = tuning.gain_generations
+    for _ in range(min(least + nearness.max() - nearness[stuck], most)):
         sizes = np.bincount(level, shares)
         widths = sizes.clip(one, 1)  # a lone member is selected as a whole one
         ends = np.minimum(sizes[::-1].cumsum()[::-1] - sizes + widths, 1)
@@ -291,9 +292,7 @@ def _takeover(recursion: Recursion, stages: upper.Stages, tuning: Tuning) -> Cho
     """Add a stage from the first member on a level to a fifth of their mean in the long run."""
     which = int(np.argmax(recursion.floors.worst >= stages.level))
     run, widths, mean = Run(recursion, stages.start(recursion)), np.diff(recursion.grid.counts), 0.0
-    while run.steps < tuning.long_wait and (
-        run.steps < 10 or run.now.tails[which] @ widths > 1.01 * mean
-    ):
+    while run.steps < tuning.long_wait and run.now.tails[which] @ widths > 1.01 * mean:
         mean = run.now.tails[which] @ widths
         run.step(is_rough=True)
     cell = int(recursion.grid.counts.searchsorted(mean / 5)) - 1
