@@ -88,7 +88,7 @@ def _may_replace(path: Path, kind: FileKind) -> bool:
     if not path.is_file() or path.stat().st_size == 0:
         return path.is_file()
     # Ask this before reading a file: to open and close a store would drop SQLite's lock on it.
-    from sim.studies.schema import format_of  # the simulator is slow to load
+    from sim.studies.store import format_of  # the simulator is slow to load
 
     is_store = format_of(path) is not None
     return not is_store and (kind is NAMED_FIGURE or _entry(path, kind) in _entries(path.parent))

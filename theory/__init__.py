@@ -5,8 +5,7 @@ Each package below lists its own public names, in its ``__all__``.
 
 # ruff: noqa: F401, F403
 from theory import lemmas, symbols
-from theory.advice import Advice, advise
-from theory.advice.population import least_lam
+from theory.advice import Advice, advise, least_lam
 from theory.hill_climber import one_plus_one_runtime
 from theory.model.algorithms import (
     EA,

@@ -19,12 +19,11 @@ from theory.support.arguments import integer
 from theory.support.display import Result, Table, Verbatim, digits
 from theory.support.display.bar import watched
 from theory.support.numeric import real
-from theory.support.progress import Progress, silent
-from verify.capped import Mark
-from verify.statistics import CONFIDENCE, Estimate
-from verify.studies.findings import MOST_BOUNDS, contents, spread, table_of
+from theory.support.progress import Progress, counted, silent
+from verify.statistics import CONFIDENCE, Estimate, Mark
+from verify.studies import MOST_BOUNDS, contents, spread, table_of
 from verify.studies.layout import Layout, Place
-from verify.sweeps.cases import cases_of
+from verify.sweeps import cases_of
 
 STEPS = 120  # of each curve, at most
 TABLE_STEPS = 4
@@ -177,16 +176,14 @@ def progress_curves(
     >>> curves.fixed_target[-1].x, curves.fixed_budget[-1].value
     (20.0, 20.0)
     """
-    cases, points = cases_of(ea, [problem], None, target, across=False), list[Curves]()
+    cases, points = cases_of(ea, [problem], None, target, across=False), []
     for case in cases:
         sim.require_runnable(case.ea, case.problem, budget)
     with watched(progress) as report:
-        for case in cases:
-            report("algorithms", len(points), len(cases))
+        for case in counted(report, "algorithms", cases, len(cases)):
             limit = 1000 * max(1000, case.ea.lam, case.ea.first_cost) if budget is None else budget
             made = sim.run(case.ea, case.problem, runs, seed, limit, workers, progress=report)
             points.append(Curves.of(case, made, certify and has_bounds(case.ea, case.problem)))
-        report("algorithms", len(cases), len(cases))
     return ProgressCurves("", tuple(points))
 
 
@@ -209,12 +206,10 @@ def stored_curves(
     with open_store(store) as opened:
         title, pools, remarks = contents(opened, only)
         covered = [i for i, pool in enumerate(pools) if bounds and pool.has_bounds]
-        for i, pool in enumerate(pools):
-            progress("progress curves", i, len(pools))
+        for i, pool in counted(progress, "progress curves", enumerate(pools), len(pools)):
             most = min(math.ceil(MOST_RUNS / len(pool.entries)), only.runs if only else MOST_RUNS)
             runs = pool.runs(opened, most, traced=True)
             points.append(Curves.of(pool.place, runs, i in covered[-bounds:]))
-        progress("progress curves", len(pools), len(pools))
     if len(covered) > bounds:
         remarks.append(f"Progress curves have bands for {bounds} of {len(covered)} configurations.")
     return ProgressCurves(title, tuple(points), tuple(remarks))

@@ -96,7 +96,7 @@ def plot(
     from reports.files import FIGURE, NAMED_FIGURE, figure_format
     from reports.saving import draw, write_figure
     from sim.studies import read_study
-    from sim.studies.schema import require_store
+    from sim.studies.store import require_store
     from theory.model.spec import choose
     from theory.support.arguments import integer
     from verify.progress import stored_curves

@@ -14,7 +14,7 @@ from reports.figures.runs import draw_finished, scale_runtimes
 from sim import Runs
 from theory.runtime import Comparison, Enclosure
 from theory.support.display import digits
-from verify.capped import EXACT
+from verify.statistics import EXACT
 
 STEPS = 240  # at which the band is drawn
 LARGEST = 1e290  # an axis holds no more, so larger runtimes are shown in a unit

@@ -19,7 +19,7 @@ from sim.studies.formulas import Formula, latex_name
 from theory.support.arguments import plain
 from theory.support.display import digits
 from theory.support.numeric import real
-from verify.capped import Mark
+from verify.statistics import Mark
 
 #: How far a scale reaches above the largest runtime, so that a loose bound does not flatten it.
 LOG_HEADROOM, LINEAR_HEADROOM = 100, 1.5

@@ -3,7 +3,7 @@
 from reports.chart import Chart, literal, styled
 from reports.figures import chart
 from reports.figures.marks import LARGEST, Panel
-from reports.figures.study.pages import pages
+from reports.figures.study import pages
 from sim.studies.settings import ALGORITHM_KEYS, phrase
 from verify.progress import ProgressCurves
 from verify.studies.layout import Layout

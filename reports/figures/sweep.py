@@ -8,10 +8,10 @@ import numpy as np
 from reports.chart import Chart, literal, series
 from reports.figures import chart
 from reports.figures.marks import LARGEST, Panel, divisor
-from reports.figures.study.runtimes import Measure, curve_charts
+from reports.figures.study import Measure, curve_charts
 from sim.studies.formulas import Formula
 from sim.studies.settings import symbol
-from verify.capped import Mark
+from verify.statistics import Mark
 from verify.studies.layout import Layout
 from verify.sweeps import Sweep
 

@@ -3,7 +3,7 @@
 import math
 from functools import cached_property
 from itertools import permutations, product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import scipy  # loads scipy.integrate, which is slow, at its first use
@@ -30,14 +30,6 @@ MAX_NODES = 10**7  # at which Gaussian noise is integrated, times the kinds
 NODE_REACH = 12  # standard deviations beyond the least and the greatest fitness
 
 Marks = NDArray[np.bool_]
-
-
-class Seen(NamedTuple):
-    """For each value that selection may see: the chance of it, of no more, and of more."""
-
-    at: Floats
-    up_to: Floats
-    above: Floats
 
 
 class Kinds:
@@ -98,12 +90,15 @@ class Kinds:
         """The kind of each string."""
         return population.sum(axis=1) if self.by_ones else population @ (1 << np.arange(self.n))
 
-    def seen(self, law: Floats) -> Seen:
-        """What selection sees of a string whose kind has this law."""
+    def seen(self, law: Floats) -> tuple[Floats, ...]:
+        """For each value that selection may see: the chance of it, of no more, and of more.
+
+        The string's kind has this ``law``.
+        """
         at = law @ self.shown
         if self.sigma:
-            return Seen(at, *(law @ side for side in self._sides))
-        return Seen(at, at.cumsum(), np.r_[at[:0:-1].cumsum()[::-1], 0])
+            return at, *(law @ side for side in self._sides)
+        return at, at.cumsum(), np.r_[at[:0:-1].cumsum()[::-1], 0]
 
     def views(self, members: NDArray[Any]) -> tuple[Floats, NDArray[Any]]:
         """Each way in which noise may show these kinds: its chance, and the values that are seen.

@@ -19,7 +19,7 @@ from sim.mutation import Floats
 from sim.rare.coarse import CoarseChain, Solution
 from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum, totals_and_shares
 from sim.workers import Pool
-from theory.support.progress import Progress
+from theory.support.progress import Progress, counted
 
 REPEATS = 16
 CONFIDENCE = 0.95
@@ -138,11 +138,8 @@ class Rounds:
             (stream(seed.entropy, *seed.spawn_key), whole.only(batch == index))
             for index, seed in enumerate(seeds)
         ]
-        outcomes = []
-        progress(task, 0, len(tasks))
-        for outcome in pool.map(partial(_play, self.splitting, plan, generations), tasks):
-            outcomes.append(outcome)
-            progress(task, len(outcomes), len(tasks))
+        played = pool.map(partial(_play, self.splitting, plan, generations), tasks)
+        outcomes = list(counted(progress, task, played, len(tasks)))
         self.ensemble = _joined([ensemble for ensemble, _ in outcomes], strata)
         flows = np.concatenate([halves for _, halves in outcomes])  # by repeat, half, from and to
 

@@ -9,8 +9,17 @@ from typing import Any
 
 from sim import Run, Runs, require_runnable, single_run
 from sim.external import as_problem
-from sim.studies.ioh_problems import IOHByName, is_ioh
-from sim.studies.named import OWN, PARTS, ROLES, AbsentAlgorithm, AbsentProblem, Named, Own
+from sim.studies.named import (
+    OWN,
+    PARTS,
+    ROLES,
+    AbsentAlgorithm,
+    AbsentProblem,
+    IOHByName,
+    Named,
+    Own,
+    is_ioh,
+)
 from sim.studies.settings import Settings, keys_of, numbers_of, variant_of
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem

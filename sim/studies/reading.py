@@ -13,8 +13,7 @@ from typing import Any, NamedTuple, TypeAlias, get_type_hints
 
 from sim.studies import plan
 from sim.studies.formulas import Formula
-from sim.studies.ioh_problems import INFINITY, IOHByName, is_ioh
-from sim.studies.named import PARTS, Named
+from sim.studies.named import INFINITY, PARTS, IOHByName, Named, is_ioh
 from sim.studies.plan import MAX_CELLS, Cell, Curve, Study, require_text, require_within
 from sim.studies.settings import CLASSES, KEYS, Settings, keys_of, numbers_of
 from theory.model.mutations import FlipLaw

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TypeAlias
 
-from sim import Run, Runs
+from sim import Runs
 from sim.limits import has_compiled_loop
 from sim.shipping import must_stay
 from sim.studies.behaviour import checked_samples
@@ -17,7 +17,7 @@ from sim.studies.store import Finished, Store, open_store, this_code
 from sim.workers import Pool, open_pool
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
-from theory.support.progress import Progress, silent
+from theory.support.progress import Progress, counted, silent
 
 #: A cell, its id, the index of a run, and that run if another budget has it.
 Task: TypeAlias = tuple[Cell, int, int, Finished | None]
@@ -106,15 +106,10 @@ def collect(
     study = Study(tuple(cells), runs)
     if store is None:
         tasks = ((cell, index) for cell in study.cells for index in range(study.runs))
-
-        def reported(done: int, run: Run) -> Run:
-            progress("runs", done, study.size)
-            return run
-
-        progress("runs", 0, study.size)
         with _pool(study, workers) as pool:
-            made = map(reported, range(1, study.size + 1), pool.map(lambda x: Cell.run(*x), tasks))
+            made = counted(progress, "runs", pool.map(lambda x: Cell.run(*x), tasks), study.size)
             found = {cell: cell.runs_of(islice(made, study.runs)) for cell in study.cells}
+        progress("runs", study.size, study.size)
     else:
         run_study(study, store, workers, progress=progress)
         with open_store(store) as opened:

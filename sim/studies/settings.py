@@ -7,8 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from sim.studies.ioh_problems import IOH_KEYS, UNKNOWN, is_ioh
-from sim.studies.named import OWN, PARTS, ROLES, Named
+from sim.studies.named import IOH_KEYS, OWN, PARTS, ROLES, UNKNOWN, Named, is_ioh
 from theory.model import spec
 from theory.model.problems import Problem
 from theory.model.spec import ALGORITHMS, KINDS, PROBLEMS, VARIANT_KEYS, from_spec, parameters

@@ -5,7 +5,7 @@ import pytest
 
 from sim import Runs
 from theory import OneMax, OnePlusOne
-from verify.capped import Statistics, ert, median
+from verify.statistics import Statistics, ert, median
 
 
 def statistics(runtime, budget=100):

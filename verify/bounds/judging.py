@@ -16,7 +16,7 @@ from theory.support.display import digits
 from theory.support.numeric import precision
 from verify import statistics
 from verify.bounds.verdict import BoundVerdict, Finding
-from verify.capped import least_runtimes
+from verify.statistics import least_runtimes
 from verify.verdicts import Evidence, Kind, Status, worst_of
 
 LEAST_RUNS = 10  # fewer support nothing

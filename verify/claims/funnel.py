@@ -6,11 +6,10 @@ import numpy as np
 
 from theory import Funnel
 from theory.model.problems.problem import all_strings
-from verify.capped import median
 from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
 from verify.funnel import NEARLY_ALL, fates, published_medians, race, trapped
 from verify.orderings import judge_orderings
-from verify.statistics import ALPHA, share
+from verify.statistics import ALPHA, median, share
 
 #: Runtimes here vary by up to 9%, so a median of 30 and one of 40 differ with a standard error of
 #: up to 2.7%. This is three of those.

@@ -16,7 +16,7 @@ import pytest
 
 from sim import workers
 from sim.studies import Named, open_store, read_study, run_study
-from sim.studies.schema import format_of
+from sim.studies.store import format_of
 from tests.stores import contents, query, small
 from theory import Objective
 

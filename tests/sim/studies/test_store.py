@@ -13,7 +13,7 @@ import pytest
 
 import sim
 from sim.studies import Cell, Study, collect, open_store, read_study, run_study
-from sim.studies.schema import FORMAT, format_of
+from sim.studies.store import FORMAT, format_of
 from tests.stores import contents, query, small, stored
 from theory import (
     EA,

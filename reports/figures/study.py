@@ -1,20 +1,81 @@
-"""Runtimes or best fitness against the swept numbers: as curves, or over two as heat maps."""
+"""The figures of a user's study: runtimes along the swept numbers, and their distribution."""
 
 import math
-from typing import Any
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
 
+import matplotlib
 import numpy as np
 from matplotlib.colors import LogNorm, Normalize
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch, Rectangle
 
-from reports.chart import COLOUR_MAP, COLOURS, Chart, styled
+from reports.chart import (
+    COLOUR_MAP,
+    COLOURS,
+    PAGE,
+    Chart,
+    Sheet,
+    canvas,
+    is_narrow,
+    legend_below,
+    literal,
+    series,
+    styled,
+)
+from reports.figures import chart
 from reports.figures.marks import CUT_SHORT, LARGEST, MINUS_INFINITY, Panel, divisor, set_x_axis
-from reports.figures.study.pages import pages
-from sim.studies.settings import symbol
+from sim.studies.settings import as_numbers, symbol
 from theory.model.spec import choose
-from verify.capped import Mark
-from verify.studies import Point
+from verify.statistics import Mark
+from verify.studies import Findings, Point
 from verify.studies.layout import Layout, split
+
+PANELS_A_PAGE, NARROW_PANELS_A_PAGE = 12, 4
+MAX_PANELS = 240
+
+
+class Page(NamedTuple):
+    """A sheet, with the axes and the points under each heading, and its legend's ``keys``."""
+
+    figure: Sheet
+    panels: list[tuple[Any, list[Any]]]
+    points: list[Any]
+    keys: dict[str, Any]
+    suffix: str
+
+    def chart(self, name: str, caption: str, data: list[Any], first: Sequence[str] = ()) -> Chart:
+        """The finished page. In its legend, the curves that are called ``first`` go first."""
+        keys = {key: self.keys[key] for key in [*first, *self.keys] if key in self.keys}
+        if keys:
+            legend_below(self.figure, list(keys.values()), list(keys))
+        return Chart(name + self.suffix, self.figure, caption, data)
+
+
+def pages(layout: Layout, title: str, axes: Any, named: bool, repeats: int) -> Iterator[Page]:
+    """The pages of a figure along some ``axes``. Each heading stands over ``repeats`` panels.
+
+    If the panels are ``named``, each curve has its own.
+    """
+    groups = list(split(layout.points, lambda point: layout.heading(point, axes, named)).items())
+    if len(groups) > MAX_PANELS:
+        raise ValueError(f"a figure has at most {MAX_PANELS} panels, not {len(groups)}: try --only")
+    size = (NARROW_PANELS_A_PAGE if is_narrow() else PANELS_A_PAGE) // repeats
+    heading = "\n".join(filter(None, [literal(title), layout.subtitle(axes)]))
+    for number, first in enumerate(range(0, len(groups), size), 1):
+        headings, parts = zip(*groups[first : first + size], strict=True)
+        count = repeats * len(parts)
+        columns = 1 if is_narrow() else min(2, count)
+        rows, width = math.ceil(count / columns), PAGE if columns > 1 else 0.7 * PAGE
+        figure, grid = canvas(rows, columns, width, max(3, 0.6 + 1.8 * rows), squeeze=False)
+        figure.suptitle(heading, fontsize="medium")
+        for i, panel in enumerate(grid.flat):
+            panel.set_title(headings[i // repeats]) if i < count else panel.remove()
+        panels = list(zip(grid.flat[:count].reshape(-1, repeats), parts, strict=True))
+        points = [point for part in parts for point in part]
+        yield Page(figure, panels, points, {}, f"-{number}" if number > 1 else "")
+
 
 #: A point with a larger share of its runs at the budget says little of the mean.
 FEW_CAPPED = 0.05
@@ -138,3 +199,94 @@ def _cells(frame: Any, layout: Layout, points: Any, values: Any, hatched: set[An
         axis.set_ticks(places, ["any" if at[i] is None else f"{at[i]:g}" for i in places])
         axis.set_label_text(symbol(key))
     return np.ma.masked_invalid(cells)
+
+
+MOST_LABELS = 12
+
+
+@styled()
+def ecdf_charts(layout: Layout, title: str) -> list[Chart]:
+    """One curve for each value of the first swept number, or else for each algorithm."""
+    along, is_timed, charts = layout.axes[:1], layout.points[0].has_optimum, []
+
+    def curve(point: Point) -> Any:
+        return layout.position(point, along[0]) if along else layout.name(point, along)
+
+    curves: Any = layout.positions(along[0]) if along else layout.names(along)
+    looks = {key: series(i) for i, key in enumerate(curves)}
+    if along and len(curves) > len(COLOURS):
+        shades = matplotlib.colormaps[COLOUR_MAP](np.linspace(0, 0.95, len(curves)))
+        looks = {key: {"color": x, "lw": 0.9} for key, x in zip(curves, shades, strict=True)}
+    listed = curves[:: math.ceil(len(curves) / MOST_LABELS) if along else 1]
+    labels = {x: f"{symbol(along[0])}={x:g}" if along else x for x in listed}
+    measured, name, caption = "best fitness", "study-fitness-ecdf", "the best fitness."
+    if is_timed:
+        measured, name = "evaluations", "study-ecdf"
+        caption = "the evaluations to the optimum. Unsolved runs keep a curve below 1."
+    for page in pages(layout, title, along, named=bool(along), repeats=1):
+        page.keys.update({text: Line2D([], [], **looks[x]) for x, text in labels.items() if text})
+        frames = [frame for (frame,), _ in page.panels]
+        for (frame,), points in page.panels:
+            frame.sharex(frames[0])
+            for point in points:
+                look = looks.get(curve(point), {"color": "grey"})
+                frame.step(*_steps(point), where="post", **look)
+            lost = any(np.isneginf(point.ecdf[:, 0]).any() for point in points)
+            frame.set_xlabel(measured + (" (a curve starts at its share of −∞)" if lost else ""))
+            frame.set(ylim=(-0.02, 1.02), ylabel=f"share of runs{' solved' if is_timed else ''}")
+        if is_timed and max(x.dataLim.x1 for x in frames) > 30 * min(x.dataLim.x0 for x in frames):
+            frames[0].set_xscale("log")
+        data = [
+            as_numbers(point.settings) | {"label": point.label, measured: x, "share": share}
+            for point in page.points
+            for x, share in point.ecdf.tolist()
+        ]
+        charts.append(page.chart(name, f"The empirical distribution of {caption}", data))
+    return charts
+
+
+def _steps(point: Point) -> Any:
+    """The corners of a curve. Runs at −∞ lift its start, and unsolved ones run on to the budget."""
+    budget, is_finite = point.statistics.budget, point.ecdf[:, 0] > -np.inf
+    steps, start = point.ecdf[is_finite].tolist(), point.ecdf[~is_finite, 1].sum()
+    if steps or point.has_optimum:
+        steps.insert(0, [steps[0][0] if steps else budget / 10, start])
+    if point.has_optimum and steps[-1][1] < 1:
+        steps.append([budget, steps[-1][1]])
+    return np.reshape(steps, (-1, 2)).T
+
+
+def study_charts(
+    findings: Findings, x: str | None = None, per: str | None = None, statistic: str | None = None
+) -> list[Chart]:
+    """Runtime against the swept parameters, then the ECDF.
+
+    Problems whose optimum is unknown get the same of their best fitness.
+
+    Parameters
+    ----------
+    findings
+        From `verify.studies.examine`.
+    x
+        The setting on the horizontal axis.
+    per
+        A formula that divides the vertical axis.
+    statistic
+        "mean" or "median". By default the mean, unless the budget hides it at most points.
+    """
+    return list(_charts(findings, x, per, statistic))
+
+
+@chart.register
+def _first(findings: Findings, x: Any = None, per: Any = None, statistic: Any = None) -> Chart:
+    return next(_charts(findings, x, per, statistic))
+
+
+def _charts(findings: Findings, x: Any, per: Any, statistic: Any) -> Iterator[Chart]:
+    for is_timed in (True, False):
+        if points := [point for point in findings.points if point.has_optimum == is_timed]:
+            layout = Layout(points, x, per, literal)
+            draw = heat_map_charts if len(layout.axes) > 1 else curve_charts
+            for page in draw(Measure(layout, statistic), findings.title):
+                yield replace(page, caption=" ".join([page.caption, *findings.remarks]))
+            yield from ecdf_charts(layout, findings.title)
