@@ -12,7 +12,7 @@ def sparsity(
     epsilon: Annotated[str | None, option("Sparsity ε of the local optima to escape.")] = None,
     chi: Annotated[str | None, option("Mutation rate χ; the best one by default.")] = None,
     n: Annotated[str | None, option("Length of the strings; infinite by default.", "--n")] = None,
-    lam: Annotated[str | None, option("Bound the runtime on the whole class at this λ.")] = None,
+    lam: Annotated[str | None, option("Bound the runtime on the class at this λ.")] = None,
     budget: Annotated[str | None, option("Find the least λ with so many evaluations.")] = None,
     levels: Annotated[str | None, option("The class's number of levels; n + 1 by default.")] = None,
     distance: Annotated[str, option("The most flips to a higher level.")] = "1",
@@ -23,7 +23,8 @@ def sparsity(
 
     Without --epsilon: the greatest ε. With it: the range of χ; with --chi too, a witness and the
     least n; and without --selection, the range of the power law's c. With all of those, --n, and
-    --lam or --budget: a bound on the runtime for every function of the class.
+    --lam or --budget: a bound on the runtime for every function of the class that keeps to
+    --levels, --distance and --inflow.
     """
     import theory
     from theory.model.spec import selection_named

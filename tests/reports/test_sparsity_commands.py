@@ -80,3 +80,14 @@ def test_bad_input_is_one_line(evobound, line, message):
     status, out, err = evobound(line)
     assert (status, out, err.count("\n")) == (2, "", 1)
     assert message in err
+
+
+def test_the_class_gets_a_number_and_says_what_it_covers(evobound):
+    line = "sparsity --selection tournament:3 --alpha 1 --epsilon 0 --chi 1 --n 40 --levels 8"
+    near, far = (answer(evobound, f"{line} --lam 5e3 --distance {d}")["value"] for d in (1, 2))
+    assert 1e5 < near < 1e6 < far
+    text = evobound(f"{line} --budget 1e6")[1]
+    assert "λ=1248" in text
+    assert "8 levels, a higher level at a distance of at most 1" in " ".join(text.split())
+    assert "no λ was found" in evobound(f"{line} --budget 10")[2]
+    assert "one of --lam and --budget" in evobound(f"{line} --lam 9 --budget 10")[2]

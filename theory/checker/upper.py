@@ -150,7 +150,7 @@ def record_floors(setting: Setting, end: int, thinning: Witness) -> Floors:
     return level_floors(setting.level_rates()[:end, :end], None, thinning)
 
 
-def halved(setting: Setting, ends: Sequence[int], blocks: Sequence[Proved]) -> arb:
+def halved(setting: Setting, ends: Sequence[int], blocks: Sequence[Proved]) -> Proved:
     """At least E[τ] on LeadingOnes: half the times to beat each record.
 
     The records up to each of the ``ends`` take no longer than the last of them, whose time from a
@@ -161,7 +161,8 @@ def halved(setting: Setting, ends: Sequence[int], blocks: Sequence[Proved]) -> a
     if list(ends) != sorted(set(ends)) or ends[-1] != len(setting.level_rates()):
         raise ValueError("the witness's ends must rise to the optimum")
     sizes = [end - first for first, end in pairwise([0, *ends])]
-    return sum(size * x.generations for size, x in zip(sizes, blocks, strict=True)) / arb(2)
+    total = sum(size * x.generations for size, x in zip(sizes, blocks, strict=True))
+    return Proved(total / arb(2), {"ends": list(ends), "blocks": [x.witness for x in blocks]})
 
 
 def by_records(setting: Setting, witness: Witness) -> Proved:
@@ -172,7 +173,7 @@ def by_records(setting: Setting, witness: Witness) -> Proved:
         replay(setting, record_floors(setting, end, thinning), grids, block, lone)
         for end, block in zip(ends, entry(witness, "blocks", list), strict=True)
     ]
-    return Proved(halved(setting, ends, blocks), witness)
+    return halved(setting, ends, blocks)._replace(witness=witness)
 
 
 class Stages:
@@ -213,6 +214,12 @@ class Stages:
         self.level, self.count = int(worst[which]), int(run.recursion.grid.counts[cell + 1])
         self.ends = range(worst[-1], worst[-1] + 1)
 
+    def proved(self, witness: Witness) -> Proved:
+        """At least E[τ], once a stage has reached the optimum."""
+        if self.ends:
+            raise ValueError("the witness's last stage must reach the optimum")
+        return Proved(self.generations, witness)
+
     def _add(self, run: Run, knot: int, chance: arb) -> None:
         if not chance > 0:
             raise ValueError("the witness's stage has no chance to succeed")
@@ -238,9 +245,7 @@ def by_stages(setting: Setting, witness: Witness) -> Proved:
             stages.reach(run, number(choice, "knot", 0, len(run.times) - 1))
         else:
             stages.hold(run, *_set_and_cell(choice, run.recursion))
-    if stages.ends:
-        raise ValueError("the witness's last stage must reach the optimum")
-    return Proved(stages.generations, witness)
+    return stages.proved(witness)
 
 
 def grids_of(setting: Setting, witness: Witness) -> dict[str, Grid]:

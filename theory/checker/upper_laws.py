@@ -192,7 +192,7 @@ class Recursion:
         tails, bands = np.empty((len(constant), self.shape[1])), self._bands
         comonotone.breed(sums, grid.chances, grid.table, grid.bands, self.shrink, tails)
         found = tails[-1, sums.firsts[-1]] * caps.kept[len(constant) - 1]
-        hazard = min(found, MOST_HAZARD, 1 - 2 * _small(caps.leaving)) if found > SMALLEST else 0.0
+        hazard = min(found * (found > SMALLEST), MOST_HAZARD, 1 - 2 * _small(caps.leaving))
         given_up = self.rounding_loss + caps.leaving / (1 - hazard)
         if self.tube:
             tails, bands = tails[self.counted], bands.take(self.counted, axis=1)

@@ -1,5 +1,6 @@
 """Each lemma of docs/valleys-upper-proof.md by itself, and then the whole against known means."""
 
+import json
 from fractions import Fraction
 from itertools import combinations_with_replacement
 from math import comb
@@ -22,10 +23,13 @@ from theory import (
     ExponentialRanking,
     Hurdle,
     LinearRanking,
+    Needle,
     PowerLaw,
     Tournament,
     Truncation,
     Unitation,
+    certificate,
+    check_certificate,
     runtime_bound,
 )
 from theory.checker import tube, upper, upper_laws
@@ -306,13 +310,21 @@ def test_lemma_8_each_stage_is_slower_than_its_worst_start():
     ("row", "most"),
     [(0, 1.4), (7, 30), (8, 1.8), (54, 1.4), (60, 1.15), (86, 13), (95, 3.7), (98, 1.9)],
 )
-def test_a_sample_of_the_valleys_stays_as_tight(row, most):
+def test_a_sample_of_the_valleys_stays_as_tight_and_checks(row, most):
     ea, problem, mean, error, *_ = VALLEYS[row]
-    assert 1 - 4 * error < runtime_bound(ea, problem, "marginals").value / mean < most
+    bound = runtime_bound(ea, problem, "marginals")
+    assert 1 - 4 * error < bound.value / mean < most
+    assert check_certificate(json.loads(json.dumps(certificate(bound))))
 
 
 @pytest.mark.full
 @pytest.mark.parametrize("row", VALLEYS, ids=str)
 def test_every_valley_lies_between_its_mean_and_the_released_bound(row):
-    ratio = runtime_bound(row.ea, row.problem).value / row.mean
+    ratio = (bound := runtime_bound(row.ea, row.problem)).value / row.mean
+    assert check_certificate(json.loads(json.dumps(certificate(bound))))
     assert 1 - 4 * row.error - 1e-8 < ratio < 1.015 * row.released_upper  # which has three digits
+
+
+def test_the_bound_without_caps_stands_by_at_any_size():
+    """The first population nearly always holds the needle, so the finer grid wins."""
+    assert runtime_bound(EA(Tournament(3), 8756678, 0.335), Needle(20), "marginals").value < 2652

@@ -107,7 +107,8 @@ class SparseLevels(NamedTuple):
     """Levels with a sparse set.
 
     For each pair (j, l) of ``lifted``, a string on level j or above that is no fitter than one
-    below j has a child on level l or above with at least ``lift`` times ``stay[l]``.
+    below j has a child on level l or above with at least ``lift`` times ``stay[l]``. No
+    upgrade rate may exceed such a ``stay[l]``, which `Levels.balls` would then raise.
     """
 
     levels: Any
@@ -270,9 +271,10 @@ class Levels(HasLevels):
 
 @dataclass(frozen=True, repr=False)
 class SparseLocalOpt(HasLevels):
-    """Every function of the class SparseLocalOpt(α, ε), for an upper bound that holds on them all.
+    """The functions of SparseLocalOpt(α, ε) with given constants, for a bound that holds on all.
 
-    The parameters are those that `theory.deception` measures.
+    The paper's class allows any constant ``distance`` and ``inflow``. A bound holds only for the
+    functions that keep to those given here, which `theory.deception` measures.
 
     Parameters
     ----------
@@ -323,7 +325,11 @@ class SparseLocalOpt(HasLevels):
 
     @property
     def assumptions(self) -> tuple[str, ...]:
-        return ("Holds for every function of the class.",)
+        return (
+            f"Holds for the functions of the class that have {self.m} levels, a higher level at a "
+            f"distance of at most {self.distance} from each string, and an (SP2) constant of at "
+            f"most {plain(self.inflow)}.",
+        )
 
     def levels_under(self, mutation: Mutation) -> Levels:
         raise NoLevels("Of the bounds with numbers, only the marginals cover the whole class.")

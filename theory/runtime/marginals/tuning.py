@@ -48,7 +48,7 @@ class Tuning(NamedTuple):
     graded: Choices = dict(grades=[1e-7, 0.02, 0.2, 0.6], stride=0.005)
     tube: Choices = dict(risk=3e-6, lumped=1e-5, slack=2e-4)
     sparse: Choices = dict(risk=1e-6, grades=[1e-7])
-    tube_limits: tuple[int, int] = 200, 10**6  # of n and λ
+    tube_limits: tuple[int, int] = 400, 10**6  # of the number of sets, and of λ
     graded_stride: float = 0.1
     graded_step: float = 0.25  # of the thinning
     more_grades: Choices = dict(grades=[1e-7, 0.01, 0.08, 0.3, 0.55, 0.8])

@@ -28,8 +28,6 @@ class UpperSearch:
         self.ea, self.setting, self.tuning = ea, setting, tuning
         self.grids: dict[str, Grid] = {}
         self.loosely = tuning._replace(upper_loss=tuning.graded_loss)
-        n = 0 if setting.level is None else len(setting.level)
-        self.is_large = n > tuning.tube_limits[0] or setting.lam > tuning.tube_limits[1]
 
     def proofs(self) -> list[Proved]:
         """What each argument that seems worth its time proves."""
@@ -37,7 +35,7 @@ class UpperSearch:
         if not self.tuning.format_1:
             found = [stages := self.by_stages(), self.across(is_alone=stages is None)]
         rival = min((float(x.generations) for x in found if x), default=math.inf)
-        if rival == math.inf or not (self.is_large or self.setting.sparse):
+        if rival == math.inf or not self.setting.sparse:
             found.append(counts := self.by_counts(rival))
             found.append(counts and self.by_records(rival=float(counts.generations)))
         return [proved for proved in found if proved]
@@ -68,7 +66,8 @@ class UpperSearch:
         work *= 1 if is_alone else tuning.graded_work
         is_known = setting.uniform and floors.uniform is not None
         few = tuning.restart_few if is_known else tuning.graded_loss
-        has_tube = is_alone and gain > tuning.least_gains[1] and not self.is_large
+        is_small = np.less_equal((len(floors.constant), setting.lam), tuning.tube_limits).all()
+        has_tube = is_alone and is_small and gain > tuning.least_gains[1]
         tubes = [True] if setting.sparse else [True, False] if has_tube else [False]
         runs, restarts, best, rival = [], [], None, math.inf
         for is_tube in tubes if floors.outranked else []:
@@ -117,7 +116,7 @@ class UpperSearch:
                 return None
             stages.reach(run, knot)
             choices.append(choice | {"run": run.witness, "knot": knot})
-        return Proved(stages.generations, self.witness("stages", stages=choices))
+        return stages.proved(self.witness("stages", stages=choices))
 
     def thinning(self, setting: Setting, is_graded: bool = False) -> Choices:
         """The tuning's, with no near sets far before the first string that lies in a valley."""
@@ -147,8 +146,7 @@ class UpperSearch:
                 return None
             total += (end - first) * float(block.generations) / 2
             blocks.append(block)
-        witness = self.witness("records", ends=ends[1:], blocks=[x.witness for x in blocks])
-        return Proved(upper.halved(setting, ends[1:], blocks), witness)
+        return self.named("records", upper.halved(setting, ends[1:], blocks), tuning.thinning)
 
     def witness(self, argument: str, **choices: object) -> Witness:
         """An argument's choices, with the grids and the thinning that they rest on."""
