@@ -111,7 +111,7 @@ def simulated_threshold(
     guess = max(predicted, 0.01)
     if budget is None:
         budget = _ample_budget(EA(selection, lam, _short(min(guess, problem.n) / 2)), problem, seed)
-    budget = integer("budget", budget, least=lam)
+    budget = integer("budget", budget, least=ea.lam)
     probes: dict[float, int] = {}
 
     def finished(chi: float) -> Estimate:

@@ -87,11 +87,6 @@ class Lab:
         return {"seed": self.seed, "workers": self.workers, "progress": self.progress}
 
 
-def consistent_if(holds: Any) -> Status:
-    """The status of a claim that a check decides outright."""
-    return Status.CONSISTENT if holds else Status.REFUTED
-
-
 def worst_of(statuses: Iterable[Status]) -> Status:
     """The status of a claim that needs all of its parts. With no part, it is not applicable."""
     found, worst_first = set(statuses), (Status.REFUTED, Status.INCONCLUSIVE, Status.CONSISTENT)

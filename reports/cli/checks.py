@@ -1,20 +1,15 @@
 """``evobound verify``, ``evobound report`` and ``evobound errata``."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 import typer
 
 from reports.cli.options import Bounds, Json, Seed, Workers, option, workers_from
 from reports.cli.output import progress_bar, show
 
-if TYPE_CHECKING:
-    from theory.support.display import Table
-    from theory.support.progress import Progress
-    from verify import Lab, Verdict
-
 TOPIC_HELP = (
-    "runtime, comparison, valleys, sparsity, threshold, rare, lemmas, takeover, funnel, nk, "
+    "runtime, comparison, valleys, sparsity, threshold, noise, rare, lemmas, takeover, funnel, nk, "
     "errata; none means all."
 )
 Topics = Annotated[list[str] | None, typer.Argument(metavar="[TOPIC]...", help=TOPIC_HELP)]
@@ -22,7 +17,7 @@ Full = Annotated[bool, typer.Option("--full", help="Run experiments at the paper
 Store = Annotated[Path | None, option("Keep runs here, and resume from them.", metavar="FILE")]
 
 
-def _lab(seed: str, full: bool, workers: str | None, store: Path | None, bar: "Progress") -> "Lab":
+def _lab(seed: str, full: bool, workers: str | None, store: Path | None, bar: Any) -> Any:
     from reports.files import expanded
     from theory.support.arguments import integer
     from verify import Lab
@@ -40,12 +35,22 @@ def verify(
     as_json: Json = False,
 ) -> None:
     """Check the claims. Exits with 1 if one that evobound relies on is refuted."""
+    from theory.support.display import Table
     from verify import check
+    from verify.suite import tally
 
     with progress_bar() as bar:
         verdicts = check(*topics or (), lab=_lab(seed, full, workers, store, bar))
-    show(verdicts if as_json else _listing(verdicts), as_json)
-    raise typer.Exit(_exit_status(verdicts))
+    rows = [(x.status, name, x.tightness) for name, x in verdicts.items()]
+    notes = [
+        f"{name} is {x.status}: {x.statement} ({x.source}; {x.kind}). {x.detail}"
+        for name, x in verdicts.items()
+        if x.status != "consistent"
+    ]
+    notes.append(f"Claims: {tally(verdicts.values())}.")
+    table = Table("", rows, ("verdict", "claim", "how tight"), notes)
+    show(verdicts if as_json else table, as_json)
+    raise typer.Exit(int(any(x.is_fault for x in verdicts.values())))
 
 
 def report(
@@ -62,6 +67,7 @@ def report(
     """Write one PDF, each figure as PDF, PNG and CSV, and the verdicts as JSON."""
     from reports.document import study_report, topics_report
     from reports.files import expanded
+    from verify.suite import tally
 
     out = expanded(out)
     if study and (topics or full or store):
@@ -75,8 +81,9 @@ def report(
             lab = _lab(seed, full, workers, store or (out / "runs.db" if full else None), bar)
             verdicts = topics_report(topics or (), out, lab)
     written = {"report": str(out / "report.pdf"), "verdicts": verdicts}
-    show(written if as_json else f"{_tally(verdicts)}\nWrote {written['report']}", as_json)
-    raise typer.Exit(_exit_status(verdicts))
+    text = f"Claims: {tally(verdicts.values())}.\nWrote {written['report']}"
+    show(written if as_json else text, as_json)
+    raise typer.Exit(int(any(x.is_fault for x in verdicts.values())))
 
 
 def errata(
@@ -92,25 +99,3 @@ def errata(
     found = catalogue(paper)
     text = "\n\n".join(map(repr, [*found, Table("", [], notes=[CAVEAT])]))
     show({"errata": found, "caveat": CAVEAT} if as_json else text, as_json)
-
-
-def _listing(verdicts: "dict[str, Verdict]") -> "Table":
-    from theory.support.display import Table
-
-    rows = [(x.status, name, x.tightness) for name, x in verdicts.items()]
-    notes = [
-        f"{name} is {x.status}: {x.statement} ({x.source}; {x.kind}). {x.detail}"
-        for name, x in verdicts.items()
-        if x.status != "consistent"
-    ]
-    return Table("", rows, ("verdict", "claim", "how tight"), [*notes, _tally(verdicts)])
-
-
-def _tally(verdicts: "dict[str, Verdict]") -> str:
-    from verify.suite import tally
-
-    return f"Claims: {tally(verdicts.values())}."
-
-
-def _exit_status(verdicts: "dict[str, Verdict]") -> int:
-    return int(any(verdict.is_fault for verdict in verdicts.values()))

@@ -1,6 +1,5 @@
 """``evobound simulate``."""
 
-from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -43,33 +42,19 @@ def simulate(
     from theory.support.arguments import integer
 
     tolerance, minutes = rare.checked_precision(precision), rare.checked_effort(effort)
-    common: dict[str, Any] = {
-        "seed": integer("seed", seed, least=0),
-        "workers": options.workers_from(workers),
-    }
-    estimated = partial(
-        sim.estimate_runtime, algorithm, problem, precision=tolerance, effort=minutes, **common
-    )
-    if estimate:
-        with progress_bar() as progress:
-            found = estimated(progress=progress)
-        show(found, as_json)
-        return
-
-    with progress_bar() as progress:
-        made = sim.run(
-            algorithm,
-            problem,
-            runs=integer("runs", runs, least=1),
-            budget=None if budget is None else integer("budget", budget, least=1),
-            progress=progress,
-            **common,
-        )
-    if estimate is False or made.solved.all() or not rare.is_direct(algorithm, problem):
-        show(made, as_json)
-        return
-    if not as_json:
-        show(made, as_json)
-    with progress_bar() as progress:
-        found = estimated(progress=progress)
-    show(made.record() | {"estimate": found} if as_json else found, as_json)
+    count = integer("runs", runs, least=1)
+    limit = None if budget is None else integer("budget", budget, least=1)
+    common: Any = {"seed": integer("seed", seed, least=0), "workers": options.workers_from(workers)}
+    made: Any = None
+    if not estimate:
+        with progress_bar() as bar:
+            made = sim.run(algorithm, problem, count, budget=limit, progress=bar, **common)
+        is_enough = estimate is False or made.solved.all() or not rare.is_direct(algorithm, problem)
+        if is_enough or not as_json:
+            show(made, as_json)
+        if is_enough:
+            return
+    with progress_bar() as bar:
+        common |= {"precision": tolerance, "effort": minutes, "progress": bar}
+        found = sim.estimate_runtime(algorithm, problem, **common)
+    show(made.record() | {"estimate": found} if made and as_json else found, as_json)

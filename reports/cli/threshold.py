@@ -1,14 +1,17 @@
 """``evobound threshold``."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from reports.cli.model import MUTATION_HELP
-from reports.cli.options import Json, Seed, SelectionName, Width, Workers, option, workers_from
-from reports.cli.output import progress_bar, show
+from reports.cli.model import MUTATION_HELP, NOISE_HELP
+from reports.cli.options import Figure, Json, Seed, SelectionName, Width, Workers, option
+from reports.cli.output import draw_to, progress_bar, require_drawable, show
+
+LENGTH_HELP = "Length of the strings; 100 for --simulate and --noise."
+SIMULATE_HELP = "Also find it by bisection, from runs on OneMax."
+BUDGET_HELP = "Evaluations within which half the runs finish; ample by default."
 
 
 def threshold(
@@ -16,23 +19,12 @@ def threshold(
     lam: Annotated[str | None, option("Population size λ; infinite by default.")] = None,
     chi: Annotated[str | None, option("Check this mutation rate χ against the threshold.")] = None,
     mutation: Annotated[str | None, option(MUTATION_HELP, metavar="NAME:VALUE")] = None,
-    n: Annotated[
-        str | None, option("Length of the strings; 100 for --simulate and --noise.", "--n")
-    ] = None,
-    noise: Annotated[
-        str | None,
-        option("Predict it under one-bit:Q, bitwise:RATE or gaussian:SIGMA.", metavar="NAME:VALUE"),
-    ] = None,
-    simulate: Annotated[
-        bool, typer.Option("--simulate", help="Also find it by bisection, from runs on OneMax.")
-    ] = False,
-    budget: Annotated[
-        str | None, option("Evaluations within which half the runs finish; ample by default.")
-    ] = None,
+    n: Annotated[str | None, option(LENGTH_HELP, "--n")] = None,
+    noise: Annotated[str | None, option(NOISE_HELP, metavar="NAME:VALUE")] = None,
+    simulate: Annotated[bool, typer.Option("--simulate", help=SIMULATE_HELP)] = False,
+    budget: Annotated[str | None, option(BUDGET_HELP)] = None,
     runs: Annotated[str, option("Runs at each χ.")] = "100",
-    figure: Annotated[
-        Path | None, option("Draw the simulation: PDF, PNG, SVG or PGF.", metavar="FILE")
-    ] = None,
+    figure: Figure = None,
     width: Width = None,
     seed: Seed = "1",
     workers: Workers = None,
@@ -44,7 +36,7 @@ def threshold(
     bound on its runtime, for every function with one optimum.
     """
     import theory
-    from reports.files import figure_format
+    from reports.cli.options import workers_from
     from theory.model.spec import algorithm_named, noise_named, selection_named
     from theory.support.display import Table
 
@@ -53,8 +45,7 @@ def threshold(
     rate, value = theory.reproductive_rate(chosen, lam), theory.error_threshold(chosen, lam)
     if lam is None and (has_ea or simulate or noise or rate == float("inf")):
         raise ValueError("lam is needed for the power law, --chi, --mutation, --noise, --simulate")
-    if figure:
-        figure_format(figure)
+    require_drawable(figure, width)
     answers: dict[str, Any] = {"selection": chosen, "reproductive_rate": rate, "value": value}
     rows = [("reproductive rate α0", rate), ("threshold χ = ln α0", value)]
     if n is not None:
@@ -85,10 +76,7 @@ def threshold(
         answers["simulated"] = found
         texts.append(found)
     show(answers if as_json else "\n\n".join(map(str, texts)), as_json)
-    if figure:
-        from reports import save
-
-        save(found, figure, width=width)
+    draw_to(answers.get("simulated"), figure, width)
 
 
 def _on_one_ea(ea: Any, n: str | None) -> dict[str, tuple[Any, Any]]:

@@ -40,8 +40,8 @@ def section(lab: Lab) -> Section:
     finding = (
         f"On {len(cases)} settings, the certified upper bound on the expected runtime is "
         f"{_span(above)} times the simulated mean, and the mean is {_span(below)} times the "
-        "certified lower bound. Both are far looser on deceptive functions, and on LeadingOnes "
-        "near the error threshold."
+        "certified lower bound. Both are looser in valleys, and far looser on LeadingOnes near "
+        "the error threshold."
     )
     paragraphs = [
         "The runtime is T = tλ, where generation t is the first that holds an optimum. Every bound "

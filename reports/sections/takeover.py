@@ -4,7 +4,7 @@ import numpy as np
 import sympy
 
 import theory
-from reports.chart import COLOURS, Chart, canvas, legend_below, series, styled
+from reports.chart import Chart, canvas, legend_below, series, styled
 from reports.figures.takeover import approximations, cost, intervals, plane, times
 from reports.figures.takeover.band import band_chart
 from reports.figures.takeover.series import series_chart
@@ -115,39 +115,21 @@ def selections_chart() -> Chart:
 @styled()
 def finite_chart(lab: Lab) -> Chart:
     """The error of both shares by size, and what becomes of a single copy."""
-    errors, copy = populations.mean_errors(lab), populations.single_copy(lab)
+    by_size, copy = populations.errors_by_size(lab), populations.single_copy(lab)
     assert copy.runs
     figure, (left, right) = canvas(1, 2)
     for i, regime in enumerate(("exact", "long-time")):
-        sizes, means = zip(
-            *((x["size"], x["value"]) for x in errors if x["regime"] == regime), strict=True
-        )
-        left.loglog(sizes, means, label=f"{regime} law", **series(i, markers=True))
+        means = [errors[regime].mean() for errors in by_size.values()]
+        left.loglog(list(by_size), means, label=f"{regime} law", **series(i, markers=True))
     left.set(xlabel="population size $n$", ylabel="mean distance of a run from the law")
     left.legend(loc="lower left")
-    rows = [
-        {"series": f"error of the {x['regime']} law", "size": x["size"], "value": x["value"]}
-        | {"generation": populations.TIME}
-        for x in errors
-    ]
-    ends = {
-        "lost": copy.runs.loss[copy.runs.lost],
-        "took over": copy.runs.takeover[copy.runs.took_over],
-    }
-    edges = np.arange(0, max(generations.max() for generations in ends.values()) + 6, 5)
-    for (end, generations), colour, hatch in zip(
-        ends.items(), COLOURS[3:], ("////", ""), strict=False
-    ):
-        label = f"{end}: {len(generations)} runs"
-        counts, *_ = right.hist(
-            generations, edges, color=colour, hatch=hatch, label=label, log=True
-        )
-        rows += [
-            {"series": f"runs that {end}", "size": copy.schedule.size_at(0), "value": int(count)}
-            | {"generation": int(edge)}
-            for edge, count in zip(edges, counts, strict=False)
-        ]
-    right.axvline(float(copy.law), ymax=0.68, label="Eq. 16", **series(0))
+    lost, won = copy.runs.loss[copy.runs.lost], copy.runs.takeover[copy.runs.took_over]
+    edges = np.arange(0, max(lost.max(), won.max()) + 6, 5)
+    for i, (end, when) in enumerate({"lost": lost, "took over": won}.items()):
+        counts, label = np.histogram(when, edges)[0], f"{end}: {len(when)} runs"
+        right.step(edges, [*counts, 0], where="post", label=label, **series(3 - i))
+    right.set_yscale("log")
+    right.plot([float(copy.law)] * 2, [1, 300], label="Eq. 16", **series(0))
     right.set(xlabel="generation of loss or takeover", ylabel="runs")
     right.legend(loc="upper right")
     caption = (
@@ -155,4 +137,4 @@ def finite_chart(lab: Lab) -> Chart:
         "the exact law's error falls with the size and the long-time form's does not. Right: every "
         f"run from a single copy among {copy.schedule.size_at(0)}, in bins of five generations."
     )
-    return Chart("takeover-finite", figure, caption, rows)
+    return Chart("takeover-finite", figure, caption)

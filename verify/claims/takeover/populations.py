@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -49,16 +48,6 @@ def errors_by_size(lab: Lab) -> dict[int, dict[str, NDArray[np.float64]]]:
             for regime in ("exact", "long-time")
         }
     return errors
-
-
-@cache
-def mean_errors(lab: Lab) -> list[dict[str, Any]]:
-    """The means of `errors_by_size`, with their intervals."""
-    return [
-        {"size": size, "regime": regime} | vars(statistics.mean(distances))
-        for size, by_regime in errors_by_size(lab).items()
-        for regime, distances in by_regime.items()
-    ]
 
 
 @claim(f"{NOEVER}, Eq. 14", Kind.FINITE_BOUND, Evidence.SIMULATION)
