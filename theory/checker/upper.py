@@ -223,19 +223,15 @@ class Stages:
     def _add(self, run: Run, knot: int, chance: arb) -> None:
         if not chance > 0:
             raise ValueError("the witness's stage has no chance to succeed")
-        curve = Survival(
-            tuple(run.times[: knot + 1]), tuple(run.exposure[: knot + 1]), 1 / SMALLEST
-        )
+        times, exposure = tuple(run.times[: knot + 1]), tuple(run.exposure[: knot + 1])
+        curve = Survival(times, exposure, rate=1 / SMALLEST)  # it ends at the knot
         self.generations = (self.generations + curve.generations()) / chance
 
 
 def by_stages(setting: Setting, witness: Witness) -> Proved:
     """At least E[τ], from `Stages` of which the last reaches the optimum."""
-    stages, grids, choices = (
-        Stages(setting),
-        grids_of(setting, witness),
-        entry(witness, "stages", list),
-    )
+    stages, grids = Stages(setting), grids_of(setting, witness)
+    choices = entry(witness, "stages", list)
     number({"number of stages": len(choices)}, "number of stages", 1, MOST_BLOCKS)
     for choice in choices:
         part = stages.until(number(choice, "end", 1, stages.top))
