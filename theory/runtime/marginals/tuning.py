@@ -102,7 +102,7 @@ class Tuning(NamedTuple):
     horizons: tuple[int, int, int] = 60, 400, 4000  # the least, the most, and their product with r
 
     # The wait before a valley. A slack is a pair of standard deviations; see drift.py.
-    barriers: int = 2  # that are looked at
+    least_promises: Any = 0.3, 10  # of the first and second choice of roles, over the bound so far
     #: How far the sources reach into the valley, how early it ends, and a factor on the hazard.
     roles_outside: Any = (0, 0, 1), (0, 1, 1.5)
     roles_inside: Any = (0, 0, 16), (2, 0, 4), (4, 0, 1.5), (7, 0, 1), (12, 0, 1), (20, 0, 1)
@@ -110,10 +110,11 @@ class Tuning(NamedTuple):
     rough_slack: Any = 0.5, 1.5
     usual_slack: Any = 1, 2.3
     settling: Any = (0, 2), (1.5, 2.5), (3, 3.5), (5, 5), (8, 8), (12, 12)
-    climbing: Any = (0, 1.2), (1, 2), (3, 3), (4.5, 4.5)
+    climbing: Any = (0, 1.2), (1, 2), (3, 3), (4.5, 4.5), (7, 7)
     kicks: Any = (-1, 1.5), (0, 2), (1, 3), (2, 2), (2, 4), (3, 3), (4, 4), (5, 6), (7, 7), (10, 10)
-    founders: int = 7  # cells from one path of founders to the next
-    founder_slack: Any = 1, 2.3
+    founders: int = 5  # cells from one path of founders to the next
+    first_founders: int = 21  # the first cell that they come from
+    founder_slacks: Any = ((1, 2.3),)
     luck: float = 0.75
     spacing: float = 1.5  # of the states on a path, in standard deviations
     least_rise: float = 0.35  # from one floor of a state to the next, in two standard deviations
