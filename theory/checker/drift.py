@@ -21,7 +21,9 @@ from theory.checker.survival import Proved
 from theory.checker.witness import Witness, entry, number, numbers
 from theory.compiling import kernel
 
-MOST_SETS, MOST_STATES, MOST_STEPS, MOST_WORK = 300, 2000, 2000, 2 * 10**11
+MOST_SETS, MOST_STATES, MOST_STEPS, MOST_WORK = 300, 1200, 2000, 2 * 10**11
+#: A child may count itself up to this λ and so many tracked classes, as each takes a table.
+MOST_MEMBERS, MOST_TABLES = 100, 16
 #: Up to this variance a binomial law is summed, which takes under 40 standard deviations a side.
 LARGEST_VARIANCE = 10**4
 
@@ -31,7 +33,7 @@ class Valley:
 
     def __init__(self, setting: Setting, witness: Witness) -> None:
         if setting.level is None:
-            raise ValueError("the argument by drift needs a function of the number of ones")
+            raise ValueError("the argument by drift needs a function of |x|, and selection by rank")
         self.lam, self.level = setting.lam, setting.level
         self.beta = cache(lambda count: setting.beta(arb(count) / setting.lam))
         n, (low, self.moves) = len(self.level) - 1, setting.moves()
@@ -57,9 +59,9 @@ class Valley:
         self.uniform = above(shares)
         self.start_rows = np.array([below(shares), below(shares) * is_source]) @ in_set
         self.clean_start = sum(shares[ones] for ones in self.sources) ** self.lam
-        # Whether a child counts itself towards the floors, which takes a table for each class.
-        self.own_sets = in_set[self.tracked] if entry(witness, "itself", bool) else None
-        self.trials = self.lam - (self.own_sets is None)
+        is_small = self.lam <= MOST_MEMBERS and len(self.tracked) <= MOST_TABLES
+        self.itself = entry(witness, "itself", bool) and is_small
+        self.own_sets, self.trials = in_set[self.tracked], self.lam - (not self.itself)
         self.cut = number(witness, "cut", 1e-250, 1e-9)
         self.lines = _lines(self.beta, numbers(witness, "tangents", 1, self.lam, MOST_SETS))
 
@@ -115,7 +117,7 @@ class States:
         moves, danger = valley.moves[valley.tracked], np.ones(children.shape)
         fixed = np.c_[moves @ valley.is_end + moves[:, valley.sources] @ weights] + SMALLEST
         tables = [self.misses] * len(danger)
-        for place, own in enumerate(() if valley.own_sets is None else valley.own_sets):
+        for place, own in enumerate(valley.own_sets if valley.itself else ()):
             tables[place] = misses(valley.lam - 1, self.rows, self.floors - own, valley.cut)
         while True:
             expected = np.reshape([*map(expectation, tables, danger)], (-1, len(self.rows)))
@@ -156,7 +158,7 @@ class States:
         expected = expectation(self.misses, excess)
         return (costs + self.either(np.minimum, expected)) * DRIFT_MARGIN, expected[-1]
 
-    def clean_arrival(self, by_drift: Floats, steps: int) -> arb:
+    def clean_arrival(self, by_potential: Floats, steps: int) -> arb:
         """Lemma 6: at most E Ψ(P_0), from the runs in which all are sources until Φ takes over."""
         valley, lam = self.valley, self.valley.lam
         _, clean_misses = self._transitions(valley.clean_rates, valley.start_rows[1])
@@ -167,37 +169,30 @@ class States:
         prospects = np.zeros(self.size)
         for _ in range(steps):
             expected = 1 - expectation(clean_misses, 1 - prospects) * DRIFT_MARGIN
-            cells = np.maximum(by_drift, stays_clean * self.either(np.maximum, expected))
+            cells = np.maximum(by_potential, stays_clean * self.either(np.maximum, expected))
             cells[0, 0] = max(cells[0, 0], first * prospects[self.floors[:, -1] <= 1].max())
             prospects = np.maximum(prospects, cells.min(axis=1) - (DRIFT_MARGIN - 1))
         return valley.clean_start * (expected[-1] - (DRIFT_MARGIN - 1))
 
-    def generations(self, weights: Floats, dangers: Floats, excess: Floats, clean: int) -> arb:
-        """The theorem of §5: E[τ] ≥ E Ψ(P_0)/h. The ``weights`` must rise."""
-        valley = self.valley
-        ahead, first = self.ahead_of(self.costs(weights, dangers), excess)
-        hazard = (ahead.max(axis=1) - excess)[excess < 1].max(initial=0)
-        values = valley.is_end.astype(float)
-        values[valley.sources], values[valley.tracked] = weights, dangers[:, -1]
-        start = 1 - arb((first + valley.lam * (valley.uniform @ values)) * DRIFT_MARGIN)
-        if clean:
-            start = start.max(self.clean_arrival(1 - ahead - valley.lam * weights[-1], clean))
-        return start.max(0) / ((hazard + valley.lam * NEGLIGIBLE_INFLOW) * DRIFT_MARGIN)
-
 
 def by_drift(setting: Setting, witness: Witness) -> Proved:
-    """At most E[τ], from a valley, some states, and the potential that the witness puts on them."""
-    valley = Valley(setting, witness)
-    sets = len(valley.levels)
-    tables = 1 if valley.own_sets is None else len(valley.tracked) + 1
-    size = number(witness, "states", 1, MOST_STATES // math.isqrt(tables))
+    """The theorem of §5: E[τ] ≥ Ψ_0/h, for the witness's roles, states and potential."""
+    valley, lam = Valley(setting, witness), setting.lam
+    sets, size = len(valley.levels), number(witness, "states", 1, MOST_STATES)
     most_steps = min(MOST_STEPS, MOST_WORK // (size + MOST_SETS) ** 2 // (len(valley.tracked) + 1))
     steps, clean = (number(witness, key, 0, most_steps) for key in ("steps", "clean steps"))
-    floors = _exactly(witness, "floors", size * sets, 0, setting.lam).reshape(size, sets)
+    floors = _exactly(witness, "floors", size * sets, 0, lam).reshape(size, sets)
     weights = np.maximum.accumulate(_exactly(witness, "weights", len(valley.sources), 0.0, 1.0))
     excess, states = _exactly(witness, "excess", size + 1, 0.0, 1.0), States(valley, floors)
     dangers = next(islice(states.dangers(weights), steps, None))
-    return Proved(states.generations(weights, dangers, excess, clean), witness)
+    ahead, first = states.ahead_of(states.costs(weights, dangers), excess)
+    hazard = (ahead.max(axis=1) - excess)[excess < 1].max(initial=0) + lam * NEGLIGIBLE_INFLOW
+    values = valley.is_end.astype(float)
+    values[valley.sources], values[valley.tracked] = weights, dangers[:, -1]
+    start = 1 - arb((first + lam * (valley.uniform @ values)) * DRIFT_MARGIN)
+    if clean:
+        start = start.max(states.clean_arrival(1 - ahead - lam * weights[-1], clean))
+    return Proved(start.max(0) / (hazard * DRIFT_MARGIN), witness)
 
 
 def ends_of(level: Order, witness: Witness) -> NDArray[np.bool_]:

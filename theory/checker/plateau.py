@@ -20,7 +20,7 @@ def by_plateau(setting: Setting, witness: Witness) -> Proved:
     number of steps counts, up to the witness's.
     """
     if (level := setting.level) is None:
-        raise ValueError("a plateau needs a function of the number of ones")
+        raise ValueError("a plateau needs a function of |x|, and selection by rank")
     n, lam, (low, high) = len(level) - 1, setting.lam, setting.moves()
     plateau, is_end = numbers(witness, "plateau", 0, n, n), ends_of(level, witness)
     if len(set(plateau)) < len(plateau) or np.ptp(level[plateau]) or is_end[plateau].any():

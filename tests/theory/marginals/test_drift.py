@@ -1,5 +1,6 @@
 """The wait before a valley: each lemma of docs/valleys-lower-proof.md, on every tiny population."""
 
+import json
 import math
 from functools import cached_property
 from itertools import combinations_with_replacement, islice
@@ -25,11 +26,13 @@ from theory import (
     Trap,
     Truncation,
     Unitation,
+    certificate,
+    check_certificate,
     runtime_bound,
 )
 from theory.checker.drift import States, Valley, expectation, misses
 from theory.checker.marginals import prove
-from theory.runtime.marginals import setting_of
+from theory.runtime.marginals import setting_of, tuning
 from theory.runtime.marginals.drift import drift_proofs
 from theory.runtime.marginals.tuning import TODAY
 from theory.runtime.method import Question
@@ -315,3 +318,15 @@ def test_a_small_population_that_falls_into_a_gap_together_gets_a_close_bound():
 def test_a_problem_without_a_valley_or_a_plateau_costs_no_search():
     ea = EA(Tournament(3), 100, 1)
     assert drift_proofs(ea, setting_of(Question(ea, OneMax(30))), TODAY, rival=0) == []
+
+
+@pytest.mark.parametrize(
+    ("ea", "problem"),
+    [(EA(Tournament(6), 40, 0.5), Cliff(60, 20)), (EA(Tournament(4), 20, 0.1), Cliff(45, 16))],
+    ids=str,
+)
+def test_the_certificate_of_a_wide_valley_checks(ea, problem, monkeypatch):
+    monkeypatch.setattr(tuning, "TODAY", QUICK._replace(drift_steps=100, drift_rounds=0))
+    bound = runtime_bound(ea, problem, "marginals", side="lower")
+    assert bound.parameters["argument"] == "drift"
+    assert check_certificate(json.loads(json.dumps(certificate(bound))))

@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import lambertw
 
-from theory.checker.drift import MOST_SETS, States, Valley, rises
+from theory.checker.drift import MOST_SETS, MOST_STATES, States, Valley, by_drift, rises
 from theory.checker.plateau import by_plateau
 from theory.checker.setting import Floats, Indices, Order, Setting
 from theory.checker.survival import Proved
+from theory.checker.witness import Witness
 from theory.model.algorithms import EA
 from theory.runtime.marginals.tuning import Tuning
 
@@ -40,13 +41,15 @@ def drift_proofs(ea: EA, setting: Setting, tuning: Tuning, rival: float) -> list
         plateau = {"plateau": run.tolist(), "ends": ends.tolist(), "steps": tuning.drift_steps}
         if len(run) > 1:
             found.append(by_plateau(setting, {"argument": "plateau", **plateau}))
-        if abs(ends - run[-1]).min() > 1:
+        if 1 < abs(ends - run[-1]).min() <= MOST_SETS:
             searches += searches_at(ea, setting, run[-1], ends, tuning)
     searches.sort(key=lambda search: search.rough_hazard * search.handicap)
     for search, least_gain in zip(searches, tuning.least_promises, strict=False):
         if work > 0 and min(search.rough_hazard, search.least_hazard) * rival * least_gain < 1:
-            found.append(search.proved(work))
-            work, rival = work - search.work, max(rival, float(found[-1].generations))
+            best, work = search.best(work), work - search.work
+            if best.promise > rival / 5:
+                found.append(by_drift(setting, search.witness(best)))
+                rival = max(rival, float(found[-1].generations))
     return found
 
 
@@ -110,24 +113,28 @@ class Search:
         self.first_weights = self.weights(states.floors[1], dangers[:, 1])
         self.rough_hazard = states.costs(self.first_weights, dangers)[1].max()
 
-    def proved(self, most_work: float) -> Proved:
+    def best(self, most_work: float) -> Potential:
         """The best potential of some rounds."""
         found = best = self.solve(self.first_states(), self.first_weights)
         for done in range(self.tuning.drift_rounds):
+            if self.work > most_work:
+                break
             floors, weights = self.refined(found)
             if done == 0 and found.loss > 0.5 and self.fallback > 0.01:
                 floors = np.r_[floors, self.founders()]
             found = self.solve(floors, weights)
-            gain = found.promise / best.promise
-            best = found if gain > 1 - self.tuning.least_gain else best
-            if self.work > most_work or (done and abs(gain - 1) < self.tuning.least_gain):
+            gain = found.promise / best.promise - 1
+            best = found if gain > -self.tuning.least_gain else best
+            if done and abs(gain) < self.tuning.least_gain:
                 break
-        _, loss, excess, states, weights, dangers, steps = best
+        return best
+
+    def witness(self, potential: Potential) -> Witness:
+        _, loss, excess, states, weights, _, steps = potential
         clean = self.tuning.drift_steps // 2 * (loss > 0.1)
         witness = self.roles | {"steps": steps, "clean steps": clean, "states": states.size - 1}
         arrays = {"floors": states.floors[1:], "weights": weights, "excess": excess}
-        witness |= {key: values.ravel().tolist() for key, values in arrays.items()}
-        return Proved(states.generations(weights, dangers, excess, clean), witness)
+        return witness | {key: values.ravel().tolist() for key, values in arrays.items()}
 
     def beta(self, counts: NDArray[Any]) -> Floats:
         whole = self.ea.selection.cumulative(counts.clip(1, self.lam) / self.lam)
@@ -171,7 +178,8 @@ class Search:
         places = (valley.levels > valley.level[valley.tracked, None]).sum(axis=1)
         behind = (np.arange(len(valley.levels)) - places[:, None] + 2).clip(0, 3)
         counts = np.unique(np.clip([0, 1, 2, 4, lam // 2, lam - 4, lam - 2, lam - 1, lam], 0, lam))
-        for pair in combinations_with_replacement(counts, 2) if self.roles["itself"] else ():
+        is_narrow = valley.itself and valley.moves.diagonal().min() > 0.5
+        for pair in combinations_with_replacement(counts, 2) if is_narrow else ():
             found.append(np.array([0, *pair, lam])[behind])
         return np.concatenate(found)
 
@@ -204,7 +212,9 @@ class Search:
 
     def solve(self, floors: Indices, weights: Floats) -> Potential:
         """Relative value iteration for U. Raising it a little in each step lets it end early."""
-        states, tracked = States(self.valley, np.unique(floors, axis=0)), self.valley.tracked
+        floors, tracked = np.unique(floors, axis=0), self.valley.tracked
+        most = min(MOST_STATES, len(floors), int((self.tuning.pairs / (len(tracked) + 9)) ** 0.5))
+        states = States(self.valley, floors[np.linspace(0, len(floors) - 1, most).astype(int)])
         dangers, steps = self.dangers(states, weights)
         risk = self.lam * self.valley.uniform[tracked] @ dangers[:, -1]
         costs, found = states.costs(weights, dangers), []
@@ -221,7 +231,8 @@ class Search:
             excess = np.where(excess < 1, (1.003 * (ahead - hazard)).clip(max=1), 1)
             if step % 50 == 0:  # give up the states that never get away from their costs
                 excess[abs(late - before) < late * (step / 500) ** 2], before = 1, late
-        per_pair = steps * len(tracked) / 4 + step / 2 + 2 * floors.shape[1] + 200
+        tables = 1 + len(tracked) * self.valley.itself
+        per_pair = steps * len(tracked) / 4 + step / 2 + floors.shape[1] * tables + 200
         self.work += states.misses.size * per_pair
         return Potential(*max(found, key=lambda x: x[0]), states, weights, dangers, steps)
 
@@ -238,7 +249,7 @@ class Search:
         settled = visits(states, inflow, unit[inflow[:size].argmin()], 60)[20:].mean(axis=0)
         shares = settled / (settled @ inflow)
         is_kept = (shares * inflow.max() + arriving * risk.max())[:size] > tuning.least_stake
-        pool = states.floors[is_kept | (np.ptp(states.floors, 1) == 0) | self.roles["itself"]]
+        pool = states.floors[is_kept | (np.ptp(states.floors, 1) == 0) | valley.itself]
         blame = shares * inflow + loss * arriving * risk / (arriving @ risk)
         blamed = np.argsort(-blame)[: min((blame > 1e-4).sum(), tuning.blamed)]
         rows = states.rows[blamed].repeat(len(tuning.kicks), axis=0)

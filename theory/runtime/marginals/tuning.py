@@ -102,14 +102,14 @@ class Tuning(NamedTuple):
     horizons: tuple[int, int, int] = 60, 400, 4000  # the least, the most, and their product with r
 
     # The wait before a valley. A slack is a pair of standard deviations; see drift.py.
-    least_promises: Any = 0.3, 10  # of the first and second choice of roles, over the bound so far
+    least_promises: Any = 1.1, 10  # of the first and second choice of roles, over the bound so far
     #: How far the sources reach into the valley, how early it ends, and a factor on the hazard.
     roles_outside: Any = (0, 0, 1), (0, 1, 1.5)
     roles_inside: Any = (0, 0, 16), (2, 0, 4), (4, 0, 1.5), (7, 0, 1), (12, 0, 1), (20, 0, 1)
     few_members: int = 50  # up to which a child counts itself towards the floors
     rough_slack: Any = 0.5, 1.5
     usual_slack: Any = 1, 2.3
-    settling: Any = (0, 2), (1.5, 2.5), (3, 3.5), (5, 5), (8, 8), (12, 12)
+    settling: Any = (0, 2), (1.5, 2.5), (3, 3.5), (5, 5), (8, 8), (12, 12), (19, 19), (30, 30)
     climbing: Any = (0, 1.2), (1, 2), (3, 3), (4.5, 4.5), (7, 7)
     kicks: Any = (-1, 1.5), (0, 2), (1, 3), (2, 2), (2, 4), (3, 3), (4, 4), (5, 6), (7, 7), (10, 10)
     founders: int = 5  # cells from one path of founders to the next
@@ -123,7 +123,8 @@ class Tuning(NamedTuple):
     added: int = 120  # states in a round
     drift_steps: int = 200
     drift_rounds: int = 8
-    drift_work: float = 1e9
+    drift_work: float = 7e8
+    pairs: float = 2.5e7  # of states, times the tracked classes
     least_gain: float = 0.03
 
 
