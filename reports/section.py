@@ -16,8 +16,7 @@ from reports.chart import Chart, styled
 from reports.chart.fonts import without_glyph_warnings
 from reports.formats import write_csv
 from reports.saving import draw, figure_bytes
-from theory.support.display import Table, latex
-from theory.support.display.tables import cell_text, is_formula
+from theory.support.display import Table, cell_text, is_formula, latex
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,6 @@ from theory.support.conditions import Condition, Conditions
 from theory.support.display import latex
 from theory.takeover import *
 from theory.threshold import *
-from theory.threshold.every_function import lower_bound_for_every_function
 
 _called = {name for name, item in globals().items() if callable(item)}
 __all__ = sorted(_called - {"NoLevels", "Population", "Until"} | {"lemmas", "symbols"})

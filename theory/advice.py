@@ -33,8 +33,8 @@ from theory.sparse import escape_conditions
 from theory.support.arguments import MAX_LAM, integer, plain, rational, set_fields
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, precision, real, round_down, round_up
-from theory.support.numeric.search import minimise
 from theory.support.progress import Progress, silent
+from theory.support.search import minimise
 from theory.threshold import error_threshold
 
 #: Each family's parameter, from its strongest selection to its weakest.

@@ -17,9 +17,8 @@ from theory.runtime.enclosure import Range, has_bounds
 from theory.runtime.progress import progress_bounds
 from theory.support.arguments import integer
 from theory.support.display import Result, Table, Verbatim, digits
-from theory.support.display.bar import watched
 from theory.support.numeric import real
-from theory.support.progress import Progress, counted, silent
+from theory.support.progress import Progress, counted, silent, watched
 from verify.statistics import CONFIDENCE, Estimate, Mark
 from verify.studies import MOST_BOUNDS, contents, spread, table_of
 from verify.studies.layout import Layout, Place

@@ -33,9 +33,8 @@ from theory.runtime.enclosure import Enclosure, enclosure_with, has_bounds, runt
 from theory.runtime.theorems.asymptotics import has_leading_term
 from theory.support.arguments import exact, is_symbolic, listed, rational
 from theory.support.display import Result, Table, Verbatim, digits
-from theory.support.display.bar import watched
 from theory.support.numeric import Real
-from theory.support.progress import Progress, counted
+from theory.support.progress import Progress, counted, watched
 from verify.bounds import check_bound
 from verify.statistics import EXACT, Mark
 from verify.studies import Point, table_of

@@ -17,7 +17,7 @@ from matplotlib.path import Path
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Transform
 
-from theory.support.display.latex import MATH_SIGNS, is_settable, latex_text
+from theory.support.display import MATH_SIGNS, is_settable, latex_text
 
 #: Each pixel of an image becomes a rectangle, and TeX's memory holds about this many.
 MOST_PIXELS = 20_000

@@ -40,7 +40,7 @@ def draw_to(result: Any, out: Path | None, width: str | None) -> None:
 
 def progress_bar() -> Any:
     """A ``with`` block that gives a `Progress`, which shows in a terminal."""
-    from theory.support.display.bar import watched
+    from theory.support.progress import watched
 
     return watched()
 

@@ -9,8 +9,7 @@ from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal,
 from reports.figures import chart
 from sim import Runs
 from theory.model.spec import choose
-from verify.bounds import BoundVerdict
-from verify.bounds.verdict import CLAIMED
+from verify.bounds import CLAIMED, BoundVerdict
 
 BINS = 100  # at most, into which records are pooled
 

@@ -22,7 +22,7 @@ from sim.mutation import band, log_uniform_law
 from theory.model.algorithms import MuPlusLambda
 from theory.model.problems import Population, Problem
 from theory.selections import Proportionate, Selection
-from theory.support.numeric.stable import AtLeastOnce, stable
+from theory.support.numeric import AtLeastOnce, stable
 from theory.symbols import gamma
 
 MAX_TABLE = 2**20  # for a larger λ, β's formula is compiled

@@ -11,7 +11,7 @@ from numba.extending import intrinsic
 from sim.engines.compiling import inner, kernel, on_stack
 from sim.engines.draws import Array
 from sim.engines.strings import flip, flip_all
-from theory.model.problems.nk import ENTRY_BITS, MAX_K, MULTIPLIERS, NK
+from theory.model.problems.positional import ENTRY_BITS, MAX_K, MULTIPLIERS, NK
 
 UNIT = 2.0 ** -(ENTRY_BITS + 1)
 LANES = 512  # members in hand at a time

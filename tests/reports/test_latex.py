@@ -13,8 +13,7 @@ import theory
 import verify
 from reports.chart import canvas
 from theory import EA, Jump, OneMax, OnePlusOne, PowerLaw
-from theory.support.display import Table, Verbatim
-from theory.support.display.latex import latex_text
+from theory.support.display import Table, Verbatim, latex_text
 
 TITLE = r"""commit 41e7 4e7 --all "a" 'b' 50% of #1 & $x^2$ \input{missing} <b>"""
 TABLE = Table(

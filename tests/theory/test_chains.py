@@ -25,7 +25,8 @@ from theory import (
     runtime_bound,
 )
 from theory.model.problems import Reach
-from theory.runtime.chains import excursions, front, ladder, search
+from theory.runtime import chains
+from theory.runtime.chains import base, front, ladder
 from theory.runtime.chains.binomial import Tails
 from verify import Lab
 from verify.claims.runtime.chains import chains_follow_their_proof, every_chain
@@ -69,8 +70,8 @@ def test_every_step_is_that_of_the_proof():
 
 
 def test_a_halved_risk_of_collapse_is_noticed(monkeypatch):
-    risk = excursions.collapse_risk
-    monkeypatch.setattr(excursions, "collapse_risk", lambda tails: risk(tails) / 2)
+    risk = base.collapse_risk
+    monkeypatch.setattr(base, "collapse_risk", lambda tails: risk(tails) / 2)
     assert "excursions: 0." in chains_follow_their_proof(Lab()).detail
 
 
@@ -102,7 +103,7 @@ def test_sparing_the_chains_costs_the_default_at_most_five_percent(cases, most_n
 
 def test_the_chains_are_searched_only_where_the_marginals_have_no_answer(monkeypatch):
     assert runtime_bound(EA(theory.Ranking(bent), 100, 0.5), OneMax(10)).method == "chain"
-    monkeypatch.setattr(search, "generations", None)
+    monkeypatch.setattr(chains, "generations", None)
     assert runtime_bound(EA(Tournament(2), 100, 0.41), OneMax(30)).method == "marginals"
 
 

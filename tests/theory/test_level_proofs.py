@@ -29,7 +29,7 @@ from theory import (
     symbols,
 )
 from theory.runtime.proofs.limits import Limits, is_implied
-from theory.runtime.proofs.sums import NoRule
+from theory.runtime.proofs.rates import NoRule
 
 n, lam, r, a, c, k, chi = sympy.symbols("n lambda r a c k chi")
 

@@ -30,7 +30,7 @@ from theory import (
 from theory.checker.survival import Survival
 from theory.runtime.bound import Side
 from verify import check_bound
-from verify.bounds.judging import tail_by_runs
+from verify.bounds import tail_by_runs
 from verify.statistics import ALPHA, ESTIMATE_ALPHA, mean_exceeds
 
 EA_ = EA(PowerLaw(0.3), 200)
@@ -185,7 +185,7 @@ def test_a_bar_is_drawn_unless_the_caller_watches(monkeypatch):
     drawn, watched = [], []
     monkeypatch.setenv("FORCE_COLOR", "1")
     bar = nullcontext(lambda *step: drawn.append(step))
-    monkeypatch.setattr("theory.support.display.bar._in_terminal", lambda console: bar)
+    monkeypatch.setattr("theory.support.progress._in_terminal", lambda console: bar)
     check_bound(EA_, OneMax(10), 1e4, progress=lambda *step: watched.append(step))
     assert (drawn, watched[-1][1:]) == ([], (100, 100))
     check_bound(EA_, OneMax(10), 1e4)

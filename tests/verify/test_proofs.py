@@ -22,8 +22,7 @@ from theory import (
     Truncation,
     level_proof,
 )
-from verify.proofs.populations import Group
-from verify.proofs.probes import Probe
+from verify.proofs.probes import Group, Probe
 
 N, LAM = 6, 600
 PROBLEM, TRUNCATION = LeadingOnes(N), EA(Truncation(8), LAM)

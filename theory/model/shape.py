@@ -1,16 +1,19 @@
-"""What the bounds know of a selection's β: its values as intervals, its concavity and its ends."""
+"""What is known of a selection's β: its values as intervals, its concavity, slopes and chords."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 from typing import Any
 
+import numpy as np
 import sympy
 from flint import arb
+from numpy.typing import NDArray
 
 from theory.selections import Selection, is_family, require_selection
-from theory.support.curves.germs import derivative
+from theory.support.curves.germs import derivative, floor_near_zero
 from theory.support.curves.properties import end_slope, has_steps, is_concave
 from theory.support.curves.signs import pieces, strict_sign, taylor_enclosure, with_kinks
-from theory.support.numeric import ball, enclosure
+from theory.support.numeric import ball, enclosure, fast
+from theory.support.search import share_crossing
 from theory.symbols import gamma
 
 
@@ -87,3 +90,126 @@ def shape_of(selection: Selection) -> Shape:
 
 
 _shape = lru_cache(maxsize=256)(Shape)
+
+
+UNBOUNDED = arb("-inf")
+
+
+class Slopes(Shape):
+    """Methods that return a share only search. What they find is proved by whoever uses it."""
+
+    @cached_property
+    def is_truncating(self) -> bool:
+        """Whether β is made of straight lines, of which only the first is steeper than 1."""
+        slopes = {derivative(piece) for piece in self.pieces(arb(0, "inf"))}
+        return all(x == self.initial_slope or (x.is_number and ball(x) <= 1) for x in slopes)
+
+    def slope(self, shares: arb) -> arb:
+        """β′ at these shares; at a kink, the slopes of both sides."""
+        slopes = (enclosure(derivative(piece), gamma)(shares) for piece in self.pieces(shares))
+        return reduce(arb.union, slopes)
+
+    def least_slope(self, low: arb, high: arb) -> arb:
+        """A lower bound on β′ from ``low`` to ``high``."""
+        shares = low.union(high)
+        return min(least_value(derivative(piece), shares) for piece in self.pieces(shares))
+
+    def chord(self, start: arb, length: arb) -> arb:
+        """β(start, start + length)/length."""
+        return (self.beta(start + length) - self.beta(start)) / length
+
+    def reach(self, slope: arb) -> tuple[arb, arb]:
+        """Shares on both sides of the first where β′ ≤ ``slope``, or zeros if that is at once.
+
+        At the upper one, β′ ≤ slope is proved unless it is 1.
+        """
+        first = arb("inf") if self.starts_vertically else ball(self.initial_slope)
+        if first <= slope:
+            return arb(0), arb(0)
+        if not first > slope:  # too close to tell, so it may lie anywhere
+            return arb(0), arb(1)
+
+        def excess(share: arb) -> arb:
+            ratio = self.slope(share) / slope
+            return ratio.log() if ratio > 0 else ratio - 1
+
+        if self.is_concave:
+            return share_crossing(excess, arb(1))
+        shares, slopes, _ = self._grid
+        flat = (arb(x) for x in shares[slopes <= float(slope)] if excess(arb(x)) <= 0)
+        return share_crossing(excess, next(flat, arb(1)), stride=1e-5)
+
+    def flattest(self, share: arb) -> arb:
+        """The least β′ up to ``share``."""
+        if self.is_concave:
+            return self.slope(share).lower()
+        shares, slopes, _ = self._grid
+        before = np.nanmin(slopes[shares < float(share)], initial=np.inf)
+        return self.slope(share).lower().min(arb(before))
+
+    def thinnest(self, share: arb) -> arb:
+        """γ/β(γ) at the γ ≥ ``share`` where it seems least. It is proved to be no less."""
+        here = share / self.beta(share)
+        if self.is_concave:
+            return here
+        shares, _, ratios = self._grid
+        later = shares > float(share)
+        if not later.any():
+            return here
+        best = arb(shares[later][np.nanargmin(ratios[later])])
+        return here.min(best / self.beta(best))
+
+    @cached_property
+    def _grid(self) -> tuple[NDArray[Any], NDArray[Any], NDArray[Any]]:
+        """Shares with β′ and γ/β(γ), in floats, made finer around the dips of both."""
+
+        def slopes(shares: NDArray[Any]) -> NDArray[Any]:
+            beta, pieces = fast(self.formula, gamma)(shares), self.pieces(arb(0, "inf"))
+            misses = [abs(fast(x, gamma)(shares) - beta) for x in pieces]
+            each = np.array([fast(derivative(x), gamma)(shares) + 0 * shares for x in pieces])
+            return each[np.nan_to_num(misses, nan=np.inf).argmin(axis=0), np.arange(len(shares))]
+
+        def ratios(shares: NDArray[Any]) -> NDArray[Any]:
+            return shares / fast(self.formula, gamma)(shares)
+
+        shares = np.union1d(np.geomspace(1e-7, 1e-2, 1000), np.linspace(1e-2, 1, 5000))
+        with np.errstate(all="ignore"):
+            for function in (slopes, ratios) * 3:
+                y = function(shares)
+                dips = np.flatnonzero((y[1:-1] < y[:-2] * (1 - 1e-9)) & (y[1:-1] <= y[2:]))[:20]
+                shares = np.union1d(shares, np.linspace(shares[dips], shares[dips + 2], 100))
+            return shares, slopes(shares), ratios(shares)
+
+
+def slopes_of(selection: Selection) -> Slopes:
+    """The slopes of a selection's β, or a ValueError if it is not continuous."""
+    shape = shape_of(selection)
+    if not shape.is_continuous:
+        raise ValueError(f"beta must be continuous, with no floor or step, not {shape.formula}")
+    return _slopes(*shape.given)
+
+
+_slopes = lru_cache(maxsize=256)(Slopes)
+
+
+def least_value(formula: sympy.Expr, shares: arb) -> arb:
+    """A lower bound on a smooth formula over a ball, at whose edge it may rise to infinity."""
+    centre = shares.mid()
+    change = enclosure(derivative(formula), gamma)(shares) * (shares - centre)
+    mean_value = enclosure(formula, gamma)(centre) + change
+    direct = _least_by_parts(formula, shares)
+    if shares.lower() < shares.upper() / 4:
+        direct = max(direct, floor_near_zero(formula, shares.upper()))
+    return mean_value.lower() if mean_value > direct else direct
+
+
+def _least_by_parts(formula: sympy.Expr, shares: arb) -> arb:
+    if (value := enclosure(formula, gamma)(shares)).is_finite():
+        return value.lower()
+    if formula.is_Pow and formula.exp.is_Rational and formula.exp < 0 and formula.exp.q > 1:
+        value = enclosure(formula.base, gamma)(shares).upper() ** ball(formula.exp)
+    elif formula.is_Add or formula.is_Mul:
+        parts = [_least_by_parts(part, shares) for part in formula.args]
+        if formula.is_Add or all(part >= 0 for part in parts):
+            value = reduce(arb.__add__ if formula.is_Add else arb.__mul__, parts)
+    return value.lower() if value.is_finite() else UNBOUNDED

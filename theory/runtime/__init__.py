@@ -1,6 +1,6 @@
 """Bounds on the expected runtime, and the leading terms that papers state."""
 
-from theory.model.problems.levels import Levels
+# ruff: noqa: F401
 from theory.runtime.bound import Bound, Bounds, DoesNotApply, Side
 from theory.runtime.certificates import certificate, check_certificate
 from theory.runtime.comparison import Comparison, compare
@@ -10,6 +10,7 @@ from theory.runtime.progress import ProgressBounds, fixed_budget, progress_bound
 from theory.runtime.proofs.derived import level_proof
 from theory.runtime.proofs.proof import LevelProof
 from theory.runtime.proofs.statements import Statement
+from theory.runtime.theorems import level_theorem
 from theory.runtime.theorems.asymptotics import (
     LeadingTerm,
     best_delta,
@@ -21,36 +22,3 @@ from theory.runtime.theorems.asymptotics import (
     onemax_constant,
 )
 from theory.runtime.theorems.drift import least_drift
-from theory.runtime.theorems.methods import level_theorem
-
-__all__ = [
-    "Bound",
-    "Bounds",
-    "Comparison",
-    "DoesNotApply",
-    "Enclosure",
-    "LeadingTerm",
-    "LevelProof",
-    "Levels",
-    "ProgressBounds",
-    "Side",
-    "Statement",
-    "best_delta",
-    "best_jump_chi",
-    "certificate",
-    "check_certificate",
-    "compare",
-    "fixed_budget",
-    "jump_rate",
-    "leading_constant",
-    "leading_term",
-    "least_drift",
-    "least_leading_constant",
-    "level_proof",
-    "level_theorem",
-    "onemax_constant",
-    "progress_bounds",
-    "runtime_bound",
-    "runtime_bounds",
-    "runtime_enclosure",
-]

@@ -16,7 +16,7 @@ from theory.runtime.chains import CHAIN
 from theory.runtime.exact import EXACT_LOWER, EXACT_UPPER
 from theory.runtime.marginals import MARGINALS_LOWER, MARGINALS_UPPER
 from theory.runtime.method import Method, Parameters, Question, needs_levels
-from theory.runtime.theorems.methods import CLASSIC, POWER_LAW
+from theory.runtime.proofs.derived import CLASSIC, POWER_LAW
 from theory.support.arguments import MAX_LAM, MAX_N, integer
 from theory.support.numeric import precision
 

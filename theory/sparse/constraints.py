@@ -7,13 +7,13 @@ import sympy
 from flint import arb
 
 from theory import symbols
-from theory.model.slopes import Slopes, least_value, slopes_of
+from theory.model.shape import Slopes, least_value, slopes_of
 from theory.selections import Selection, require_selection
 from theory.support.arguments import integer, plain, rational
 from theory.support.conditions import Condition, Conditions, Truth, decide
 from theory.support.display import Result, Table
 from theory.support.numeric import Real, ball, enclose, precision, real
-from theory.support.numeric.search import infimum
+from theory.support.search import infimum
 from theory.symbols import chi, delta, gamma, lam
 
 alpha, epsilon, psi, psi0 = sympy.symbols("alpha varepsilon psi psi_0", positive=True)

@@ -13,7 +13,7 @@ from typing import Any
 import sympy
 from flint import arb, ctx
 
-from theory.model.slopes import slopes_of
+from theory.model.shape import slopes_of
 from theory.selections import Selection
 from theory.sparse import constraints
 from theory.sparse.constraints import MAX_CHI, SIDES, Witness, alpha, check_witness, no_flip
@@ -22,7 +22,7 @@ from theory.support.conditions import Conditions
 from theory.support.curves.germs import derivative
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, enclose, enclosure, precision, real
-from theory.support.numeric.search import decimal, digits_between, share_crossing
+from theory.support.search import decimal, digits_between, share_crossing
 from theory.symbols import chi, delta, gamma
 from theory.threshold.rates import critical_chi
 

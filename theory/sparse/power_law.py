@@ -14,7 +14,7 @@ from theory.support.arguments import is_symbolic, plain, rational
 from theory.support.conditions import Conditions
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, enclose, evaluate, precision
-from theory.support.numeric.search import decimal
+from theory.support.search import decimal
 from theory.symbols import c, chi, delta
 
 SIGMA = sympy.Symbol("sigma", positive=True)

@@ -18,7 +18,7 @@ from theory.support.arguments import rational
 from theory.support.conditions import Conditions
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, enclosure, precision, real, round_down, round_up
-from theory.support.numeric.search import crossing, decimal, digits_between, least_whole
+from theory.support.search import crossing, decimal, digits_between, least_whole
 
 AGREEMENT = 1e-6  # relative, between the two sides of a certified result
 MARGINS = (2e-7, 1e-5, 1e-3, 0.1)  # how far inside the supremum a witness is sought, in turn

@@ -2,7 +2,6 @@
 
 # ruff: noqa: F401
 
-from theory.takeover.alleles import allele_proportions, allele_takeover_time
 from theory.takeover.doubling import (
     doubling_factors,
     interval_sum,
@@ -13,6 +12,8 @@ from theory.takeover.doubling import (
 from theory.takeover.laws import Outcome, TakeoverTime
 from theory.takeover.regimes import (
     TakeoverTable,
+    allele_proportions,
+    allele_takeover_time,
     proportion,
     proportion_error,
     takeover_regimes,

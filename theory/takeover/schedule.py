@@ -16,7 +16,7 @@ from theory.selections import Selection
 from theory.support.arguments import integer, rational, set_fields
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, precision, real
-from theory.support.numeric.search import least_whole
+from theory.support.search import least_whole
 from theory.takeover import laws
 from theory.takeover.laws import BITS, Law, Outcome, TakeoverTime, elapsed, odds_of, shares_of
 

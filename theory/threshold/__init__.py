@@ -1,21 +1,16 @@
 """Where mutation outweighs selection."""
 
-from theory.threshold.exceeded import negative_drift_conditions, threshold_conditions
-from theory.threshold.prediction import (
+# ruff: noqa: F401
+from theory.threshold.exceeded import (
+    lower_bound_for_every_function,
+    negative_drift_conditions,
+    threshold_conditions,
+)
+from theory.threshold.rates import (
     NoisyThreshold,
     ThresholdPrediction,
+    error_threshold,
     noisy_threshold,
     predict_threshold,
+    reproductive_rate,
 )
-from theory.threshold.rates import error_threshold, reproductive_rate
-
-__all__ = [
-    "NoisyThreshold",
-    "ThresholdPrediction",
-    "error_threshold",
-    "negative_drift_conditions",
-    "noisy_threshold",
-    "predict_threshold",
-    "reproductive_rate",
-    "threshold_conditions",
-]

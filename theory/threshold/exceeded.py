@@ -1,8 +1,10 @@
 """When the error threshold is exceeded: Eq. (4) and Theorem 12 of Dang et al. 2022.
 
-Both are proved only for bitwise mutation without crossover.
+Their conditions are proved only for bitwise mutation without crossover. Theorem 12 with a number,
+the lower bound that knows no fitness, holds for every mutation.
 """
 
+from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -10,12 +12,14 @@ import sympy
 from theory import symbols
 from theory.model.algorithms import EA
 from theory.model.mutations import Bitwise
+from theory.model.problems import Problem
+from theory.runtime import Bound, runtime_bound
 from theory.selections import is_power_law
-from theory.support.arguments import MAX_LAM, integer, is_symbolic, rational
+from theory.support.arguments import MAX_N, integer, rational
 from theory.support.conditions import Condition, Conditions, Truth, certify
 from theory.support.numeric import evaluate, precision
 from theory.symbols import c, chi, delta, lam
-from theory.threshold.rates import ALPHA0, BITS, critical_chi, rate_enclosure
+from theory.threshold.rates import ALPHA0, BITS, critical_chi, rate_enclosure, require_plain_ea
 
 a, b = sympy.symbols("a b", positive=True, integer=True)
 psi, delta_prime = sympy.symbols("psi deltaprime", positive=True)
@@ -130,18 +134,6 @@ def _theorem_12(ea: Any, n: int, near: int, far: int | None, slack: Any, prime: 
     )
 
 
-def require_plain_ea(ea: Any) -> EA:
-    """An EA with numbers for its parameters and no crossover, or an error that says why not."""
-    if not isinstance(ea, EA):
-        raise ValueError(f"ea must be an EA, not {ea!r}")
-    if is_symbolic(ea.selection, ea.lam, ea.mutation):
-        raise ValueError(f"ea must have numbers for its parameters here, not {ea!r}")
-    if ea.crossover:
-        raise ValueError(f"the error threshold is known only without crossover, unlike {ea!r}")
-    integer("lam", ea.lam, least=1, most=MAX_LAM)
-    return ea
-
-
 def _require_bitwise(ea: Any) -> EA:
     if not isinstance(require_plain_ea(ea).mutation, Bitwise):
         raise ValueError(
@@ -149,3 +141,46 @@ def _require_bitwise(ea: Any) -> EA:
             "predict_threshold gives a prediction for any mutation"
         )
     return ea
+
+
+@dataclass(frozen=True, repr=False)
+class AnyFunction(Problem):
+    """A function on n bits of which only the number of optima is known."""
+
+    n: int
+    count: int
+
+    @property
+    def optimum(self) -> None:
+        return None
+
+    @property
+    def optima(self) -> int:
+        return self.count
+
+    def __repr__(self) -> str:
+        optima = "one optimum" if self.count == 1 else f"{self.count} optima"
+        return f"every function of {self.n} bits with {optima}"
+
+
+def lower_bound_for_every_function(ea: EA, n: Any, optima: Any = 1) -> Bound:
+    """A certified lower bound on E[T] for every function of n bits with that many optima.
+
+    Above the error threshold it grows exponentially in n. It holds for every mutation, from a
+    uniform start. Where nothing is proved, its value is 0 and its ``reason`` says why.
+
+    Parameters
+    ----------
+    ea
+        An `EA` without crossover, whose ranking has a concave β.
+    n, optima
+        The number of bits, and the number of optimal strings.
+
+    References
+    ----------
+    Dang, Eremeev, Lehre and Qin, GECCO 2022, Theorem 12, says so for large n. The number rests on
+    evobound's own proof.
+    """
+    n = integer("n", n, least=1, most=MAX_N)
+    count = integer("optima", optima, least=1, most=2**n if n < 64 else None)
+    return runtime_bound(ea, AnyFunction(n, count), side="lower")

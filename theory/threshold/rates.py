@@ -1,17 +1,28 @@
-"""Reproductive rates, and the mutation rate above which the best cannot replace itself."""
+"""Reproductive rates, and the mutation rate above which the best cannot replace itself.
+
+That error threshold is a formula under bitwise mutation, and a prediction under any other mutation
+or under noise.
+"""
 
 import heapq
 import math
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import sympy
 from flint import arb
 
+from theory.model.algorithms import EA
+from theory.model.mutations import Bitwise, Mutation
+from theory.model.noise import Noise
 from theory.model.shape import Shape, shape_of
+from theory.model.transitions import Floats, ones_matrix
 from theory.selections import Selection, is_family, is_power_law, require_selection
-from theory.support.arguments import MAX_LAM, integer_or_symbolic, is_symbolic
+from theory.support.arguments import MAX_LAM, MAX_N, integer, integer_or_symbolic, is_symbolic
 from theory.support.curves.germs import derivative
-from theory.support.numeric import Real, evaluate, precision, real
+from theory.support.display import Result, Table, digits
+from theory.support.numeric import Real, ball, evaluate, floor_of, precision, real
 from theory.symbols import gamma
 
 ALPHA0 = sympy.Symbol("alpha_0", positive=True)
@@ -20,6 +31,18 @@ TOLERANCE = 1e-12  # relative, between the most favoured rank found and the ceil
 MAX_BLOCKS = 20_000
 #: Where β is not concave, α0 has no limit if it still grows from one of these λ to the other.
 HUGE_LAMS = (10**40, 10**60)
+
+
+def require_plain_ea(ea: Any) -> EA:
+    """An EA with numbers for its parameters and no crossover, or an error that says why not."""
+    if not isinstance(ea, EA):
+        raise ValueError(f"ea must be an EA, not {ea!r}")
+    if is_symbolic(ea.selection, ea.lam, ea.mutation):
+        raise ValueError(f"ea must have numbers for its parameters here, not {ea!r}")
+    if ea.crossover:
+        raise ValueError(f"the error threshold is known only without crossover, unlike {ea!r}")
+    integer("lam", ea.lam, least=1, most=MAX_LAM)
+    return ea
 
 
 def critical_chi(rate: Any, n: Any = None) -> sympy.Expr:
@@ -177,3 +200,208 @@ def _rate_formula(selection: Selection, lam: Any) -> Real | sympy.Expr:
     if lam is None:
         return shape_of(selection).initial_slope
     return lam * selection.formula.subs(gamma, sympy.S.One / lam)
+
+
+@dataclass(frozen=True, repr=False)
+class ThresholdPrediction(Result):
+    """Whether the EA is predicted to keep what it finds. This is a heuristic, not a theorem.
+
+    The most favoured member leaves ``copies`` = α0·p0 exact copies on average, with p0 the chance
+    ``no_flip``. The threshold is ``exceeded`` if that is at most 1. Below it, the population must
+    still be large enough: from ``least_lam`` on, a generation with no copy has a chance of at most
+    1/n. That is None without n, or if no child is ever a copy.
+    """
+
+    ea: EA
+    n: int | None
+    reproductive_rate: Real
+    no_flip: Real
+    copies: Real
+    exceeded: bool
+    least_lam: int | None
+
+    @property
+    def keeps_best(self) -> bool:
+        """Whether the threshold is not exceeded, and λ is not known to be too small."""
+        return not self.exceeded and self.ea.lam >= (self.least_lam or 1)
+
+    def table(self) -> Table:
+        rows: list[Any] = [
+            ("reproductive rate α0", self.reproductive_rate),
+            ("chance of no flip p0", self.no_flip),
+            ("copies of the best, α0·p0", self.copies),
+        ]
+        if self.least_lam:
+            rows.append(("least λ with (1 − p0)^λ ≤ 1/n", self.least_lam))
+        length = "n → ∞" if self.n is None else f"n={self.n}"
+        return Table(f"Prediction for {self.ea}, {length}", rows, notes=[self._verdict()])
+
+    def _verdict(self) -> str:
+        if self.no_flip == 0:
+            return "Above the threshold at any α0: no child is a copy, so the best is never kept."
+        if self.exceeded:
+            needed = digits(1 / self.no_flip, 4, "up")
+            return f"Above the threshold: the best is lost. Keeping it needs α0 > {needed}."
+        if not self.keeps_best:
+            return (
+                "Below the threshold, but λ is too small for this n: generations with no copy of "
+                "the best are too frequent, so it is lost all the same."
+            )
+        if self.n is None:
+            return "Below the threshold. To keep the best, λ must also be large against ln n."
+        return "Below the threshold: the best is predicted to be kept. That promises no runtime."
+
+
+def predict_threshold(ea: EA, n: Any = None) -> ThresholdPrediction:
+    """Which side of the error threshold an EA is predicted to be on, under any mutation.
+
+    Selection keeps the best if α0·p0 > 1, with p0 the chance that mutation flips no bit.
+
+    Parameters
+    ----------
+    ea
+        An `EA` with a ranking selection and no crossover.
+    n
+        The number of bits. Without it, p0 is e^−χ, which needs bitwise mutation.
+
+    Examples
+    --------
+    >>> from theory import HeavyTailed, Tournament
+    >>> found = predict_threshold(EA(Tournament(k=3), 1000, mutation=HeavyTailed(1.5)), n=100)
+    >>> round(found.copies, 2), found.exceeded
+    (0.55, True)
+    """
+    mutation = require_plain_ea(ea).mutation
+    n = None if n is None else integer("n", n, least=1, most=MAX_N)
+    with precision(BITS):
+        if n is not None:
+            ea.require_length(n)
+            no_flip = mutation.chance(n, 0)
+        elif isinstance(mutation, Bitwise):
+            no_flip = (-ball(mutation.chi)).exp()
+        else:
+            raise ValueError(f"n must be given for {mutation}, whose chance of no flip needs it")
+        rate = rate_enclosure(ea.selection, ea.lam)
+        copies = rate * no_flip
+        least_lam = _least_lam(no_flip, n) if n and no_flip > 0 else None
+        return ThresholdPrediction(
+            ea, n, real(rate), real(no_flip), real(copies), not copies > 1, least_lam
+        )
+
+
+def _least_lam(no_flip: arb, n: int) -> int:
+    """At χ = 1, this is the threshold of the (1,λ) EA on OneMax (Rowe and Sudholt 2014)."""
+    if not no_flip < 1:
+        return 1
+    return max(1, -floor_of(arb(n).log() / (-no_flip).log1p()))
+
+
+MAX_NOISY_N = 2000
+CLASSES = 100  # numbers of ones from the optimum down; a population that keeps it lies within them
+HALVINGS, MOST_GENERATIONS = 12, 2000
+
+
+@dataclass(frozen=True, repr=False)
+class NoisyThreshold(Result):
+    """Three rates χ, of which ``predicted`` is the threshold. All are heuristics, not theorems."""
+
+    selection: Selection
+    lam: int
+    n: int
+    noise: Noise
+    safe: float
+    predicted: float
+    noise_free: float
+
+    def __float__(self) -> float:
+        return self.predicted
+
+    def table(self) -> Table:
+        rows = [
+            ("a lone member, one level ahead, replaces itself up to χ", self.safe),
+            ("predicted threshold χ", self.predicted),
+            ("the same without noise", self.noise_free),
+        ]
+        title = f"Error threshold of {self.selection}, λ={self.lam}, on OneMax(n={self.n})"
+        note = "A prediction: above it, less than one of λ members stays on the optimum."
+        return Table(f"{title} with noise {self.noise}", rows, notes=[note])
+
+
+def noisy_threshold(selection: Selection, lam: Any, n: Any, noise: Noise) -> NoisyThreshold:
+    """Predict the rate χ above which the EA cannot keep the optimum of OneMax under noise.
+
+    It is the χ at which an infinite population, once mutation and selection balance, has the share
+    1/λ on the optimum. With no noise and for a large n, that is ln α0.
+
+    Parameters
+    ----------
+    selection, lam
+        A ranking selection, and the population's size.
+    n
+        The number of bits, up to 2000.
+    noise
+        `OneBitNoise`, `BitwiseNoise` or `GaussianNoise`.
+
+    Examples
+    --------
+    >>> from theory import GaussianNoise, Tournament
+    >>> found = noisy_threshold(Tournament(k=3), 1000, 100, GaussianNoise(sigma=3))
+    >>> round(found.safe, 2), round(found.predicted, 2), round(found.noise_free, 2)
+    (0.26, 0.95, 1.28)
+    """
+    lam, n = integer("lam", lam, least=2, most=MAX_LAM), integer("n", n, least=2, most=MAX_NOISY_N)
+    most = min(2 * float(error_threshold(selection, lam)) + 2, n / 2)
+    if not (isinstance(noise, Noise) and noise.has_law):
+        raise ValueError(f"noise must be one-bit, bitwise or Gaussian here, not {noise!r:.60}")
+    with np.errstate(under="ignore"):
+        seen = _seen(noise, n)
+        rates = (_threshold(selection, lam, n, x, most) for x in (seen, np.eye(len(seen))))
+        safe = math.log(max(_lone_rate(selection, lam, seen), 1))
+        return NoisyThreshold(selection, lam, n, noise, safe, *rates)
+
+
+def _lone_rate(selection: Selection, lam: int, seen: Floats) -> float:
+    """How often a member is selected, on average, if all others are one level below it."""
+    others = seen[1] * (1 - 1 / lam)
+    fitter, group = others.cumsum() - others, others + 1 / lam
+    return float(
+        seen[0] @ ((selection.cumulative(fitter + group) - selection.cumulative(fitter)) / group)
+    )
+
+
+def _threshold(selection: Selection, lam: int, n: int, seen: Floats, most: float) -> float:
+    """Bisect for the χ at which a population that starts on the optimum keeps 1/λ there."""
+
+    def keeps_optimum(chi: float) -> bool:
+        moves, shares = _near_optimum(Bitwise(chi), n), np.eye(len(seen))[0]
+        for _ in range(MOST_GENERATIONS):
+            before, groups = shares[0], shares @ seen
+            each = selection.shares(groups, ()) / np.maximum(groups, 1e-300)
+            shares = shares * (seen @ each) @ moves
+            if lam * shares[0] < 1 or abs(shares[0] - before) < 1e-6 * before:
+                break
+        return bool(lam * shares[0] >= 1)
+
+    low, high = 0.0, most
+    for _ in range(HALVINGS):
+        middle = (low + high) / 2
+        low, high = (middle, high) if keeps_optimum(middle) else (low, middle)
+    return high
+
+
+def _near_optimum(mutation: Mutation, n: int) -> Floats:
+    """The moves between 0, 1, … zeros. The last class stands for all later ones."""
+    moves = ones_matrix(mutation, n).low[:CLASSES]  # zeros move as ones do
+    return np.add.reduceat(moves, np.arange(len(moves)), axis=1)
+
+
+def _seen(noise: Noise, n: int) -> Floats:
+    """For 0, 1, … zeros, the chance of each group of noisy values, from the fittest down."""
+    zeros, sigma = np.arange(min(n + 1, CLASSES)), float(noise.sigma)
+    if sigma:
+        from scipy.special import ndtr  # slow to import
+
+        edges = np.linspace(-6 * sigma, CLASSES + 6 * sigma, 4 * CLASSES)
+        return np.diff(ndtr((edges - zeros[:, None]) / sigma), prepend=0, append=1)
+    flips = noise.flips(n)
+    return ones_matrix(flips, n).low[:CLASSES] if flips else np.eye(len(zeros))

@@ -5,8 +5,7 @@ from typing import Any
 
 import sympy
 
-from theory.support.display import Result, Table
-from theory.support.display.tables import cell_text
+from theory.support.display import Result, Table, cell_text
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,15 +13,13 @@ from theory import EA, UMDA, Bitwise, LevelProof, Sampler
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Population, Problem
 from theory.model.problems.problem import all_strings
-from theory.runtime.proofs.typesetting import short_name
+from theory.runtime.proofs.proof import short_name
 from theory.support.arguments import integer, is_symbolic, rational
 from theory.support.display import Table, digits
-from theory.support.display.bar import watched
-from theory.support.progress import Progress
+from theory.support.progress import Progress, watched
 from verify.bounds import PATIENCE, BoundVerdict, judge
-from verify.levels.strings import LevelMap, Partition, StringSampler, as_ranges, as_text
-from verify.proofs.populations import Stock, described, population_of
-from verify.proofs.probes import Experiment, Probe, planned
+from verify.levels import LevelMap, Partition, StringSampler, as_ranges, as_text
+from verify.proofs.probes import Experiment, Probe, Stock, described, planned, population_of
 from verify.verdicts import Evidence, Kind, Status, Verdict
 
 MAX_N = 200

@@ -1,10 +1,9 @@
 """Problems on bit strings, as frozen data. `theory` exports the classes that are imported here."""
 
 # ruff: noqa: F401
-from theory.model.problems.leading_ones import BinVal, LeadingOnes
 from theory.model.problems.levels import Levels, NoLevels, Reach, SparseLocalOpt, SparseSet
-from theory.model.problems.nk import NK, Funnel
 from theory.model.problems.objective import Objective
+from theory.model.problems.positional import NK, BinVal, Funnel, LeadingOnes
 from theory.model.problems.problem import Population, Problem
 from theory.model.problems.unitation import (
     Cliff,

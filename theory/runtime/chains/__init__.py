@@ -3,12 +3,19 @@
 The proof is in docs/chain-proof.md. It is this project's own, and not peer-reviewed.
 """
 
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
 from flint import arb
 
+from theory.model.algorithms import EA
 from theory.model.spec import choose
 from theory.runtime.bound import Bound, Side
-from theory.runtime.chains.ladder import Ladder, ladder_of
-from theory.runtime.chains.search import FRONT_POINTS, Choice, Search, generations, most_points
+from theory.runtime.chains.base import base_generations, excursion_generations
+from theory.runtime.chains.front import free_rider_generations, front_generations
+from theory.runtime.chains.ladder import Ladder, count_grid, ladder_of, selected
 from theory.runtime.method import (
     PORTABILITY,
     Method,
@@ -20,9 +27,44 @@ from theory.runtime.method import (
 )
 from theory.support.arguments import integer
 from theory.support.numeric import round_up
+from theory.support.search import minimise
 
 MAX_LEVELS = 5000
 CHAINS = ("front", "free-riders", "base", "excursions")
+FRONT_POINTS = 80
+MAX_POINTS = 400
+MAX_ENTRIES = 3e7  # levels × points², which is what a chain costs
+FIRM_MARGIN = 5  # standard deviations: with fewer, a base dips often enough to track its dips
+BASE_SHARES = (0.8, 0.3, 0.55)  # of the largest base, for one that dips
+FLOOR_SHARES = (0.05, 0.2, 0.5)  # of that base
+
+
+class Choice(NamedTuple):
+    """A chain, the size of its grid of counts, and its base and floor if it has them."""
+
+    chain: str
+    points: int
+    g: int | None = None
+    floor: int | None = None
+
+
+def most_points(ladder: Ladder) -> int:
+    """The finest grid on which a chain is solved in seconds."""
+    return int(np.clip(math.sqrt(MAX_ENTRIES / ladder.top), FRONT_POINTS, MAX_POINTS))
+
+
+def generations(ea: EA, ladder: Ladder, choice: Choice) -> arb:
+    """One chain's upper bound on the expected number of generations."""
+    match choice:
+        case Choice("front", points):
+            return front_generations(ea, ladder, ladder.uniform, points)
+        case Choice("free-riders", points):
+            return free_rider_generations(ea, ladder, points)
+        case Choice("base", points, int(g)):
+            return base_generations(ea, ladder, g, points)
+        case Choice("excursions", points, int(g), int(floor)):
+            return excursion_generations(ea, ladder, g, floor, points)
+    raise ValueError(f"{choice} is no chain")
 
 
 def _obstacle(question: Question) -> str:
@@ -36,12 +78,51 @@ def _obstacle(question: Question) -> str:
 
 
 def _search(question: Question) -> Bound:
-    search = Search(question.ea, ladder_of(question))
-    search.try_fronts(_has_riders(question))
-    search.try_bases()
-    return _conclude(
-        question, search.ladder, search.best, search.tried[search.best] * (1 + PORTABILITY)
-    )
+    ea, ladder = question.ea, ladder_of(question)
+    tried: dict[Choice, arb] = {}
+
+    def score(choice: Choice) -> float:
+        if choice not in tried:
+            tried[choice] = generations(ea, ladder, choice)
+        return float(tried[choice].log()) if tried[choice].is_finite() else math.inf
+
+    score(Choice("front", FRONT_POINTS))
+    if _has_riders(question):
+        score(Choice("free-riders", FRONT_POINTS))
+    # A base can help only where a lone leader dies out often enough.
+    copies = ea.lam * ea.selection.cumulative(1 / ea.lam)
+    if not copies * ladder.stay.min() > math.log(ladder.top) + 4:
+        _try_bases(ea, ladder, score)
+    best = min(tried, key=score)
+    return _conclude(question, ladder, best, tried[best] * (1 + PORTABILITY))
+
+
+def _try_bases(ea: EA, ladder: Ladder, score: Callable[[Choice], float]) -> None:
+    """Score bases up to the largest that can sustain itself, on a grid that shows its growth."""
+    counts = count_grid(ea.lam, 200)
+    growth = ea.lam * selected(ea, counts) * ladder.stay.min() / counts
+    if not growth.max() > 1:
+        return
+    largest = int(counts[growth > 1][-1])
+    wanted = 8 * math.log(min(largest, 10**5)) / math.log(growth.max())
+    points = int(np.clip(min(wanted, math.sqrt(MAX_ENTRIES / ladder.top)), 64, MAX_POINTS))
+
+    def firm(log_g: float) -> float:
+        return score(Choice("base", points, round(math.exp(log_g))))
+
+    def dipping(g_share: float, floor_share: float) -> float:
+        g = math.ceil(g_share * largest)
+        return score(Choice("excursions", points, g, math.ceil(floor_share * g)))
+
+    # The most standard deviations by which any base's offspring exceed it.
+    margin, high = np.max((growth - 1) * np.sqrt(counts / np.maximum(growth, 1))), math.log(largest)
+    if margin > FIRM_MARGIN:
+        minimise(firm, max(high - 6, 0), high, grid=4, steps=5)
+        return
+    minimise(firm, max(high - 2, 0), high, grid=3, steps=2)
+    floor_share = min(FLOOR_SHARES, key=lambda share: dipping(max(BASE_SHARES), share))
+    for g_share in BASE_SHARES:
+        dipping(g_share, floor_share)
 
 
 def _challenge(question: Question, rival: Bound) -> Bound:

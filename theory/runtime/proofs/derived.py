@@ -1,8 +1,8 @@
-"""The level-based proof for an EA on a problem with known levels, where either has symbols."""
+"""The level-based theorems on an EA and a problem with known levels: as proofs, and as methods."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import sympy
@@ -13,18 +13,16 @@ from theory.model.mutations import Bitwise
 from theory.model.problems import Levels, NoLevels, Problem
 from theory.model.problems.levels import RateFormulas, require_problem
 from theory.model.spec import choose
-from theory.runtime.bound import Bound
-from theory.runtime.method import Question, needs_plain_ea
-from theory.runtime.proofs.proof import LevelProof, require_numbers
-from theory.runtime.proofs.rates import expression, rate_balls, read_rates
-from theory.runtime.proofs.sums import least_of
-from theory.runtime.proofs.typesetting import short_name
+from theory.runtime.bound import Bound, Remedy, Side
+from theory.runtime.method import Method, Parameters, Question, needs_levels, needs_plain_ea
+from theory.runtime.proofs.proof import LevelProof, require_numbers, short_name
+from theory.runtime.proofs.rates import expression, least_of, rate_balls, read_rates
 from theory.runtime.theorems import THEOREMS, classic, power_law
-from theory.runtime.theorems.theorem import k, s
+from theory.runtime.theorems.theorem import Application, k, s
 from theory.selections import is_power_law
 from theory.support.arguments import MAX_LAM, MAX_N, integer, is_symbolic, rational, set_fields
 from theory.support.conditions import Condition, Conditions, Truth
-from theory.support.numeric import below, precision
+from theory.support.numeric import BITS, ball, below, precision
 
 #: The constants that each theorem leaves open.
 OPEN = {
@@ -223,3 +221,42 @@ def _times(factor: sympy.Expr, rate: sympy.Expr) -> sympy.Expr:
     if isinstance(rate, sympy.Piecewise):
         return sympy.Piecewise(*((factor * x, where) for x, where in rate.args), evaluate=False)
     return factor * rate
+
+
+def _obstacle(kind: type[Application], question: Question) -> str:
+    reason = needs_plain_ea(question) or selection_obstacle(question.ea, kind.method)
+    if question.free_symbols:
+        return reason or derivation_obstacle(question.ea, question.problem)
+    return reason or needs_levels(question)
+
+
+def _search(kind: type[Application], question: Question, rival: Any = None, **given: Any) -> Bound:
+    ea, problem = question.ea, question.problem
+    if question.free_symbols or question.levels.free_symbols:
+        return level_proof(ea, problem, kind.method, **given).as_formula()
+    fixed = {name: rational(name, value, **kind.free[name]) for name, value in given.items()}
+    application = kind(ea, problem, question.levels, fixed)
+    if rival and application.least_value(ea.lam) > ball(rival.value):
+        return Bound(ea, problem, kind.method, reason=f"It cannot beat the method {rival.method}.")
+    bound = application.bound(ea.lam)
+    return bound or replace(bound, _find_remedy=partial(_remedy, kind, question, fixed))
+
+
+def _remedy(kind: type[Application], question: Question, fixed: dict[str, Any]) -> Remedy | None:
+    # φ is a difference of logarithms that is as small as δ.
+    with precision(BITS + 2 * int(1 / fixed.get("delta", 1)).bit_length()):
+        return kind(question.ea, question.problem, question.levels, fixed).remedy()
+
+
+def _certify(kind: type[Application], question: Question, parameters: Parameters) -> Bound:
+    application = kind(question.ea, question.problem, question.levels, {})
+    return application.certify(question.ea.lam, dict(parameters))
+
+
+def _method(kind: type[Application]) -> Method:
+    obstacle, search = partial(_obstacle, kind), partial(_search, kind)
+    method = Method(kind.method, Side.UPPER, obstacle, search, partial(_certify, kind), kind.saved)
+    return replace(method, free=tuple(kind.free), challenge=search, takes_symbols=True)
+
+
+POWER_LAW, CLASSIC = _method(THEOREMS["power-law"]), _method(THEOREMS["classic"])

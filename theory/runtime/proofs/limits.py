@@ -11,7 +11,7 @@ from functools import reduce
 import sympy
 from sympy import Max, Min, Ne, exp, log
 
-from theory.runtime.proofs.sums import NoRule
+from theory.runtime.proofs.rates import NoRule
 
 #: The signs of left − right at which a relation holds.
 SIGNS = {">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}, "!=": {-1, 1}}

@@ -11,8 +11,7 @@ import sympy
 from sympy import Min, log
 
 from theory.runtime.proofs.limits import Limits, is_implied
-from theory.runtime.proofs.rates import Stretch, stretches
-from theory.runtime.proofs.sums import NoRule, Sums, least_of, sums_over
+from theory.runtime.proofs.rates import NoRule, Stretch, Sums, least_of, stretches, sums_over
 from theory.runtime.theorems import THEOREMS, classic, power_law
 from theory.runtime.theorems.power_law import phi, scale
 from theory.runtime.theorems.theorem import z, z_least

@@ -16,7 +16,7 @@ from theory.selections import is_power_law
 from theory.support.arguments import is_symbolic, rational, rational_or_symbolic
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, evaluate
-from theory.support.numeric.search import minimise
+from theory.support.search import minimise
 from theory.symbols import c, chi, delta, lam, n, r
 
 L = exp((2 - c) / (1 - c)) * (1 + delta) ** (c / (1 - c)) / (1 - exp(-delta))

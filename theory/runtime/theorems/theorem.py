@@ -16,11 +16,17 @@ from theory.model.problems import Levels
 from theory.runtime.bound import Bound, Remedy
 from theory.support.arguments import MAX_LAM
 from theory.support.conditions import Condition, Conditions, Truth
-from theory.support.display import Result, Table
-from theory.support.display.tables import cell_text
-from theory.support.numeric import enclose, enclosure, floor_of, precision, round_down, round_up
-from theory.support.numeric.balls import BITS
-from theory.support.numeric.search import minimise
+from theory.support.display import Result, Table, cell_text
+from theory.support.numeric import (
+    BITS,
+    enclose,
+    enclosure,
+    floor_of,
+    precision,
+    round_down,
+    round_up,
+)
+from theory.support.search import minimise
 from theory.symbols import c, delta, gamma0, j, lam, m
 
 k, s, z, z_least = sympy.symbols("k s_j z_j z_min", positive=True)

@@ -50,7 +50,7 @@ def _leading(strings):
 
 
 @wraps_calls(
-    f"{PROBLEMS}.funnel:Funnel.fitness",
+    f"{PROBLEMS}.positional:Funnel.fitness",
     "Funnel's ridge takes any suffix",
     "funnel.one_local_optimum",
 )
@@ -61,7 +61,7 @@ def wide_ridge(fitness, funnel, strings):
 
 
 @wraps_calls(
-    f"{PROBLEMS}.funnel:Funnel.fitness",
+    f"{PROBLEMS}.positional:Funnel.fitness",
     "Funnel's valley lies above the ridge",
     "funnel.one_local_optimum",
 )
@@ -77,7 +77,7 @@ def _nk_with(nk, strings, offsets):
 
 
 @wraps_calls(
-    f"{PROBLEMS}.nk:NK.fitness",
+    f"{PROBLEMS}.positional:NK.fitness",
     "NK windows of k + 1 bits, as misprinted",
     "nk.bits_interact_within_windows",
 )
@@ -86,7 +86,7 @@ def wide_windows(fitness, nk, strings):
 
 
 @wraps_calls(
-    f"{PROBLEMS}.nk:NK.fitness",
+    f"{PROBLEMS}.positional:NK.fitness",
     "NK windows run backwards, unlike the simulator's",
     "nk.runs_report_true_values",
 )

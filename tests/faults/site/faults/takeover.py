@@ -106,7 +106,7 @@ def one_string_more(needed, schedule, at, by):
 
 
 @wraps_calls(
-    "theory.takeover.alleles:allele_proportions",
+    "theory.takeover.regimes:allele_proportions",
     "tied alleles each given their group's share",
     "takeover.many_alleles_match_iteration",
 )

@@ -63,7 +63,7 @@ def ends_only(least, module):
 
 
 @wraps_calls(
-    "theory.support.numeric.reals:round_up",
+    "theory.support.numeric:round_up",
     "a bound rounded to nearest",
     "runtime.power_law_formula",
 )

@@ -33,7 +33,7 @@ def one_for_two(conditions, module):
 
 
 @wraps_calls(
-    "theory.threshold.prediction:_seen",
+    "theory.threshold.rates:_seen",
     "a threshold that ignores the noise",
     "noise.threshold_is_as_predicted",
 )
