@@ -1,5 +1,6 @@
 """Whether theory and simulation agree: claims, statistics and verdicts."""
 
+# ruff: noqa: F401
 from importlib import import_module
 from types import ModuleType
 
@@ -14,22 +15,8 @@ from verify.takeover import check_takeover
 from verify.threshold import simulated_threshold
 from verify.verdicts import Kind, Lab, Status, Verdict
 
-__all__ = [
-    "TOPICS",
-    "Kind",
-    "Lab",
-    "Status",
-    "Verdict",
-    "check",
-    "check_bound",
-    "check_levels",
-    "check_proof",
-    "check_study",
-    "check_takeover",
-    "progress_curves",
-    "simulated_threshold",
-    "sweep",
-]
+_own = [name for name, x in globals().items() if getattr(x, "__module__", "").startswith("verify.")]
+__all__ = sorted([*_own, "TOPICS"])
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -10,18 +10,9 @@ import numpy as np
 
 from sim import Runs
 from sim.studies import collect
-from theory import (
-    EA,
-    Funnel,
-    LeadingOnes,
-    OneMax,
-    OnePlusOne,
-    PowerLaw,
-    Tournament,
-    Truncation,
-    runtime_enclosure,
-)
+from theory import EA, Funnel, LeadingOnes, OneMax, OnePlusOne, PowerLaw, Tournament, Truncation
 from theory.model.algorithms import Algorithm
+from theory.runtime import runtime_enclosure
 from theory.selections import Selection
 from verify.bounds import BoundVerdict, judge
 from verify.orderings import Ordering
@@ -87,18 +78,12 @@ class Race:
 
     def orderings(self) -> list[Ordering]:
         """At each n, each power law against each tournament."""
-        split = len(POWER_LAWS)
-        return [
-            Ordering.test(
-                f"n={n}",
-                short_name(fast.algorithm),
-                short_name(slow.algorithm),
-                -fast.runtime,
-                -slow.runtime,
-            )
-            for n, group in self.by_n.items()
-            for fast, slow in product(group[:split], group[split:])
-        ]
+        split, found = len(POWER_LAWS), []
+        for n, group in self.by_n.items():
+            for fast, slow in product(group[:split], group[split:]):
+                names = short_name(fast.algorithm), short_name(slow.algorithm)
+                found.append(Ordering.test(f"n={n}", *names, -fast.runtime, -slow.runtime))
+        return found
 
 
 @cache

@@ -11,7 +11,7 @@ from scipy import stats
 from theory.support.display import Table, digits
 from verify.claims import Outcome
 from verify.statistics import ALPHA
-from verify.verdicts import Status, worst_of
+from verify.verdicts import Status, status_of, worst_of
 
 #: The level of the two-sided tests in Dang et al. 2022.
 PAPER_LEVEL = 0.05
@@ -59,10 +59,8 @@ class Ordering:
     @property
     def status(self) -> Status:
         """Consistent at the paper's level; refuted only at the suite's much stricter one."""
-        if self.p_against <= ALPHA:
-            return Status.REFUTED
         holds = self.p_value <= PAPER_LEVEL and not self.is_reversed
-        return Status.CONSISTENT if holds else Status.INCONCLUSIVE
+        return status_of(holds, self.p_against <= ALPHA)
 
 
 def rank_sum_tails(high: ArrayLike, low: ArrayLike) -> tuple[float, float]:
@@ -105,15 +103,13 @@ def _sum_laws(scores: NDArray[np.int_], most: int) -> NDArray[np.float64]:
 def judge_orderings(found: Sequence[Ordering], scale: str) -> Outcome:
     """The outcome of a reported experiment that claims all of the orderings."""
     doubtful = [x for x in found if x.status is not Status.CONSISTENT]
-    status = worst_of(x.status for x in found)
     exceptions = [
         f"At {x.where}, {x.winner} wins {x.wins:.0%} of pairs against {x.loser} "
         f"(p = {digits(x.p_value, 2)})."
         for x in doubtful
     ]
     tightness = f"{len(found) - len(doubtful)} of {len(found)} tests"
-    detail = " ".join([scale, *exceptions])
-    return Outcome(status, tightness, detail)
+    return Outcome(worst_of(x.status for x in found), tightness, " ".join([scale, *exceptions]))
 
 
 def orderings_table(found: Sequence[Ordering]) -> Table:

@@ -12,7 +12,7 @@ from typing import Any
 
 from sim.workers import open_pool
 from theory.model.spec import choose
-from theory.support.progress import Progress, silent
+from theory.support.progress import Progress, counted, silent
 from verify.claims import Claim
 from verify.verdicts import Lab, Verdict
 
@@ -56,12 +56,9 @@ def check(*topics: str, lab: Lab | None = None) -> dict[str, Verdict]:
 
 def verdicts_on(topic: str, lab: Lab) -> dict[str, Verdict]:
     """The verdict on each claim of one topic."""
-    chosen, verdicts = claims(topic), dict[str, Verdict]()
-    for name, claim in chosen.items():
-        lab.progress(f"claims on {topic}", len(verdicts), len(chosen))
-        verdicts[name] = claim(lab)
-    lab.progress(f"claims on {topic}", len(verdicts), len(chosen))
-    return verdicts
+    chosen = claims(topic)
+    each = counted(lab.progress, f"claims on {topic}", chosen.items(), len(chosen))
+    return {name: claim(lab) for name, claim in each}
 
 
 def for_each_topic(work: Callable[[str, Lab], Any], topics: Sequence[str], lab: Lab) -> Any:

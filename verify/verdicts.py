@@ -87,6 +87,13 @@ class Lab:
         return {"seed": self.seed, "workers": self.workers, "progress": self.progress}
 
 
+def status_of(is_shown: Any, is_refuted: Any) -> Status:
+    """The status of a claim whose evidence may be too weak either way. A refutation prevails."""
+    if is_refuted:
+        return Status.REFUTED
+    return Status.CONSISTENT if is_shown else Status.INCONCLUSIVE
+
+
 def worst_of(statuses: Iterable[Status]) -> Status:
     """The status of a claim that needs all of its parts. With no part, it is not applicable."""
     found, worst_first = set(statuses), (Status.REFUTED, Status.INCONCLUSIVE, Status.CONSISTENT)

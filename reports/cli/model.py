@@ -17,7 +17,6 @@ from reports.cli.options import SELECTION_HELP, option
 
 if TYPE_CHECKING:
     from theory.model.algorithms import Algorithm
-    from theory.model.problems import Problem
 
 PROBLEM_HELP = (
     "onemax, leadingones, jump, cliff, hurdle, offsetjump, plateau, trap, twomax, needle, binval, "
@@ -76,12 +75,15 @@ def with_model(command: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(command)
     def run(**given: Any) -> None:
-        if "algorithm" in own:
-            texts = {key: given.pop(key) for key in ALGORITHM_KEYS}
+        from theory.model.spec import algorithm_named, problem_named
+
+        texts = {key: given.pop(key) for key in ALGORITHM_KEYS if "algorithm" in own}
         further = {key: given.pop(key) for key in list(given) if key not in own}
-        given["problem"] = problem_from(given["problem"], **further)
-        if "algorithm" in own:
-            given["algorithm"] = _algorithm(texts)
+        if further.get("values") is not None:
+            further["values"] = _items(further["values"])
+        given["problem"] = problem_named(given["problem"], **further)
+        if texts:
+            given["algorithm"] = algorithm_named(texts.pop("algorithm") or "ea", **texts)
         command(**given)
 
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -122,13 +124,6 @@ def problems() -> None:
         print(name, *(f"--{key}" for key in parameters(kind)), f"\n    {summary}")
 
 
-def problem_from(name: str, values: str | None = None, **texts: str | None) -> "Problem":
-    """The problem that the options describe."""
-    from theory.model.spec import problem_named
-
-    return problem_named(name, values=None if values is None else _items(values), **texts)
-
-
 def _items(values: str) -> list[str]:
     listed = values.strip().strip("[]").strip().removesuffix(",").removesuffix(";")
     # Where semicolons or spaces separate the values, a comma inside one is not a separator.
@@ -136,12 +131,6 @@ def _items(values: str) -> list[str]:
     if "" in items:
         raise ValueError(f"values has an empty entry at {items.index('')} ones: {values:.60}")
     return items
-
-
-def _algorithm(texts: dict[str, Any]) -> "Algorithm":
-    from theory.model.spec import algorithm_named
-
-    return algorithm_named(texts.pop("algorithm") or "ea", **texts)
 
 
 def algorithm_from(text: str, like: "Algorithm") -> "Algorithm":
@@ -154,7 +143,7 @@ def algorithm_from(text: str, like: "Algorithm") -> "Algorithm":
     >>> algorithm_from("tournament:2, χ=0.5", first), algorithm_from("one-plus-one", first)
     (EA(Tournament(k=2), lam=100, chi=0.5), OnePlusOne(chi=1))
     """
-    from theory.model.spec import ALGORITHMS, SYNONYMS, choose, parameters
+    from theory.model.spec import ALGORITHMS, SYNONYMS, algorithm_named, choose, parameters
 
     # A comma separates only before a key, since flip-law:1=0.9,3=0.1 has commas of its own.
     head, *pairs = re.split(r"[,\s]+(?=[^\W\d]+=)", re.sub(r"\s*=\s*", "=", text.strip()))
@@ -169,4 +158,4 @@ def algorithm_from(text: str, like: "Algorithm") -> "Algorithm":
         texts[key] = value
     if "lam" in parameters(ALGORITHMS[texts["algorithm"]]) and like.lam > 1:
         texts.setdefault("lam", like.lam)
-    return _algorithm(texts)
+    return algorithm_named(texts.pop("algorithm"), **texts)

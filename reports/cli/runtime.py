@@ -8,17 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from reports.cli import options
 from reports.cli.model import MUTATION_HELP, algorithm_from, with_model
-from reports.cli.options import (
-    SELECTION_HELP,
-    Booktabs,
-    Caption,
-    Figure,
-    Json,
-    Latex,
-    Width,
-    option,
-)
+from reports.cli.options import Booktabs, Caption, Figure, Json, Latex, Width, option
 from reports.cli.output import draw_to, progress_bar, require_drawable, show
 
 if TYPE_CHECKING:
@@ -30,7 +22,12 @@ ADVISED_HELP = 'Search only the χ of one-plus-one, one-comma-lambda or "mu-plus
 METHOD_HELP = (
     "marginals, chain, exact, power-law, classic, or all side by side; by default the tightest."
 )
+FAMILY_HELP = f"A family to search, any, or one to hold fixed: {options.SELECTION_HELP}"
 BUDGET_HELP = "Bound the best fitness within so many evaluations. Repeat it for more."
+AGAINST_HELP = (
+    "The other algorithm: a name or a selection, and then KEY=VALUE, as in "
+    '"tournament:2 chi=0.5". It has the same λ unless it gives one.'
+)
 SIDE_HELP = "upper, lower or both; both by default, and upper with --method, --delta or --d."
 
 
@@ -97,14 +94,7 @@ def bound(
 def compare(
     problem: "Problem",
     algorithm: "Algorithm",
-    against: Annotated[
-        str,
-        option(
-            "The other algorithm: a name or a selection, and then KEY=VALUE, as in "
-            '"tournament:2 chi=0.5". It has the same λ unless it gives one.',
-            metavar="ALGORITHM",
-        ),
-    ] = "one-plus-one",
+    against: Annotated[str, option(AGAINST_HELP, metavar="ALGORITHM")] = "one-plus-one",
     out: Figure = None,
     width: Width = None,
     as_latex: Latex = False,
@@ -183,10 +173,7 @@ def check(file: Annotated[Path, typer.Argument(metavar="FILE")], as_json: Json =
 @with_model
 def advise(
     problem: "Problem",
-    selection: Annotated[
-        str,
-        option(f"A family to search, any, or one to hold fixed: {SELECTION_HELP}", metavar="NAME"),
-    ] = "power-law",
+    selection: Annotated[str, option(FAMILY_HELP, metavar="NAME")] = "power-law",
     lam: Annotated[str | None, option("Hold λ fixed.")] = None,
     chi: Annotated[str | None, option("Hold χ fixed.")] = None,
     mutation: Annotated[str | None, option(MUTATION_HELP, metavar="NAME:VALUE")] = None,

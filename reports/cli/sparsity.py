@@ -30,8 +30,9 @@ def sparsity(
     from theory.model.spec import selection_named
     from theory.support.arguments import integer
 
+    chosen = None if selection is None else selection_named(selection)
     if lam is not None or budget is not None:
-        if selection is None or None in (epsilon, chi, n) or None not in (lam, budget):
+        if chosen is None or None in (epsilon, chi, n) or None not in (lam, budget):
             raise ValueError(
                 "give one of --lam and --budget, with --selection, --epsilon, --chi and --n"
             )
@@ -41,28 +42,20 @@ def sparsity(
             bits, alpha, epsilon, m, integer("distance", distance), inflow
         )
         if lam is not None:
-            show(
-                theory.runtime_bound(
-                    theory.EA(selection_named(selection), integer("lam", lam), chi), whole
-                ),
-                as_json,
-            )
-        elif (
-            bound := theory.least_lam(selection_named(selection), whole, budget, chi)
-        ) is not None:
-            show(bound, as_json)
-        else:
+            bound: Any = theory.runtime_bound(theory.EA(chosen, integer("lam", lam), chi), whole)
+        elif (bound := theory.least_lam(chosen, whole, budget, chi)) is None:
             raise ValueError(f"no λ was found at which {budget} evaluations are proved enough")
-    elif selection is None:
+        show(bound, as_json)
+    elif chosen is None:
         if epsilon is None or chi is not None:
             raise ValueError("selection is needed, unless --epsilon without --chi asks for c")
         show(theory.exponent_range(alpha, epsilon, n), as_json)
     elif epsilon is None:
-        show(theory.max_sparsity(selection_named(selection), alpha, chi, n), as_json)
+        show(theory.max_sparsity(chosen, alpha, chi, n), as_json)
     elif chi is None:
-        show(theory.chi_range(selection_named(selection), alpha, epsilon, n), as_json)
+        show(theory.chi_range(chosen, alpha, epsilon, n), as_json)
     else:
-        escape = theory.escape_conditions(selection_named(selection), chi, alpha, epsilon, n)
+        escape = theory.escape_conditions(chosen, chi, alpha, epsilon, n)
         least = theory.least_n(escape.selection, chi, alpha, epsilon)
         text = (
             f"The constraints first hold at n = {least}." if least else "They hold at no n tried."

@@ -70,12 +70,9 @@ def takeover(
             finite = check_takeover(schedule, runs, seed, generations, bar)
             answer |= finite.record()
             rows = [tuple(row.values()) for row in answer["shares"]]
-            shares_table = Table("By the exact law", rows, ("t", "share", "1 − share"))
             parts += [schedule, finite] if listed else [finite]
-            if rows:
-                parts.append(shares_table)
-            if answer["injection"] is not None:
-                parts.append(answer["injection"])
+            parts += [Table("By the exact law", rows, ("t", "share", "1 − share"))] if rows else []
+            parts += [] if by is None else [answer["injection"]]
     draw_to(finite, figure, width)
     text = "\n\n".join(map(repr, parts))
     show({"laws": times, "populations": answers} if as_json else text, as_json)

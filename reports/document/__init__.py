@@ -51,9 +51,12 @@ def topics_report(topics: Sequence[str], out: Path, lab: Lab) -> dict[str, Verdi
 
 
 def _part(draft: Path, topic: str, lab: Lab) -> tuple[dict[str, Verdict], dict[str, Any]]:
+    from reports.chart import styled  # matplotlib is slow to load
+
     verdicts = verdicts_on(topic, lab)
     lab.progress(f"figures on {topic}", 0, 1)
-    section = import_module(f"reports.sections.{topic}").section(lab).render(draft)
+    with styled():
+        section = import_module(f"reports.sections.{topic}").section(lab).render(draft)
     lab.progress(f"figures on {topic}", 1, 1)
     return verdicts, section
 

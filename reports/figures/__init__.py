@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import singledispatch
 from typing import Any
 
-from reports.chart import Chart
+from reports.chart import Chart, styled
 
 
 @singledispatch
@@ -15,8 +15,9 @@ def chart(result: Any, **options: Any) -> Chart:
     raise ValueError(f"result must be one of {', '.join(kinds)}, not {type(result).__name__}")
 
 
+@styled()
 def chart_of(result: Any, options: Mapping[str, Any]) -> Chart:
-    """`chart`, with a clear error for an option that the result's figure does not take."""
+    """`chart` in the shared style, with a clear error for an option that it does not take."""
     _, *parameters = inspect.signature(chart.dispatch(type(result))).parameters.values()
     known = [parameter.name for parameter in parameters]
     takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)

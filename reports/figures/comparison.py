@@ -6,7 +6,7 @@ from typing import Any
 
 from matplotlib.patches import Patch
 
-from reports.chart import COLOURS, Chart, canvas, legend_below, styled
+from reports.chart import COLOURS, Chart, canvas, legend_below
 from theory import Comparison
 from theory.support.display import digits
 
@@ -35,7 +35,6 @@ def tally(rival: str, comparisons: Collection[Comparison]) -> str:
     return f"Against the {rival}, it is proved faster in {parts[0]} and slower in {parts[1]}."
 
 
-@styled()
 def faster_map(
     name: str,
     panels: Mapping[str, Mapping[tuple[Any, Any], Comparison]],

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator
 
-from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series, styled
+from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series
 from reports.figures import chart
 from reports.figures.runs import draw_finished, scale_runtimes
 from sim import Runs
@@ -21,7 +21,6 @@ LARGEST = 1e290  # an axis holds no more, so larger runtimes are shown in a unit
 
 
 @chart.register
-@styled()
 def enclosure_chart(enclosure: Enclosure, runs: Runs | None = None) -> Chart:
     """The certified band of the chance to have finished, against the runtime.
 
@@ -78,7 +77,6 @@ def enclosure_chart(enclosure: Enclosure, runs: Runs | None = None) -> Chart:
 
 
 @chart.register
-@styled()
 def comparison_chart(comparison: Comparison) -> Chart:
     """The certified ranges of two algorithms' expected evaluations, one above the other."""
     enclosures = comparison.enclosures

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from reports.chart import COLOURS, COLUMN, Chart, canvas, literal, styled
+from reports.chart import COLOURS, COLUMN, Chart, canvas, literal
 from reports.figures import chart
 from sim import RuntimeEstimate
 
@@ -14,7 +14,6 @@ DECADES_SHOWN = 3  # below a single visit
 
 
 @chart.register
-@styled()
 def estimate_chart(estimate: RuntimeEstimate) -> Chart:
     setting = f"{estimate.algorithm} on {estimate.problem}"
     if not estimate.visits:

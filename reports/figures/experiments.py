@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.colors import to_rgba
 from numpy.typing import NDArray
 
-from reports.chart import Chart, Sheet, canvas, legend_below, series, styled
+from reports.chart import Chart, Sheet, canvas, legend_below, series
 from reports.figures import chart
 from verify.funnel import Race, scaled_runtime, short_name
 from verify.nk import Contest, N
@@ -44,7 +44,6 @@ def grouped_boxes(figure: Sheet, groups: Mapping[int, Mapping[str, NDArray[Any]]
 
 
 @chart.register
-@styled()
 def funnel_chart(race: Race) -> Chart:
     figure, axes = canvas(height=3)
     # A run that hit the budget is drawn at it.
@@ -87,7 +86,6 @@ def funnel_chart(race: Race) -> Chart:
 
 
 @chart.register
-@styled()
 def nk_chart(contest: Contest) -> Chart:
     figure, axes = canvas(height=3)
     grouped_boxes(figure, contest.best)

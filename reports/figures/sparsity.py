@@ -59,7 +59,6 @@ def sparsity_chart(
 
 
 @chart.register
-@styled()
 def supremum_chart(found: Sparsity) -> Chart:
     """One supremum, on its curve against the density and on that against the mutation rate."""
     selection, alpha, n = found.selection, float(found.alpha), found.n

@@ -116,7 +116,6 @@ class Measure:
         return [self.mark(p, x) for p in points for x in positions(key, [p]) or positions(key)]
 
 
-@styled()
 def curve_charts(measure: Measure, title: str, beside: Any = None) -> list[Chart]:
     """One curve for each algorithm, and one panel for each problem.
 
@@ -149,7 +148,6 @@ def curve_charts(measure: Measure, title: str, beside: Any = None) -> list[Chart
     return charts
 
 
-@styled()
 def heat_map_charts(measure: Measure, title: str) -> list[Chart]:
     """One map for each combination of the other settings, beside that of its upper bounds."""
     layout, charts = measure.layout, []
@@ -204,7 +202,6 @@ def _cells(frame: Any, layout: Layout, points: Any, values: Any, hatched: set[An
 MOST_LABELS = 12
 
 
-@styled()
 def ecdf_charts(layout: Layout, title: str) -> list[Chart]:
     """One curve for each value of the first swept number, or else for each algorithm."""
     along, is_timed, charts = layout.axes[:1], layout.points[0].has_optimum, []
@@ -256,6 +253,7 @@ def _steps(point: Point) -> Any:
     return np.reshape(steps, (-1, 2)).T
 
 
+@styled()
 def study_charts(
     findings: Findings, x: str | None = None, per: str | None = None, statistic: str | None = None
 ) -> list[Chart]:

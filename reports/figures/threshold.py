@@ -57,7 +57,6 @@ def heat_map_chart(maps: Sequence[HeatMap]) -> Chart:
 
 
 @chart.register
-@styled()
 def bisection_chart(found: SimulatedThreshold) -> Chart:
     """The share of runs that finished at each χ tried, with both thresholds."""
     figure, axes = canvas(width=COLUMN)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 import theory
-from reports.chart import COLOURS, PAGE, Chart, canvas, legend_below, series, styled
+from reports.chart import COLOURS, PAGE, Chart, canvas, legend_below, series
 from reports.figures.comparison import faster_map, tally
 from reports.section import Section
 from theory import EA, Jump, OnePlusOne, PowerLaw
@@ -54,7 +54,6 @@ _TUNED, _PLAIN, _FREE = "power law, Theorem 4's χ", "power law, χ=1", "power l
 _LOOKS = {_TUNED: 2, _FREE: 2, _PLAIN: 5} | dict(zip(RIVALS, (3, 0, 1), strict=True))
 
 
-@styled()
 def jump_bands(known: Rivalry) -> Chart:
     figure, (by_r, by_c, by_chi) = canvas(1, 3, width=PAGE, height=2.7)
     gaps, plain = known.gaps, EA(PowerLaw(USUAL_C), LAM)

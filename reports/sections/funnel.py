@@ -6,16 +6,8 @@ from reports.figures.experiments import funnel_chart
 from reports.section import Section
 from sim import Runs
 from theory.support.display import Table, digits
-from verify import Lab
-from verify.funnel import (
-    POWER_LAWS,
-    fates,
-    published_medians,
-    race,
-    scaled_runtime,
-    short_name,
-    trapped,
-)
+from verify import Lab, funnel
+from verify.funnel import POWER_LAWS, scaled_runtime, short_name
 from verify.orderings import orderings_summary, orderings_table
 
 _DEFINITION = Table(
@@ -32,15 +24,15 @@ _DEFINITION = Table(
 
 
 def section(lab: Lab) -> Section:
-    found = race(lab)
+    found = funnel.race(lab)
     n, group = next(iter(found.by_n.items()))
     medians = "; ".join(
         f"{digits(np.median(scaled_runtime(runs.runtime, n)), 3)} for {short_name(runs.algorithm)}"
         for runs in group
     )
     rows = [
-        (short_name(runs.algorithm), runs.budget, len(runs), *fates(runs))
-        for runs in (*group, *trapped(lab))
+        (short_name(runs.algorithm), runs.budget, len(runs), *funnel.fates(runs))
+        for runs in (*group, *funnel.trapped(lab))
     ]
     gains = " and ".join(f"{x:.0%} at n = {at}" for at, x in found.gains_on_original().items())
     header = ("algorithm", "budget", "runs", "stayed", "escaped")
@@ -75,15 +67,9 @@ def _finding(n: int, group: list[Runs]) -> str:
 
 
 def _published(lab: Lab) -> Table:
-    rows = [
-        (
-            str(x.runs.problem),
-            short_name(x.runs.algorithm),
-            digits(x.theirs, 3),
-            digits(x.ours, 3),
-            f"{x.ours / x.theirs - 1:+.1%}",
-        )
-        for x in published_medians(lab)
-    ]
+    rows = []
+    for x in funnel.published_medians(lab):
+        medians = digits(x.theirs, 3), digits(x.ours, 3), f"{x.ours / x.theirs - 1:+.1%}"
+        rows.append((str(x.runs.problem), short_name(x.runs.algorithm), *medians))
     header = ("problem", "algorithm", "theirs", "ours", "difference")
     return Table("Median runtimes against Qin and Lehre's", rows, header)

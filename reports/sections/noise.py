@@ -1,6 +1,6 @@
 """The report's section on noise and proportionate selection."""
 
-from reports.chart import COLOUR_MAP, Chart, canvas, series, styled
+from reports.chart import COLOUR_MAP, Chart, canvas, series
 from reports.section import Section
 from verify import Lab
 from verify.claims import noise
@@ -21,7 +21,6 @@ def section(lab: Lab) -> Section:
     )
 
 
-@styled()
 def threshold_chart(probes: list[noise.Probe]) -> Chart:
     """The share of runs that finish, over the strength of the noise and the mutation rate."""
     figure, axes = canvas(width=5.5, height=3.2)

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LogNorm
 
-from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, series, styled
+from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, series
 from reports.figures.threshold import draw_cells
 from reports.section import Section
 from sim import RuntimeEstimate
@@ -94,7 +94,6 @@ def _row(estimate: RuntimeEstimate) -> dict[str, Any]:
     return setting | {"mean": estimate.mean, "low": estimate.low, "high": estimate.high}
 
 
-@styled()
 def jump_chart(gaps: Sequence[rare.Gap], verdicts: Sequence[BoundVerdict]) -> Chart:
     """The runtime against r at Theorem 4's χ, and against χ for each r."""
     figure, (by_gap, by_rate) = canvas(columns=2, height=2.7)
@@ -128,7 +127,6 @@ def jump_chart(gaps: Sequence[rare.Gap], verdicts: Sequence[BoundVerdict]) -> Ch
     return Chart("rare-jump", figure, caption, rows)
 
 
-@styled()
 def growth_chart(growth: Mapping[float, Sequence[RuntimeEstimate]]) -> Chart:
     """The runtime against n on a logarithmic axis, where exponential growth is a line."""
     figure, axes = canvas(width=1.3 * COLUMN, height=2.6)
@@ -145,7 +143,6 @@ def growth_chart(growth: Mapping[float, Sequence[RuntimeEstimate]]) -> Chart:
     return Chart("rare-growth", figure, caption, [_row(x) for row in growth.values() for x in row])
 
 
-@styled()
 def filled_map_chart(maps: Sequence[rare.FilledMap]) -> Chart:
     """Figure 2 of Dang et al. 2022 without a cap: the bounds at its least λ, under any map."""
     has_map, dots = len(maps[0].lams) > 1, {"marker": "o", "color": "black", "linestyle": "none"}

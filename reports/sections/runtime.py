@@ -7,20 +7,10 @@ from statistics import geometric_mean
 
 import numpy as np
 import sympy
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 import theory
-from reports.chart import (
-    COLOURS,
-    COLUMN,
-    PAGE,
-    Chart,
-    canvas,
-    legend_below,
-    literal,
-    series,
-    styled,
-)
+from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series
 from reports.figures.enclosure import enclosure_chart
 from reports.figures.sweep import sweep_chart
 from reports.section import Section
@@ -124,9 +114,8 @@ def _apart(theorem: Theorem) -> sympy.Expr:
     return sympy.UnevaluatedExpr(theorem.factor) * sympy.UnevaluatedExpr(total)
 
 
-@styled()
 def enclosures_against_runs(cases: Sequence[Measured]) -> Chart:
-    figure, axes = canvas(width=PAGE, height=0.55 + 0.14 * len(cases))
+    figure, axes = canvas(height=0.55 + 0.14 * len(cases))
     measured = [(case.enclosure, case.verdict.mean) for case in cases if case.verdict.mean]
     places, rows = range(len(measured)), []
     for place, (enclosure, mean) in enumerate(measured):
@@ -142,11 +131,8 @@ def enclosures_against_runs(cases: Sequence[Measured]) -> Chart:
     axes.set_yticks(places, labels, fontsize="x-small")
     axes.use_sticky_edges = False
     axes.set(xscale="log", xlabel="expected runtime / simulated mean", ylim=(len(measured), -1))
-    axes.xaxis.set(
-        major_locator=LogLocator(subs=(1, 2, 5)),
-        major_formatter=FuncFormatter(lambda x, _: f"{x:g}"),
-        minor_formatter=NullFormatter(),
-    )
+    axes.xaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_formatter=NullFormatter())
+    axes.xaxis.set_major_formatter("{x:g}")
     names = ["from the certified lower to the upper bound", "simulated mean, with its 95% interval"]
     legend_below(figure, [certified, simulated], names)
     caption = "What is proved of the expected runtime, against simulation."
@@ -156,7 +142,6 @@ def enclosures_against_runs(cases: Sequence[Measured]) -> Chart:
 EXPONENTS = (0.1, 0.3, 0.5, 0.7, 0.8)
 
 
-@styled()
 def leading_constant() -> Chart:
     figure, axes = canvas(width=1.4 * COLUMN, height=2.5)
     deltas = np.geomspace(0.02, 20, 80).tolist()

@@ -4,9 +4,8 @@ import numpy as np
 import sympy
 
 import theory
-from reports.chart import Chart, canvas, legend_below, series, styled
-from reports.figures.takeover import approximations, cost, intervals, plane, times
-from reports.figures.takeover.band import band_chart
+from reports.chart import Chart, canvas, legend_below, series
+from reports.figures.takeover import approximations, band, cost, intervals, plane, times
 from reports.figures.takeover.series import series_chart
 from reports.section import Section
 from theory.selections import Selection
@@ -19,12 +18,10 @@ from verify.claims.takeover import populations
 
 
 def _formulas() -> dict[str, sympy.Basic]:
+    share, inverse = sympy.symbols("P_t X_t")
     sides = {
-        "One generation (Eq. 1)": ("P_{t+1}", formulas.STEP.subs(P, sympy.Symbol("P_t"))),
-        "The same for X = 1/P (Eq. 2)": (
-            "X_{t+1}",
-            formulas.INVERSE_STEP.subs(X, sympy.Symbol("X_t")),
-        ),
+        "One generation (Eq. 1)": ("P_{t+1}", formulas.STEP.subs(P, share)),
+        "The same for X = 1/P (Eq. 2)": ("X_{t+1}", formulas.INVERSE_STEP.subs(X, inverse)),
         "The series of t terms (Eq. 13)": ("H_t", formulas.SERIES_BEFORE),
         "Euler's product (Eqs. 25–29)": ("G_7", sympy.prod(theory.doubling_factors(r, 3))),
         "Exact share (Eq. 14)": ("P_t", EXACT.share),
@@ -78,7 +75,7 @@ def section(lab: Lab) -> Section:
         times.times_chart(),
         cost.cost_chart(),
         finite_chart(lab),
-        band_chart(helped, "takeover-schedule"),
+        band.band_chart(helped, "takeover-schedule"),
         selections_chart(),
     )
     finding = (
@@ -89,7 +86,6 @@ def section(lab: Lab) -> Section:
     return Section("Takeover", paragraphs, _formulas(), tables, charts, [finding])
 
 
-@styled()
 def selections_chart() -> Chart:
     """The share from one copy, and the takeover generation against the size."""
     size, last, sizes = 1000, 28, [10**k for k in range(1, 10)]
@@ -112,7 +108,6 @@ def selections_chart() -> Chart:
     return Chart("takeover-selections", figure, caption)
 
 
-@styled()
 def finite_chart(lab: Lab) -> Chart:
     """The error of both shares by size, and what becomes of a single copy."""
     by_size, copy = populations.errors_by_size(lab), populations.single_copy(lab)

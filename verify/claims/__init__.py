@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from theory.support.display import digits
 from verify.bounds import BoundVerdict
-from verify.verdicts import Evidence, Kind, Lab, Status, Verdict, worst_of
+from verify.verdicts import Evidence, Kind, Lab, Status, Verdict, status_of, worst_of
 
 DANG, NOEVER, OURS = "Dang et al. 2022", "Noever and Baskaran", "evobound"
 
@@ -34,8 +34,7 @@ class Claim:
     def __call__(self, lab: Lab) -> Verdict:
         status, tightness, detail = self.check(lab)
         if not isinstance(status, Status):  # no finite case refutes an asymptotic statement
-            failure = Status.INCONCLUSIVE if self.kind is Kind.ASYMPTOTIC else Status.REFUTED
-            status = Status.CONSISTENT if status else failure
+            status = status_of(status, not status and self.kind is not Kind.ASYMPTOTIC)
         text = (inspect.getdoc(self.check) or self.check.__name__).partition("\n\n")[0]
         statement = " ".join(text.split()).removesuffix(".")
         if self.is_scaled_down and not lab.full:

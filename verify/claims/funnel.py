@@ -6,7 +6,7 @@ import numpy as np
 
 from theory import Funnel
 from theory.model.problems.problem import all_strings
-from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim, status_of, summary_of
 from verify.funnel import NEARLY_ALL, fates, published_medians, race, trapped
 from verify.orderings import judge_orderings
 from verify.statistics import ALPHA, median, share
@@ -61,13 +61,10 @@ def published_medians_match(lab: Lab) -> Outcome:
     """Our median runtimes on OneMax and LeadingOnes match the published ones."""
     found = published_medians(lab)
     largest = max(abs(x.ours / x.theirs - 1) for x in found)
-    status = Status.CONSISTENT if largest <= TOLERANCE else Status.INCONCLUSIVE
-    for x in found:
-        ours = median(x.runs.runtime / x.theirs, 1 - ALPHA)
-        if ours.low > 1 + TOLERANCE or ours.high < 1 - TOLERANCE:
-            status = Status.REFUTED
+    ratios = [median(x.runs.runtime / x.theirs, 1 - ALPHA) for x in found]
+    is_far = any(x.low > 1 + TOLERANCE or x.high < 1 - TOLERANCE for x in ratios)
     return Outcome(
-        status,
+        status_of(largest <= TOLERANCE, is_far),
         f"within {largest:.1%}",
         f"{len(found[0].runs)} runs of each of {len(found)} settings at n = 100. Their medians "
         f"are of 30 runs, so a difference of {TOLERANCE:.0%} is allowed.",
@@ -76,14 +73,11 @@ def published_medians_match(lab: Lab) -> Outcome:
 
 def _judge_shares(counts: Sequence[tuple[int, int]], scale: str) -> Outcome:
     """Whether nearly all runs of every configuration do what the statement says."""
-    status = Status.INCONCLUSIVE
-    if all(hits >= NEARLY_ALL * runs for hits, runs in counts):
-        status = Status.CONSISTENT
-    elif any(share(hits, runs, 1 - ALPHA).high < NEARLY_ALL for hits, runs in counts):
-        status = Status.REFUTED
+    is_shown = all(hits >= NEARLY_ALL * runs for hits, runs in counts)
+    is_refuted = any(share(hits, runs, 1 - ALPHA).high < NEARLY_ALL for hits, runs in counts)
     hits, runs = np.sum(counts, axis=0)
     return Outcome(
-        status,
+        status_of(is_shown, is_refuted),
         f"{hits} of {runs} runs",
         f"{scale} The claim is that {NEARLY_ALL:.0%} of each configuration's runs do.",
     )

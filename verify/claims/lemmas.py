@@ -14,7 +14,7 @@ from theory.support import conditions
 from theory.support.display import digits
 from theory.support.numeric import evaluate
 from theory.symbols import c, chi, delta, n
-from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim, status_of
 
 SAMPLES = 300
 DRIFT = {"c": 0.5, "delta": 0.1, "gamma0": 0.1}
@@ -40,9 +40,8 @@ def drift_reaches_its_limit(lab: Lab) -> Outcome:
     is_below = sympy.factor(slack).is_positive  # None where sympy does not know
     corners = ({delta: 1, odds: t, b: value} for t in (1, 1000) for value in (2, 1000))
     is_too_high = any(evaluate(slack, corner) < 0 for corner in corners)
-    status = Status.CONSISTENT if is_below and LAMS[-1] not in short else Status.INCONCLUSIVE
     return Outcome(
-        Status.REFUTED if is_too_high else status,
+        status_of(is_below and LAMS[-1] not in short, is_too_high),
         f"φ/limit = {digits(found[LAMS[-1]] / limit, 3)}",
         f"With c = 0.5, δ = γ0 = 0.1, a = 3/4 and b = 2, up to λ = {LAMS[-1]}. It is only a "
         f"limit: φ falls short of it at λ = {', '.join(map(str, short)) or 'none of these'}.",
@@ -79,10 +78,9 @@ def _sampled(
     found = [conditions.certify("", y, point(rng)).status for _ in range(SAMPLES) for y in explicit]
     held = found.count(conditions.Truth.HOLDS)
     is_shown = held == len(found) if proved is None else proved
-    status = Status.CONSISTENT if is_shown else Status.INCONCLUSIVE
     how = "Proved by the sign of a derivative, and" if proved else "Not proved symbolically, but"
     return Outcome(
-        Status.REFUTED if conditions.Truth.FAILS in found else status,
+        status_of(is_shown, conditions.Truth.FAILS in found),
         "proved" if proved else f"{held} of {len(found)} points",
         f"{how} certified at {held} of {len(found)} random points.",
     )

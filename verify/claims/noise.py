@@ -9,7 +9,7 @@ import sim
 import theory
 from theory import EA, GaussianNoise, Noisy, NoisyThreshold, OneMax, Proportionate, Tournament
 from verify import statistics
-from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, Status, claim
+from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, claim, status_of
 from verify.statistics import ALPHA
 
 SELECTION, LAM, N, GENERATIONS = Tournament(3), 200, 100, 1000
@@ -100,9 +100,8 @@ def _most_runs(expected: list[int], runs: int, detail: str) -> Outcome:
     """That in each cell most of the runs do what is expected, from how many did."""
     worst = statistics.share(min(expected), runs, 1 - ALPHA / len(expected))
     pooled = statistics.share(sum(expected), runs * len(expected), 1 - ALPHA)
-    status = Status.CONSISTENT if worst.value > 0.5 else Status.INCONCLUSIVE
     return Outcome(
-        Status.REFUTED if min(worst.high, pooled.high) < 0.5 else status,
+        status_of(worst.value > 0.5, min(worst.high, pooled.high) < 0.5),
         f"{sum(expected)} of {runs * len(expected)} runs as expected",
         detail,
     )

@@ -15,10 +15,9 @@ import sim
 import theory
 from theory import EA, Cliff, HeavyTailed, Jump, OneMax, PowerLaw, Tournament, Truncation
 from theory.model.problems import Problem
-from theory.runtime.enclosure import runtime_enclosure
 from theory.support.display import digits
 from verify.bounds import BoundVerdict, judge
-from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim, status_of, summary_of
 from verify.claims.threshold.simulated import HeatMap, N, heat_maps
 from verify.statistics import ESTIMATE_ALPHA
 
@@ -33,7 +32,7 @@ def estimated(lab: Lab, ea: EA, problem: Problem) -> sim.RuntimeEstimate:
 
 def enclosed(estimate: sim.RuntimeEstimate) -> BoundVerdict:
     """The estimate's verdict on the certified bounds of its setting."""
-    return judge(runtime_enclosure(estimate.algorithm, estimate.problem), None, estimate)
+    return judge(theory.runtime_enclosure(estimate.algorithm, estimate.problem), None, estimate)
 
 
 SOLVABLE = (
@@ -49,15 +48,11 @@ def estimates_match_the_exact_chain(lab: Lab) -> Outcome:
     """Weighted populations estimate the exact expected runtime."""
     pairs = [(estimated(lab, *setting), sim.exact_runtime(*setting)) for setting in SOLVABLE]
     ends = [(*estimate.interval(1 - ESTIMATE_ALPHA), exact) for estimate, exact in pairs]
-    status: Any = all(low <= exact <= high for low, high, exact in ends)
-    if status and not all(estimate for estimate, _ in pairs):
-        status = Status.INCONCLUSIVE
-    worst = max(
-        (abs(estimate.mean / exact - 1) for estimate, exact in pairs if estimate), default=0
-    )
+    are_inside = all(low <= exact <= high for low, high, exact in ends)
+    errors = [abs(estimate.mean / exact - 1) for estimate, exact in pairs if estimate]
     return Outcome(
-        status,
-        f"within {worst:.1%}",
+        status_of(len(errors) == len(pairs), not are_inside),
+        f"within {max(errors, default=0):.1%}",
         f"{len(pairs)} settings with runtimes up to {digits(max(x for _, x in pairs), 2)}, among "
         "them a slowly drifting population and a function with two peaks.",
     )
@@ -248,5 +243,4 @@ def _filled(lab: Lab, runs: HeatMap) -> FilledMap:
 @claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)
 def enclosures_hold_in_capped_cells(lab: Lab) -> Outcome:
     """The certified bounds hold where Figure 2's runs are capped."""
-    verdicts = [verdict for panel in filled_maps(lab) for verdict in panel.verdicts.values()]
-    return summary_of(verdicts)
+    return summary_of([x for panel in filled_maps(lab) for x in panel.verdicts.values()])

@@ -1,24 +1,20 @@
 """Where the two papers print something other than what evobound computes with.
 
-The printed forms live only in this package.
+The printed forms live only in this package. A paper's module has a function ``erratum_…`` for each.
 """
 
 from collections.abc import Sequence
+from importlib import import_module
 
 from theory.model.spec import choose
 from theory.support.display import Table
-from verify.errata import dang_et_al, noever_baskaran
 from verify.errata.erratum import Erratum
 
 __all__ = ["CAVEAT", "Erratum", "catalogue", "errata_table"]
 
-#: Each paper by its first author, and by its authors' initials.
-PAPERS = {
-    "dang": dang_et_al.ERRATA,
-    "noever": noever_baskaran.ERRATA,
-    "DELQ": dang_et_al.ERRATA,
-    "NB": noever_baskaran.ERRATA,
-}
+#: Each paper's module, by its first author and by its authors' initials.
+PAPERS = {"dang": "dang_et_al", "noever": "noever_baskaran"}
+PAPERS |= {"DELQ": PAPERS["dang"], "NB": PAPERS["noever"]}
 CAVEAT = (
     "These errata were found in machine-read copies of the papers, and the authors have not "
     "confirmed them. Check the printed page before you cite one."
@@ -41,7 +37,8 @@ def catalogue(paper: str | None = None) -> tuple[Erratum, ...]:
     """
     if paper is None:
         return catalogue("dang") + catalogue("noever")
-    return tuple(erratum() for erratum in PAPERS[choose("paper", paper, PAPERS)])
+    module = import_module(f"{__name__}.{PAPERS[choose('paper', paper, PAPERS)]}")
+    return tuple(find() for name, find in vars(module).items() if name.startswith("erratum_"))
 
 
 def errata_table(errata: Sequence[Erratum] | None = None) -> Table:

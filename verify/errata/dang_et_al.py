@@ -19,7 +19,7 @@ from verify.errata.erratum import Erratum
 HALF = sympy.S.Half
 
 
-def _negative_bound() -> Erratum:
+def erratum_negative_bound() -> Erratum:
     runtime, theorem = 200, power_law.THEOREM
     values = {m: 2, c: HALF, delta: 1, gamma0: sympy.Rational(1, 10), d: HALF, lam: runtime}
     values[power_law.phi] = theory.least_drift(HALF, 1, values[gamma0], runtime) * (1 - 1e-12)
@@ -41,7 +41,7 @@ def _negative_bound() -> Erratum:
     )
 
 
-def _upgrade_inside_the_gap() -> Erratum:
+def erratum_upgrade_inside_the_gap() -> Erratum:
     n, j, jump, p = 3, 2, theory.Jump(n=3, r=3), sympy.Rational(1, 3)
     strings = all_strings(n)
     fitness = jump.fitness(strings)
@@ -61,7 +61,7 @@ def _upgrade_inside_the_gap() -> Erratum:
     )
 
 
-def _population_for_wide_gaps() -> Erratum:
+def erratum_population_for_wide_gaps() -> Erratum:
     n, gaps = 10**4, (2, 20, 200)
     values = {m: n + 1, c: HALF, delta: 1, d: HALF, power_law.phi: lemmas.limiting_drift(1)}
     values[k] = evaluate(symbols.p0, {symbols.n: n, symbols.chi: 1})
@@ -87,7 +87,7 @@ def _population_for_wide_gaps() -> Erratum:
     )
 
 
-def _order_of_the_largest_rate() -> Erratum:
+def erratum_order_of_the_largest_rate() -> Erratum:
     n = sympy.Symbol("n", positive=True)
     largest = (1 - HALF) / 2 * sympy.log(n / sympy.log(n))
     limit = sympy.limit(largest / sympy.log(n), n, sympy.oo)
@@ -102,7 +102,7 @@ def _order_of_the_largest_rate() -> Erratum:
     )
 
 
-def _start_at_the_optimum() -> Erratum:
+def erratum_start_at_the_optimum() -> Erratum:
     ea, n = theory.EA(theory.PowerLaw(c=HALF), lam=100, chi=10), 10_000
     conditions = theory.negative_drift_conditions(ea, n)
     start = np.ones((ea.lam, n), np.uint8)
@@ -120,7 +120,7 @@ def _start_at_the_optimum() -> Erratum:
     )
 
 
-def _lemma_beyond_probabilities() -> Erratum:
+def erratum_lemma_beyond_probabilities() -> Erratum:
     inequality = lemmas.AT_LEAST_ONCE[0]
     beyond, within = (certify("14", inequality, {lemmas.x: x, symbols.n: 2}) for x in (2, 1))
     return Erratum(
@@ -134,7 +134,7 @@ def _lemma_beyond_probabilities() -> Erratum:
     )
 
 
-def _size_of_the_nk_tables() -> Erratum:
+def erratum_size_of_the_nk_tables() -> Erratum:
     problem, strings = theory.NK(n=6, k=3), all_strings(6)
     windows = np.lib.stride_tricks.sliding_window_view(np.c_[strings, strings[:, :2]], 3, axis=1)
     patterns = windows @ 2 ** np.arange(3)
@@ -150,14 +150,3 @@ def _size_of_the_nk_tables() -> Erratum:
         used,
         used < 2 ** (problem.k + 1) and np.array_equal(fitness, problem.fitness(strings)),
     )
-
-
-ERRATA = (
-    _negative_bound,
-    _upgrade_inside_the_gap,
-    _population_for_wide_gaps,
-    _order_of_the_largest_rate,
-    _start_at_the_optimum,
-    _lemma_beyond_probabilities,
-    _size_of_the_nk_tables,
-)

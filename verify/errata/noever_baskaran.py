@@ -20,7 +20,7 @@ def _terms(ratio: sympy.Rational, first: int, last: int) -> sympy.Rational:
     return sum(ratio**-i for i in range(first, last + 1))
 
 
-def _share_with_one_term_too_many() -> Erratum:
+def erratum_share_with_one_term_too_many() -> Erratum:
     printed = formulas.share_from_series(TWO, HALF, 1, theory.series_through(2, 1))
     true = _iterated(TWO, HALF, 1)
     return Erratum(
@@ -34,7 +34,7 @@ def _share_with_one_term_too_many() -> Erratum:
     )
 
 
-def _value_of_the_shorter_sum() -> Erratum:
+def erratum_value_of_the_shorter_sum() -> Erratum:
     printed, true = theory.series_before(1, 1), _terms(sympy.S.One, 0, 1)
     return Erratum(
         "Noever and Baskaran, Eqs. 12, 32 and 33",
@@ -47,7 +47,7 @@ def _value_of_the_shorter_sum() -> Erratum:
     )
 
 
-def _limit_of_a_divergent_sum() -> Erratum:
+def erratum_limit_of_a_divergent_sum() -> Erratum:
     printed, true = 1 / (1 - HALF), _terms(HALF, 0, 9)
     scaled = HALF**99 * theory.series_before(HALF, 100)
     return Erratum(
@@ -61,7 +61,7 @@ def _limit_of_a_divergent_sum() -> Erratum:
     )
 
 
-def _takeover_of_a_losing_allele() -> Erratum:
+def erratum_takeover_of_a_losing_allele() -> Erratum:
     n = 100
     printed = tuple(float(mpmath.log(x / n, 0.5)) for x in ((n - 1) ** 2, n - 1))
     losses = [theory.takeover_time(HALF, n, case=case) for case in ("worst", "average")]
@@ -78,7 +78,7 @@ def _takeover_of_a_losing_allele() -> Erratum:
     )
 
 
-def _doubling_off_by_one() -> Erratum:
+def erratum_doubling_off_by_one() -> Erratum:
     p = 2
 
     def share(exponent: int) -> sympy.Rational:
@@ -97,7 +97,7 @@ def _doubling_off_by_one() -> Erratum:
     )
 
 
-def _sign_in_the_interval_sum() -> Erratum:
+def erratum_sign_in_the_interval_sum() -> Erratum:
     p, z = 2, -1 / TWO
     earlier = (1 + z ** (p // 2)) * theory.series_through(2, p // 2 - 1)
     printed, true = theory.series_through(2, 2 * p - 1) - earlier, _terms(TWO, p, 2 * p - 1)
@@ -112,7 +112,7 @@ def _sign_in_the_interval_sum() -> Erratum:
     )
 
 
-def _interval_sum_as_growth() -> Erratum:
+def erratum_interval_sum_as_growth() -> Erratum:
     printed = theory.interval_sum(2, 8)
     true = _iterated(TWO, HALF, 15) - _iterated(TWO, HALF, 7)
     right = theory.proportion_by_doubling(2, HALF, 15) - theory.proportion_by_doubling(2, HALF, 7)
@@ -125,14 +125,3 @@ def _interval_sum_as_growth() -> Erratum:
         float(true),
         printed != true == right,
     )
-
-
-ERRATA = (
-    _share_with_one_term_too_many,
-    _value_of_the_shorter_sum,
-    _limit_of_a_divergent_sum,
-    _takeover_of_a_losing_allele,
-    _doubling_off_by_one,
-    _sign_in_the_interval_sum,
-    _interval_sum_as_growth,
-)

@@ -83,30 +83,27 @@ def engines_match_the_exact_chain(lab: Lab) -> Outcome:
         (ea, LeadingOnes(3), "bits", 3000),
         (ea, own, "bits", 500),
     ]
-    agree, errors = True, []
-    for algorithm, problem, engine, runs in cases:
-        exact = sim.exact_runtime(algorithm, problem)
-        runtime = sim.run(algorithm, problem, runs, lab.seed, engine=engine).runtime
-        agree &= exact in statistics.mean(runtime, 1 - ALPHA / 100)  # stricter, for the skew
-        errors.append(abs(runtime.mean() / exact - 1))
-    return Outcome(
-        agree,
-        f"within {max(errors):.1%}",
-        "On five tiny cases, where one generation more or less is a large error.",
-    )
+    pairs = [
+        (sim.exact_runtime(x, problem), sim.run(x, problem, runs, lab.seed, engine=engine))
+        for x, problem, engine, runs in cases
+    ]
+    detail = "On five tiny cases, where one generation more or less is a large error."
+    return _means_agree(pairs, detail)
+
+
+def _means_agree(pairs: list[tuple[float, sim.Runs]], detail: str) -> Outcome:
+    """Whether runs have their exact mean. The level is stricter than usual, for the skew."""
+    agree = all(exact in statistics.mean(runs.runtime, 1 - ALPHA / 100) for exact, runs in pairs)
+    error = max(abs(runs.runtime.mean() / exact - 1) for exact, runs in pairs)
+    return Outcome(agree, f"within {error:.1%}", detail)
 
 
 @claim("Böttcher et al. 2010", Kind.IDENTITY, Evidence.SIMULATION)
 def hill_climber_is_exact(lab: Lab) -> Outcome:
     """The (1+1) EA has its exact runtimes."""
-    agree, errors = True, []
-    for problem in (LeadingOnes(20), OneMax(20), Jump(10, 2)):
-        exact = float(theory.one_plus_one_runtime(problem))
-        runtime = sim.run(theory.OnePlusOne(), problem, 4000, lab.seed).runtime
-        agree &= exact in statistics.mean(runtime, 1 - ALPHA / 100)
-        errors.append(abs(runtime.mean() / exact - 1))
-    return Outcome(
-        agree,
-        f"within {max(errors):.1%}",
-        "The closed form on LeadingOnes, and the exact chain on OneMax and Jump.",
-    )
+    pairs = [
+        (float(theory.one_plus_one_runtime(x)), sim.run(theory.OnePlusOne(), x, 4000, lab.seed))
+        for x in (LeadingOnes(20), OneMax(20), Jump(10, 2))
+    ]
+    detail = "The closed form on LeadingOnes, and the exact chain on OneMax and Jump."
+    return _means_agree(pairs, detail)

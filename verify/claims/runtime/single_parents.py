@@ -9,7 +9,6 @@ import theory
 from theory import EA, HeavyTailed, Jump, MuPlusLambda, OneCommaLambda, OneMax, OnePlusOne
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
-from theory.runtime import runtime_enclosure
 from theory.support.display import digits
 from verify.claims import OURS, Evidence, Kind, Lab, Outcome, claim
 from verify.claims.runtime.tiny import tiny_mutation
@@ -37,7 +36,7 @@ def single_parents_are_exact(lab: Lab) -> Outcome:
             (EA(theory.Truncation(lam), lam, mutation), theory.Unitation(rng.permutation(n + 1))),
         ]
         algorithm, problem = choices[rng.integers(len(choices))]
-        least, most = runtime_enclosure(algorithm, problem).mean
+        least, most = theory.runtime_enclosure(algorithm, problem).mean
         true = sim.exact_runtime(algorithm, problem)
         if not most * (1 - 1e-8) <= true * (1 + SIMS_ROUNDING) <= least * (1 + 1e-8):
             faults.append(f"{algorithm} on {problem}: {least} to {most}, against {true}.")

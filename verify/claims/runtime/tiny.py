@@ -23,17 +23,15 @@ def tiny_case(rng: np.random.Generator) -> tuple[EA, Problem]:
         theory.ExponentialRanking(round(rng.uniform(0.5, 8), 1)),
         *_OWN_SELECTIONS,
     ]
-    problem = _one_of(
-        rng,
-        [
-            Unitation(rng.permutation(n + 1)),
-            Unitation(rng.integers(0, 3, n + 1)),
-            OneMax(n),
-            Jump(n, int(rng.integers(1, n + 1))),
-            LeadingOnes(min(n, 3)),
-            theory.BinVal(min(n, 3)),
-        ],
-    )
+    problems = [
+        Unitation(rng.permutation(n + 1)),
+        Unitation(rng.integers(0, 3, n + 1)),
+        OneMax(n),
+        Jump(n, int(rng.integers(1, n + 1))),
+        LeadingOnes(min(n, 3)),
+        theory.BinVal(min(n, 3)),
+    ]
+    problem = _one_of(rng, problems)
     lam = int(rng.integers(1, 5 if problem.by_ones is None else 8))
     return EA(_one_of(rng, selections), lam, mutation=tiny_mutation(rng, problem.n)), problem
 

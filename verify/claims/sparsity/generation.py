@@ -18,7 +18,7 @@ from theory import EA, Objective, PowerLaw, Tournament
 from theory.model.problems import Population
 from theory.support.display import digits
 from verify import statistics
-from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim, worst_of
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim, status_of, worst_of
 from verify.statistics import ALPHA, Estimate
 
 PERIOD = 41  # a prime: the positions of r < 41 flips sum to each of its residues equally often
@@ -42,9 +42,7 @@ class Step:
         """Consistent only if the share is seen to move, and not seen to miss the limit."""
         low, high = self.factor.low, self.factor.high
         misses_limit = low > self.limit if self.constraint == "SM0" else high < self.limit
-        if misses_limit:
-            return Status.REFUTED
-        return Status.INCONCLUSIVE if 1 in self.factor else Status.CONSISTENT
+        return status_of(1 not in self.factor, misses_limit)
 
 
 @cache

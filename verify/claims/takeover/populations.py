@@ -1,6 +1,5 @@
 """The laws against finite populations, and those against strings that really compete."""
 
-from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
@@ -10,7 +9,7 @@ import theory
 from sim.wright_fisher import ExactTakeover, exact_takeover, takeover_runs
 from theory import At, LinearRanking, PowerLaw, Schedule, Tournament
 from verify import statistics
-from verify.claims import NOEVER, Evidence, Kind, Lab, Outcome, Status, claim
+from verify.claims import NOEVER, Evidence, Kind, Lab, Outcome, claim, status_of
 from verify.statistics import ALPHA, Estimate
 from verify.takeover import FiniteTakeover, check_takeover
 
@@ -58,14 +57,10 @@ def error_falls_with_size(lab: Lab) -> Outcome:
     """
     means = [statistics.mean(x["exact"], 1 - ALPHA) for x in errors_by_size(lab).values()]
     steps = [(means[i], means[i + 1]) for i in range(len(means) - 1)]
-    status = Status.INCONCLUSIVE
-    if all(5 * after.high < before.low for before, after in steps):
-        status = Status.CONSISTENT
-    elif any(5 * after.low > before.high for before, after in steps):
-        status = Status.REFUTED
+    is_shown = all(5 * after.high < before.low for before, after in steps)
     cuts = [before.value / after.value for before, after in steps]
     return Outcome(
-        status,
+        status_of(is_shown, any(5 * after.low > before.high for before, after in steps)),
         f"cut by {min(cuts):.1f} to {max(cuts):.1f}",
         f"At r = {RATIO}, P_0 = {START} and t = {TIME}, the mean distance of a run from the law "
         f"falls from {means[0].value:.2g} at size {SIZES[0]} to {means[-1].value:.2g} at "
@@ -99,20 +94,19 @@ def single_copy_is_usually_lost(lab: Lab) -> Outcome:
     assert runs
     lost = statistics.share(runs.lost.sum(), len(runs.lost), 1 - ALPHA)
     lead = statistics.mean(law - runs.takeover[runs.took_over], 1 - ALPHA)
-    status = Status.INCONCLUSIVE
-    if lost.low > 0.5 and lead.low > 0:
-        status = Status.CONSISTENT
-    elif lost.high < 0.5 or lead.high < 0:
-        status = Status.REFUTED
     return Outcome(
-        status,
+        status_of(lost.low > 0.5 and lead.low > 0, lost.high < 0.5 or lead.high < 0),
         f"{lost.value:.0%} lost, {lead.value:.0f} generations early",
         f"Of {len(runs.lost)} runs at size 1000, {runs.lost.sum()} lose the allele. The others "
         f"take over {lead} generations before Eq. 16's {law:.1f}.",
     )
 
 
-def _against_chain(checks: Sequence[tuple[float | None, Estimate]]) -> Outcome:
+#: Exact values, each with its estimate.
+Checks = list[tuple[float | None, Estimate]]
+
+
+def _against_chain(checks: Checks) -> Outcome:
     inside = sum(exact is not None and exact in estimate for exact, estimate in checks)
     return Outcome(
         inside == len(checks),
@@ -123,11 +117,9 @@ def _against_chain(checks: Sequence[tuple[float | None, Estimate]]) -> Outcome:
 
 def _checks(
     exact: ExactTakeover, takeover: NDArray[np.float64], loss: NDArray[np.float64]
-) -> list[tuple[float | None, Estimate]]:
+) -> Checks:
     won, lost = takeover[np.isfinite(takeover)], loss[np.isfinite(loss)]
-    checks: list[tuple[float | None, Estimate]] = [
-        (exact.chance, statistics.share(len(won), len(loss), 1 - ALPHA))
-    ]
+    checks: Checks = [(exact.chance, statistics.share(len(won), len(loss), 1 - ALPHA))]
     for mean, times in ((exact.takeover, won), (exact.loss, lost)):
         if len(times) >= 1000:  # fewer of these skewed times would not keep the level
             checks.append((mean, statistics.mean(times, 1 - ALPHA)))

@@ -11,7 +11,7 @@ import theory
 from sim.studies import collect
 from theory import EA, OneMax, PowerLaw, Tournament
 from verify import statistics
-from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim, status_of
 from verify.statistics import ALPHA
 from verify.threshold import SimulatedThreshold, simulated_threshold
 
@@ -76,9 +76,8 @@ def runtime_jumps_at_the_line(lab: Lab) -> Outcome:
     expected = np.concatenate([finished[ratio <= 1 / NEAR], runs - finished[ratio >= NEAR]])
     worst = statistics.share(expected.min(), runs, 1 - ALPHA / len(expected))
     first, last = transition(lab)
-    status = Status.CONSISTENT if worst.value > 0.5 else Status.INCONCLUSIVE
     return Outcome(
-        Status.REFUTED if worst.high < 0.5 else status,
+        status_of(worst.value > 0.5, worst.high < 0.5),
         f"at {first:.2f} to {last:.2f} times that χ",
         f"{len(ratio)} cells of {runs} runs. Of these, {len(expected)} lie a factor {NEAR} or more "
         "from the line: those below it must finish, and those above it must be capped.",
@@ -108,9 +107,8 @@ def simulated_threshold_is_near(lab: Lab) -> Outcome:
         for chi, done in x.probes.items()
         if chi >= NEAR * x.predicted
     )
-    unless_far = Status.CONSISTENT if near else Status.INCONCLUSIVE
     return Outcome(
-        Status.REFUTED if far else unless_far,
+        status_of(near, far),
         f"simulated/predicted {min(ends):.2f} to {max(ends):.2f}" if ends else "",
         " ".join(f"{x.selection}: {x.estimate} against {x.predicted:.4g}." for x in found),
     )
@@ -120,12 +118,9 @@ def simulated_threshold_is_near(lab: Lab) -> Outcome:
 def tournament_threshold_nears_ln_k(lab: Lab) -> Outcome:
     """A tournament's simulated threshold nears ln k as n grows."""
     short, long = (x for x in bisections(lab) if isinstance(x.selection, Tournament))
-    if not (short.estimate and long.estimate):
-        nears, ratios = False, ""
-    else:
-        nears = (
-            long.predicted / NEAR < long.estimate.low and long.estimate.high < short.estimate.low
-        )
+    nears, ratios, early, late = False, "", short.estimate, long.estimate
+    if early and late:
+        nears = long.predicted / NEAR < late.low and late.high < early.low
         ratios = ", ".join(f"{float(x) / x.predicted:.2f} at n = {x.n}" for x in (short, long))
     return Outcome(
         nears,
