@@ -19,7 +19,8 @@ class Tuning(NamedTuple):
 
     # The upper side.
     upper_work_per_set: float = 7e6
-    tail_work: float = 8
+    #: On LeadingOnes: the share of the work after which a climb that falls behind it is given up.
+    patience: float = 1
     stride: float = 0.06  # of the grid, on the scale of a count's size and noise
     restart_stride: float = 0.3
     least_mean: float = 1e-4  # of a count: below it, the chance of a member is linear in the mean
@@ -138,4 +139,4 @@ FORMAT_1_FINER = Tuning(
     strata=_STEADY | {"digits": 3, "few": 1e-5},
     strata_rounds=40,
 )
-TODAY = Tuning(format_1=False, tail_work=2, strata=_STEADY)
+TODAY = Tuning(format_1=False, patience=0.05, strata=_STEADY)

@@ -208,15 +208,18 @@ def follow(
     It also stops once it has taken longer than a ``rival`` bound.
     """
     run, is_rough, check, floor = Run(recursion, start), True, 4, 0
-    links, barrier = np.diff(recursion.starts) + 10, _barrier(recursion)
+    links, barrier, all_work = np.diff(recursion.starts) + 10, _barrier(recursion), work
     while True:
         t, hazard = run.times[-1], run.later.hazard
-        work -= 7 * links[recursion.terms].sum() + tuning.tail_work * start.tails.size + 6e4
+        work -= 7 * links[recursion.terms].sum() + 8 * start.tails.size + 6e4
         work -= 0 if run.now.caps.is_fixed else 60 * start.tails.size + 1e6
         if run.followed < few or work < 0 or t * run.followed > rival:
             break
         if t == check:
-            check = t + 2 + t // 16
+            check, spent = t + 2 + t // 16, 1 - work / all_work
+            is_late = spent > max(tuning.patience, run.now.tails[:, 0].mean())
+            if is_late and hazard == 0 and recursion.setting.free_riders:
+                break  # the later levels are slower still
             gain = recursion.ratios(run.now, run.later).max() - 1
             if barrier is not None and (box := run.now.caps.box):
                 allowed = tuning.entry_risk + 3 * float(run.given_up / run.followed)
