@@ -1,8 +1,9 @@
-"""How long a user waits for the command, by the wall clock, against release 0.2.0.
+"""How long a user waits for an answer, by the wall clock, against release 0.2.0.
 
 Set EVOBOUND_RELEASED to a checkout of that release, and run nothing beside this.
 """
 
+import json
 import os
 import statistics
 import subprocess
@@ -56,3 +57,34 @@ def test_a_later_command(line, tmp_path):
     for tree, folder in zip((RELEASED, ROOT), folders, strict=True):
         seconds(tree, line, folder)
     assert speed_up(line, [folders] * 5) >= 1.4
+
+
+LONG_STRINGS = """
+import json, time
+from theory import *
+runtime_enclosure(EA(PowerLaw(0.5), 100), Jump(20, 3))  # the kernels load
+for selection, mutation in [
+    (PowerLaw(0.5), Bitwise(1)), (Tournament(2), Bitwise(0.4)), (PowerLaw(0.3), HeavyTailed(1.5))
+]:
+    for problem in OneMax(1000), LeadingOnes(1000), Jump(1000, 5):
+        for lam in 10**3, 10**6, 10**9:
+            ea, started = EA(selection, lam, mutation=mutation), time.perf_counter()
+            least, most = runtime_enclosure(ea, problem).mean
+            print(json.dumps([f"{ea} on {problem}", time.perf_counter() - started, least, most]))
+"""
+
+
+def test_both_sides_on_long_strings():
+    def measured(tree):
+        command, env = [sys.executable, "-c", LONG_STRINGS], os.environ | {"PYTHONPATH": str(tree)}
+        said = subprocess.run(command, cwd=tree, env=env, check=True, capture_output=True).stdout
+        return list(zip(*map(json.loads, said.splitlines()), strict=True))
+
+    (names, then, *released), (_, now, least, most) = measured(RELEASED), measured(ROOT)
+    for name, before, after in zip(names, then, now, strict=True):
+        print(f"\n{name}: {before:.1f} s released, {after:.1f} s now", end="")
+    gains = [summary(then) / summary(now) for summary in (statistics.median, max)]
+    print(f"\nmedian {statistics.median(now):.2f} s, {gains[0]:.2f}×; most {gains[1]:.2f}×")
+    assert all(x >= 0.99 * old for x, old in zip(least, released[0], strict=True))
+    assert all(x <= 1.01 * old for x, old in zip(most, released[1], strict=True))
+    assert min(gains) >= 2.5
