@@ -120,7 +120,7 @@ def test_truncation_to_one_parent_is_that_chain_unless_values_tie():
     both = runtime_enclosure(ea, Cliff(90))
     assert (both.lower.method, both.upper.method) == ("exact", "exact")
     assert both.upper.value == pytest.approx(sim.exact_runtime(ea, Cliff(90)), rel=1e-8)
-    assert "equal fitness" in runtime_bound(ea, Plateau(9, 3), "exact").reason
+    assert "ties in fitness" in runtime_bound(ea, Plateau(9, 3), "exact").reason
     walk = EA(PowerLaw(0.5), 1)
     assert runtime_bound(walk, Plateau(5, 3), "exact").value == pytest.approx(
         sim.exact_runtime(walk, Plateau(5, 3))
@@ -237,8 +237,8 @@ def test_the_progress_to_each_level_is_the_runtime_until_it(algorithm):
 @pytest.mark.parametrize(
     ("algorithm", "problem", "cause"),
     [
-        (MuPlusLambda(2, 1), Plateau(9, 3), "equal fitness"),
-        (EA(Truncation(3), 3), Noisy(OneMax(9), OneBitNoise(0.1)), "equal fitness"),
+        (MuPlusLambda(2, 1), Plateau(9, 3), "ties in fitness"),
+        (EA(Truncation(3), 3), Noisy(OneMax(9), OneBitNoise(0.1)), "ties in fitness"),
         (MuPlusLambda(2, 1, crossover=0.5), OneMax(9), "crossover"),
         (MuPlusLambda(2, 1), OneMax(110), "6000 states"),
         (MuPlusLambda(2, 1), LeadingOnes(9), "number of ones"),

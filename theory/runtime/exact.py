@@ -260,7 +260,7 @@ def _obstacle(question: Question) -> str:
         if sigma < SMALLEST or (chain.n + 1) * nodes > MAX_NODES:
             return "The exact runtime needs a smaller n or λ, or a σ nearer the range of fitness."
     elif has_ties and (mu > 1 or (isinstance(ea, EA) and ea.lam > 1)):
-        return "Members of equal fitness share the children, so the best few do not tell all."
+        return "For this algorithm, the runtime is exact only without noise or ties in fitness."
     if chain.states > MAX_STATES:
         return f"The exact chain may have {MAX_STATES} states, and μ = {mu} needs {chain.states}."
     return ""
