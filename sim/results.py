@@ -47,8 +47,7 @@ class Run:
     recorded: Any = field(default=(), compare=False, repr=False)
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Runs(Result):
+class Runs(Result, eq=False):
     """Independent runs, as arrays with one entry a run, which `Run` explains."""
 
     algorithm: Algorithm

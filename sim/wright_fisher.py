@@ -5,7 +5,6 @@ solves it as a Markov chain on the count.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -67,8 +66,7 @@ def milestones(piece: Piece, counts: Counts) -> NDArray[np.bool_]:
     return np.array([counts >= piece.size - 1, counts == piece.size, counts == 0])
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class TakeoverRuns(Result):
+class TakeoverRuns(Result, eq=False):
     """What became of the allele in each run. A time is inf in the runs that it does not concern.
 
     ``fixation`` is the generation from which it holds every string, and ``loss`` that from which
@@ -194,7 +192,6 @@ class TooSlow(ValueError):
     """The chain holds both alleles for longer than floats can resolve."""
 
 
-@dataclass(frozen=True, repr=False)
 class ExactTakeover(Result):
     """The chances that the allele takes over and that it is lost, and the mean times given each.
 

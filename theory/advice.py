@@ -3,7 +3,6 @@
 import copy
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache, partial
 from itertools import count
 from typing import Any, NamedTuple
@@ -207,7 +206,6 @@ ROUGH_STRIDE = 0.15
 WORTH_RESTARTING = 0.95  # restarts are advised where they cost at most this share of one run
 
 
-@dataclass(frozen=True, repr=False)
 class Advice(Result):
     """A setting that minimises a guarantee, which need not minimise the true runtime.
 

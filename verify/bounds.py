@@ -45,8 +45,7 @@ class Finding:
     by_estimate: bool = False
 
 
-@dataclass(frozen=True, repr=False, kw_only=True)
-class BoundVerdict(Verdict):
+class BoundVerdict(Verdict, kw_only=True):
     """A verdict on ``bound``, and on ``lower`` if an enclosure's lower side was judged with it.
 
     ``mean`` is that of the ``runs`` if all ended, and else that of the ``estimate``. It and

@@ -152,7 +152,6 @@ MOST_ENTRIES = 3 * 10**7  # strings × levels, and × numbers of flips unless mu
 MUTANTS = 4000  # of each string, beside those that are listed
 
 
-@dataclass(frozen=True, repr=False)
 class LevelsVerdict(Verdict):
     """Where it is refuted, ``level`` and ``string`` say which claim breaks, and on what."""
 

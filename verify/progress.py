@@ -110,7 +110,6 @@ def _within(mark: Mark, ends: Range, shift: int) -> Mark:
     return mark._replace(lower=math.nextafter(least, -math.inf), upper=upper)
 
 
-@dataclass(frozen=True, repr=False)
 class ProgressCurves(Result):
     """The `Curves` of several algorithms or problems; `reports.save` draws them."""
 

@@ -277,7 +277,6 @@ class Checked(Point):
         return row | {"leading_term": self.leading_term, "one_plus_one": self.hill_climber}
 
 
-@dataclass(frozen=True, repr=False)
 class Sweep(Result):
     """Algorithms along one parameter. ``ea`` is the first, and ``claim`` the user's bound."""
 

@@ -1,7 +1,6 @@
 """A schedule's law beside what a finite population does."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,8 +19,7 @@ BAND = (0.05, 0.5, 0.95)
 POINTS = 200  # of a band
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class FiniteTakeover(Result):
+class FiniteTakeover(Result, eq=False):
     """The ``law`` of a schedule, its ``exact`` chain and its ``runs``; None past their limits."""
 
     schedule: Schedule

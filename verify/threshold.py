@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,6 @@ AMPLE = 10  # the default budget over the pilot runs' median
 MAX_PROBES = 1 + 2 * STRIDES + 3 * HALVINGS
 
 
-@dataclass(frozen=True, repr=False)
 class SimulatedThreshold(Result):
     """The rate χ of bitwise mutation at which half the runs on OneMax finish within ``budget``.
 

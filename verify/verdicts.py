@@ -34,7 +34,6 @@ class Evidence(StrEnum):
     SIMULATION = "simulation"
 
 
-@dataclass(frozen=True, repr=False)
 class Verdict(Result):
     """What was claimed, by whom, and how it fared.
 

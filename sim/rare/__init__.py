@@ -1,7 +1,7 @@
 """Expected runtimes that no run could wait for, from weighted populations."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Any
 
@@ -31,7 +31,6 @@ from theory.support.progress import Progress, silent
 EXACT = "exact chain"
 
 
-@dataclass(frozen=True, repr=False)
 class RuntimeEstimate(Result):
     """An estimate ``mean`` of E[T], with a 95% interval from ``low`` to ``high``.
 

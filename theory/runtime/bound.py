@@ -74,7 +74,6 @@ class Remedy:
         return f"{text} The bound is smallest near λ = {best}, where it is {value}."
 
 
-@dataclass(frozen=True, repr=False)
 class Bound(Result):
     """A certified bound on E[T], where T = tλ and generation t is the first with an optimum.
 
@@ -163,7 +162,6 @@ class Bound(Result):
         return [self.table(), *(self.conditions.tables() if len(self.conditions) else ())]
 
 
-@dataclass(frozen=True, repr=False)
 class Bounds(Result):
     """The bounds of all methods side by side, also found by name: ``bounds["chain"]``."""
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -25,7 +25,6 @@ WORDS = ("chain", "start")  # the parameters that are no numbers
 _NUMBER = re.compile(r"[+-]?(\d{1,400}\.?\d{0,400}|\.\d{1,400})(e[+-]?\d{1,17})?|inf")
 
 
-@dataclass(frozen=True, repr=False)
 class Check(Result):
     """A certificate's claim, beside the bound that its parameters prove.
 

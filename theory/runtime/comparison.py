@@ -1,7 +1,6 @@
 """Which of two algorithms is proved faster."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from theory.model.algorithms import Algorithm
@@ -13,7 +12,6 @@ from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, precision
 
 
-@dataclass(frozen=True, repr=False)
 class Comparison(Result):
     """Two algorithms' enclosures on one problem, compared by their expected evaluations."""
 

@@ -2,7 +2,6 @@
 
 import math
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from flint import arb
@@ -35,7 +34,6 @@ class Range(NamedTuple):
         return f"at least {least}" if self.most == math.inf else f"{least} to {most}"
 
 
-@dataclass(frozen=True, repr=False)
 class Enclosure(Result):
     """Certified bounds on both sides of E[T], and on the distribution of T.
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,6 @@ from theory.support.numeric import ball, precision, round_down, round_up
 LOOSE = 4  # an upper/lower at which a level is worth an enclosure of its own
 
 
-@dataclass(frozen=True, repr=False)
 class ProgressBounds(Result):
     """Certified fixed-target and fixed-budget curves, for a uniform first population.
 

@@ -1,6 +1,5 @@
 """The constraints of Dang et al. 2022, Theorem 9, and their proof at a witness."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -70,7 +69,6 @@ def sparse_constraints(selection: Selection | None = None) -> dict[str, sympy.Re
     }
 
 
-@dataclass(frozen=True, repr=False)
 class Witness(Result):
     """Values of ε, χ, ψ0, γ0 and δ for Theorem 9. Every digit counts, so all are shown."""
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,6 @@ MAX_BITS = 16
 MAX_LEVELS = 1024
 
 
-@dataclass(frozen=True, repr=False)
 class SetMeasures(Result):
     """How dense and how sparse a set B of strings is, exactly. Distances r run from 1 to n − 1.
 
@@ -37,7 +35,6 @@ class SetMeasures(Result):
         return Table("Set", list(zip(names, map(str, self.record().values()), strict=True)))
 
 
-@dataclass(frozen=True, repr=False)
 class Deception(Result):
     """A function under a partition, measured against the definition of SparseLocalOpt(α, ε).
 

@@ -174,7 +174,6 @@ def _along_frontier(n: int | None) -> tuple[Any, Any]:
     return enclosure(gain, alpha, chi, e), enclosure(growth, alpha, chi, e, response)
 
 
-@dataclass(frozen=True, repr=False)
 class Escape(Result):
     """Whether (SM0), (SM2a) and (SM2b) are certified, and at which witness.
 

@@ -1,6 +1,5 @@
 """Theorem 9 in closed form for β(γ) = γ^c: Dang et al. 2022, Theorems 10 and 11."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -134,7 +133,6 @@ def witness_formulas() -> dict[str, sympy.Expr]:
     }
 
 
-@dataclass(frozen=True, repr=False)
 class ExplicitWitness(Result):
     """Theorem 10's witness, the ``n`` that suffices for it, and the constraints at that n."""
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import sympy
@@ -25,7 +25,6 @@ MARGINS = (2e-7, 1e-5, 1e-3, 0.1)  # how far inside the supremum a witness is so
 STEPS = 16  # on each side of the best χ, at which a gap in its range would be seen
 
 
-@dataclass(frozen=True, repr=False)
 class Sparsity(Result):
     """The supremum ``value`` of the ε that Theorem 9 admits, approached at the rate ``chi``.
 
@@ -137,7 +136,6 @@ def _short_rate(frontier: Frontier, best: FrontierPoint, odds: arb) -> Real:
     return rate
 
 
-@dataclass(frozen=True, repr=False)
 class Span(Result):
     """The values of a parameter that work. It is false, and both ends are None, if none does."""
 

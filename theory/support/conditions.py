@@ -1,7 +1,7 @@
 """A theorem's conditions, each proved to hold, proved to fail, or undecided."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from enum import StrEnum
 from typing import Any
 
@@ -19,7 +19,6 @@ class Truth(StrEnum):
     UNDECIDED = "undecided"
 
 
-@dataclass(frozen=True, repr=False)
 class Condition(Result):
     """A sympy relation, with its two sides where they are closest, and what is proved of it."""
 
@@ -48,7 +47,6 @@ class Condition(Result):
         return Conditions((self,)).tables()
 
 
-@dataclass(frozen=True, repr=False)
 class Conditions(Result):
     """Conditions in order, also found by name: ``conditions["G3"]``. True if all are proved."""
 

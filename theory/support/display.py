@@ -11,8 +11,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, dataclass_transform
 
 import sympy
 from sympy.printing.latex import LatexPrinter
@@ -62,11 +61,6 @@ class _Latex(LatexPrinter):
 def formula_text(formula: Any) -> str:
     """A sympy formula as text."""
     return _Text().doprint(formula)
-
-
-def formula_latex(formula: Any, names: dict[sympy.Symbol, str]) -> str:
-    r"""A sympy formula as LaTeX, with ``\ln`` for the logarithm, and these names for symbols."""
-    return _Latex({"ln_notation": True, "symbol_names": names}).doprint(formula)
 
 
 _MATH = (
@@ -121,7 +115,8 @@ def latex(value: Any) -> str:
         return value.latex()
     symbols = value.atoms(sympy.Symbol) if isinstance(value, sympy.Basic) else ()
     names = {x: x.name.translate(_NAME) for x in symbols}
-    return formula_latex(value, {x: name for x, name in names.items() if name != x.name})
+    renamed = {x: name for x, name in names.items() if name != x.name}
+    return _Latex({"ln_notation": True, "symbol_names": renamed}).doprint(value)
 
 
 def latex_text(text: str) -> str:
@@ -244,8 +239,15 @@ def _latex_column(head: Sequence[str], cells: Sequence[Any]) -> tuple[str, list[
     ]
 
 
+@dataclass_transform(frozen_default=True, field_specifiers=(dataclasses.field,))
 class Result:
-    """Base of results. A subclass is a ``@dataclass(frozen=True, repr=False)`` with a `table`."""
+    """Base of results. A subclass lists its fields and has a `table`, which is how it prints.
+
+    It becomes a frozen dataclass, with any further options from its class statement.
+    """
+
+    def __init_subclass__(cls, **options: bool) -> None:
+        dataclasses.dataclass(cls, frozen=True, repr=False, **options)
 
     def table(self) -> "Table":
         """The result for a person."""
@@ -293,7 +295,6 @@ class Result:
         return "\n\n".join(table._markdown() for table in self.tables())
 
 
-@dataclass(frozen=True, repr=False)
 class Table(Result):
     """Rows of text, numbers and sympy formulas, under a title and above some notes."""
 

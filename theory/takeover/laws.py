@@ -194,7 +194,6 @@ class Outcome(StrEnum):
     NEVER = "never gets there"
 
 
-@dataclass(frozen=True, repr=False)
 class TakeoverTime(Result):
     """The time in which a share goes from ``start`` to ``end`` in an infinite population.
 

@@ -4,7 +4,7 @@ Two alleles have the regimes of Noever and Baskaran. More have only the exact la
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import accumulate, chain, pairwise
 from typing import Any
@@ -263,7 +263,6 @@ def _time(t: Any) -> sympy.Expr:
 USUAL_SELECTIONS = (2, Tournament(k=2), LinearRanking(eta=1.5), Truncation(ratio=2), PowerLaw(0.3))
 
 
-@dataclass(frozen=True, repr=False)
 class TakeoverTable(Result):
     """Takeover times at one size."""
 

@@ -113,7 +113,6 @@ def cut(law: Law, size: int, events: Iterable[At]) -> tuple[Piece, ...]:
 MAX_INJECTION = 10**18  # times the size
 
 
-@dataclass(frozen=True, repr=False)
 class Injection(Result):
     """The fewest strings to inject ``at`` one generation for a takeover ``by`` another.
 
@@ -137,8 +136,7 @@ class Injection(Result):
         return Table(title, [], notes=[note])
 
 
-@dataclass(frozen=True, repr=False, init=False)
-class Schedule(Result):
+class Schedule(Result, init=False):
     """A population of ``size`` strings, a share ``start`` of which carry the allele, and events.
 
     Between events the share follows the law of an infinite population, in closed form. Noever and

@@ -6,7 +6,6 @@ or under noise.
 
 import heapq
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -202,7 +201,6 @@ def _rate_formula(selection: Selection, lam: Any) -> Real | sympy.Expr:
     return lam * selection.formula.subs(gamma, sympy.S.One / lam)
 
 
-@dataclass(frozen=True, repr=False)
 class ThresholdPrediction(Result):
     """Whether the EA is predicted to keep what it finds. This is a heuristic, not a theorem.
 
@@ -301,7 +299,6 @@ CLASSES = 100  # numbers of ones from the optimum down; a population that keeps 
 HALVINGS, MOST_GENERATIONS = 12, 2000
 
 
-@dataclass(frozen=True, repr=False)
 class NoisyThreshold(Result):
     """Three rates χ, of which ``predicted`` is the threshold. All are heuristics, not theorems."""
 

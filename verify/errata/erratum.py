@@ -1,6 +1,5 @@
 """One place where a paper prints something that a computation contradicts."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -8,7 +7,6 @@ import sympy
 from theory.support.display import Result, Table, cell_text
 
 
-@dataclass(frozen=True, repr=False)
 class Erratum(Result):
     """What ``source`` prints, what is right, and a counterexample.
 

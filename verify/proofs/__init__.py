@@ -1,6 +1,6 @@
 """A user's level-based proof against their algorithm: its premises, and then its conclusion."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import wraps
 from typing import Any
 
@@ -38,7 +38,6 @@ SHARED_NOISE = (
 FRESH_STATE = "The sampler was tested only in its first state, and the conditions must hold in all."
 
 
-@dataclass(frozen=True, repr=False)
 class ProofVerdict(Verdict):
     """``premises`` is the status of (G1) and (G2), and ``conclusion`` the verdict of the runs.
 

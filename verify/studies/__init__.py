@@ -94,7 +94,6 @@ class Point(Place):
         return row
 
 
-@dataclass(frozen=True, repr=False)
 class Findings(Result):
     """The points of a study, with remarks on what they leave out."""
 

@@ -117,7 +117,8 @@ def _try_bases(ea: EA, ladder: Ladder, score: Callable[[Choice], float]) -> None
     # The most standard deviations by which any base's offspring exceed it.
     margin, high = np.max((growth - 1) * np.sqrt(counts / np.maximum(growth, 1))), math.log(largest)
     if margin > FIRM_MARGIN:
-        minimise(firm, max(high - 6, 0), high, grid=4, steps=5)
+        # With many levels, a step costs a second and gains about 0.1%.
+        minimise(firm, max(high - 6, 0), high, grid=4, steps=2 if ladder.top > 300 else 5)
         return
     minimise(firm, max(high - 2, 0), high, grid=3, steps=2)
     floor_share = min(FLOOR_SHARES, key=lambda share: dipping(max(BASE_SHARES), share))

@@ -6,6 +6,7 @@ takes time/chance generations.
 """
 
 import math
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -24,16 +25,16 @@ SLACK = 2.0**-41  # the solution is for a chain that is worse by this much, so t
 ERROR = 2.0**-43  # the relative error of a sum of up to 1000 products of positive floats
 UNDERFLOW = 2.0**-1000  # more than all the underflows of such a sum
 
-_BLAS = ThreadpoolController()
+_BLAS, _BLAS_LOCK = ThreadpoolController(), threading.RLock()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Linear algebra on one thread, since on small matrices more only wait.
 
-    The count is the whole process's, so it changes only under the lock that `precision` holds.
+    The count is the whole process's, so it changes only under a lock.
     """
-    with precision(), _BLAS.limit(limits=1):
+    with precision(), _BLAS_LOCK, _BLAS.limit(limits=1):
         yield
 
 

@@ -1,7 +1,7 @@
 """The level-based theorems on an EA and a problem with known levels: as proofs, and as methods."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -108,8 +108,7 @@ def _rates(ea: EA, problem: Problem | Levels) -> RateFormulas:
     return RateFormulas(len(levels), upgrade, stay)
 
 
-@dataclass(frozen=True, init=False, repr=False, kw_only=True)
-class DerivedProof(LevelProof):
+class DerivedProof(LevelProof, init=False, kw_only=True):
     """A proof in which (G1) follows from the problem's rates, and (G2) from its stay rate."""
 
     ea: EA

@@ -1,7 +1,7 @@
 """A user's own level-based proof, and its statement as a theorem in LaTeX."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any
 
@@ -29,7 +29,6 @@ CHANCE = sympy.Symbol("p_j", positive=True)
 ASSUMED = "Assumes (G1) and (G2), and children that are drawn independently."
 
 
-@dataclass(frozen=True, repr=False)
 class LevelProof(Result):
     """A proof by a level-based theorem, for any algorithm that draws its children independently.
 

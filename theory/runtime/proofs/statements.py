@@ -25,7 +25,6 @@ class Standing(StrEnum):
     UNKNOWN = "unknown"
 
 
-@dataclass(frozen=True, repr=False)
 class Statement(Result):
     """A formula, with what is known of it.
 

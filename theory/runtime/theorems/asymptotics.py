@@ -1,7 +1,6 @@
 """Leading terms and rates from Theorems 3 and 4 of Dang et al. 2022. None is a bound."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
@@ -148,7 +147,6 @@ def least_leading_constant() -> sympy.Expr:
     return sympy.limit(sympy.limit(L, c, 0), delta, sympy.oo)
 
 
-@dataclass(frozen=True, repr=False)
 class LeadingTerm(Result):
     """The leading term of a bound as n grows. At a finite n it may be below the runtime."""
 

@@ -4,7 +4,7 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial, reduce
 from typing import Any, ClassVar, NamedTuple
 
@@ -90,7 +90,6 @@ class Conclusion(NamedTuple):
     value: Callable[[], arb]
 
 
-@dataclass(frozen=True, repr=False)
 class Theorem(Result):
     """A level-based theorem in sympy: E[T] ≤ factor · Σ_j term, if the conditions hold.
 
