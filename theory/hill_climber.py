@@ -10,8 +10,6 @@ from theory.runtime.exact import EXACT_UPPER, expected_generations
 from theory.runtime.methods import ask
 from theory.support.numeric import Real, evaluate, real
 
-__all__ = ["one_plus_one_runtime"]
-
 _p = symbols.chi / symbols.n
 #: Böttcher, Doerr and Neumann 2010.
 ON_LEADING_ONES = ((1 - _p) ** (1 - symbols.n) - (1 - _p)) / (2 * _p**2)

@@ -4,7 +4,7 @@ Ties break uniformly at every draw: members of equal fitness share their ranks' 
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, is_dataclass
 from functools import cached_property
 from typing import Any, ClassVar, TypeAlias, TypeGuard, get_args
 
@@ -12,28 +12,18 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike, NDArray
 
-from theory.support.arguments import (
-    exact,
-    integer,
-    integer_or_symbolic,
-    is_symbolic,
-    plain,
-    rational,
-    rational_or_symbolic,
-    set_fields,
-)
+from theory.support.arguments import Named, exact, integer, is_symbolic, rational, set_fields
 from theory.support.curves.properties import end_value, obstacle_to_rising
 from theory.support.numeric import Real, enclosure, evaluate, fast
 from theory.symbols import gamma
 
 
-class Selection:
+class Selection(Named):
     """Base of the selections. ``formula`` is β as a sympy expression in `theory.symbols.gamma`.
 
     A parameter may be a sympy symbol. Such a selection gives formulas, and `at` gives it numbers.
     """
 
-    name: ClassVar[str]
     #: Whether it goes by rank alone. If not, whatever asks for β gets a ValueError of one line.
     has_beta: ClassVar[bool] = True
 
@@ -51,7 +41,7 @@ class Selection:
     def parameters(self) -> dict[str, Any]:
         """The arguments that make this selection, by name."""
         if is_dataclass(self):
-            return {field.name: getattr(self, field.name) for field in fields(self)}
+            return super().parameters
         return {name: value for name, value in vars(self).items() if not hasattr(Selection, name)}
 
     @property
@@ -145,16 +135,6 @@ class Selection:
         before = 0 if rank == 1 else self.formula.subs(gamma, above)
         return evaluate(upto - before, shares)
 
-    def __repr__(self) -> str:
-        arguments = (f"{name}={_text(value)}" for name, value in self.parameters.items())
-        return f"{type(self).__name__}({', '.join(arguments)})"
-
-    def __str__(self) -> str:
-        """As the command and study files write it, such as ``power-law:0.5``."""
-        if not (hasattr(self, "name") and self.parameters):
-            return repr(self)
-        return f"{self.name}:{','.join(map(_text, self.parameters.values()))}"
-
 
 @dataclass(frozen=True, repr=False)
 class PowerLaw(Selection):
@@ -174,7 +154,7 @@ class PowerLaw(Selection):
     name = "power-law"
 
     def __post_init__(self) -> None:
-        set_fields(self, c=rational_or_symbolic("c", self.c, above=0, below=1))
+        set_fields(self, c=rational("c", self.c, above=0, below=1, symbolic=True))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -199,7 +179,7 @@ class Tournament(Selection):
     name = "tournament"
 
     def __post_init__(self) -> None:
-        set_fields(self, k=integer_or_symbolic("k", self.k, least=1, most=10**9))
+        set_fields(self, k=integer("k", self.k, least=1, most=10**9, symbolic=True))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -224,7 +204,7 @@ class LinearRanking(Selection):
     name = "linear-ranking"
 
     def __post_init__(self) -> None:
-        set_fields(self, eta=rational_or_symbolic("eta", self.eta, above=1, most=2))
+        set_fields(self, eta=rational("eta", self.eta, above=1, most=2, symbolic=True))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -251,7 +231,7 @@ class ExponentialRanking(Selection):
     name = "exponential-ranking"
 
     def __post_init__(self) -> None:
-        set_fields(self, eta=rational_or_symbolic("eta", self.eta, above=0, most=10**9))
+        set_fields(self, eta=rational("eta", self.eta, above=0, most=10**9, symbolic=True))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -277,7 +257,7 @@ class Truncation(Selection):
     name = "truncation"
 
     def __post_init__(self) -> None:
-        set_fields(self, ratio=rational_or_symbolic("ratio", self.ratio, least=1))
+        set_fields(self, ratio=rational("ratio", self.ratio, least=1, symbolic=True))
 
     @cached_property
     def formula(self) -> sympy.Expr:
@@ -383,7 +363,7 @@ class Proportionate(Selection):
 
 
 #: They rise and are concave at every value of their parameter. ``end_slopes`` is β′ at 0 and 1.
-Family: TypeAlias = PowerLaw | Tournament | LinearRanking | ExponentialRanking | Truncation
+Family: TypeAlias = PowerLaw | Tournament | LinearRanking | Truncation | ExponentialRanking
 
 
 def is_family(selection: Selection) -> TypeGuard[Family]:
@@ -408,11 +388,7 @@ def _identity(thing: Any) -> tuple[type, Any]:
 
 
 def _exact_values(values: Mapping[sympy.Symbol, Any]) -> dict[sympy.Symbol, sympy.Expr]:
-    return {x: rational_or_symbolic(str(x), value) for x, value in values.items() if x != gamma}
-
-
-def _text(parameter: Any) -> str:
-    return plain(parameter) if isinstance(parameter, sympy.Rational) else str(parameter)
+    return {x: rational(str(x), value, symbolic=True) for x, value in values.items() if x != gamma}
 
 
 def _simplest(number: float) -> sympy.Rational:

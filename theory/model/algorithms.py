@@ -9,14 +9,7 @@ import sympy
 
 from theory.model.mutations import Bitwise, Mutation, name_of
 from theory.selections import Selection, require_selection
-from theory.support.arguments import (
-    Parameterised,
-    integer,
-    integer_or_symbolic,
-    plain,
-    rational,
-    set_fields,
-)
+from theory.support.arguments import Parameterised, integer, plain, rational, set_fields
 
 #: How far, relatively, a ratio that was computed in floats may lie from the λ/μ that is meant.
 RATIO_ROUNDING = 1e-14
@@ -109,7 +102,7 @@ class EA(Algorithm):
         crossover: Any = 0,
     ) -> None:
         set_fields(self, selection=require_selection(selection))
-        set_fields(self, lam=integer_or_symbolic("lam", lam, least=1))
+        set_fields(self, lam=integer("lam", lam, least=1, symbolic=True))
         set_fields(self, mutation=_mutation(chi, mutation))
         set_fields(self, crossover=rational("crossover", crossover, least=0, most=1))
 
@@ -208,14 +201,10 @@ class OneCommaLambda(Algorithm):
     lam: int
     mutation: Mutation
     name = "one-comma-lambda"
-    mu = 1
+    mu = first_cost = 1
 
     def __init__(self, lam: Any, chi: Any = None, mutation: Mutation | None = None) -> None:
         set_fields(self, lam=integer("lam", lam, least=1), mutation=_mutation(chi, mutation))
-
-    @property
-    def first_cost(self) -> int:
-        return 1
 
     def __repr__(self) -> str:
         return f"OneCommaLambda(lam={self.lam}, {self.mutation.keyword})"

@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import sympy
@@ -13,25 +13,14 @@ from flint import arb
 from numpy.typing import NDArray
 
 from theory.checker.margins import ROUNDING
-from theory.support.arguments import (
-    MAX_N,
-    Parameterised,
-    integer,
-    listed,
-    plain,
-    rational,
-    rational_or_symbolic,
-    set_fields,
-)
+from theory.support.arguments import MAX_N, Named, integer, listed, plain, rational, set_fields
 from theory.support.numeric import ball, precision
 
 MAX_HEAVY_TERMS = 10**9  # numbers of flips times rates, in a heavy-tailed law
 
 
-class Mutation(Parameterised):
+class Mutation(Named):
     """Base of the mutations: a law for the number of flips in a string of n bits."""
-
-    name: ClassVar[str]
 
     def __init_subclass__(cls) -> None:
         if cls.__module__ != __name__:
@@ -109,7 +98,7 @@ class Bitwise(Mutation):
     name = "bitwise"
 
     def __post_init__(self) -> None:
-        set_fields(self, chi=rational_or_symbolic("chi", self.chi, above=0))
+        set_fields(self, chi=rational("chi", self.chi, above=0, symbolic=True))
 
     def rate(self, n: int) -> sympy.Rational:
         """χ/n."""
@@ -138,12 +127,6 @@ class Bitwise(Mutation):
     @property
     def keyword(self) -> str:
         return f"chi={plain(self.chi)}"
-
-    def __repr__(self) -> str:
-        return f"Bitwise({self.keyword})"
-
-    def __str__(self) -> str:
-        return f"{self.name}:{plain(self.chi)}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -175,12 +158,6 @@ class HeavyTailed(Mutation):
     def chance(self, n: int, flips: int) -> arb:
         most = max(63, 2 ** flips.bit_length() - 1)  # so that few tables are made
         return _heavy_tailed_law(self.exponent, n, min(n, most))[flips]
-
-    def __repr__(self) -> str:
-        return f"HeavyTailed(exponent={plain(self.exponent)})"
-
-    def __str__(self) -> str:
-        return f"{self.name}:{plain(self.exponent)}"
 
 
 class WeightedFlips(Mutation):
@@ -220,12 +197,6 @@ class Flips(WeightedFlips):
 
     def weights_at(self, n: int) -> Mapping[int, Any]:
         return {self.k: 1}
-
-    def __repr__(self) -> str:
-        return f"Flips(k={self.k})"
-
-    def __str__(self) -> str:
-        return f"{self.name}:{self.k}"
 
 
 @dataclass(frozen=True, init=False, repr=False)

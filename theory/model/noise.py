@@ -5,7 +5,7 @@ Every evaluation draws its own noise. Success always goes by the true fitness.
 """
 
 from collections.abc import Callable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from theory.model.mutations import Bitwise, FlipLaw, Mutation, name_of
 from theory.model.values import Population, as_array, comparable, turned
-from theory.support.arguments import plain, rational, set_fields
+from theory.support.arguments import Named, rational, set_fields
 
 
 class Noise:
@@ -42,7 +42,7 @@ class Noise:
         raise NotImplementedError
 
 
-class _Standard(Noise):
+class _Standard(Noise, Named):
     """Base of the built-in noises, which have one number each."""
 
     has_law = True
@@ -50,13 +50,6 @@ class _Standard(Noise):
     def __init_subclass__(cls) -> None:
         if cls.__module__ != __name__:
             raise TypeError("give your own noise as a PriorNoise or a PosteriorNoise")
-
-    def __repr__(self) -> str:
-        ((key, value),) = vars(self).items()
-        return f"{type(self).__name__}({key}={plain(value)})"
-
-    def __str__(self) -> str:
-        return f"{self.name}:{plain(*astuple(self))}"  # type: ignore[call-overload]
 
 
 @dataclass(frozen=True, repr=False)

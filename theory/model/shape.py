@@ -20,19 +20,20 @@ from theory.symbols import gamma
 class Shape:
     """A β that rises. All but `beta` and `is_concave` need it to be continuous.
 
-    With ``end_slopes``, β′(0) and β′(1), it is stated to be continuous and concave, and only
-    `pieces` and `slope_ceiling` pass through the prover of `theory.support.curves`.
+    With ``end_slopes``, β′(0) and β′(1), it is stated to be continuous and concave. Then only
+    its slopes in between pass through the prover of `theory.support.curves`. Methods that return a
+    share only search: what they find is proved by whoever uses it.
     """
 
     def __init__(self, formula: sympy.Expr, end_slopes: tuple[Any, Any] | None = None) -> None:
-        self.given, self._stated = (formula, end_slopes), end_slopes
+        self._given, self._stated = formula, end_slopes
         self.is_continuous = bool(end_slopes) or not has_steps(formula)
         self._enclosure = enclosure(formula if end_slopes else self.formula, gamma)
 
     @cached_property
     def formula(self) -> sympy.Expr:
         """β, with its kinks in the prover's form."""
-        return with_kinks(self.given[0])
+        return with_kinks(self._given)
 
     def beta(self, shares: arb) -> arb:
         """β at these shares. It is exact at 0 and 1, where the formula may be undefined."""
@@ -80,23 +81,6 @@ class Shape:
             return min((x.upper() for x in balls if x.is_finite()), default=arb("inf"))
 
         return max(ceiling(derivative(piece)) for piece in self.pieces(shares))
-
-
-def shape_of(selection: Selection) -> Shape:
-    """The shape of a selection's β. That of a built-in one is stated, and any other is proved."""
-    if require_selection(selection).free_symbols:
-        raise ValueError(f"selection must have numbers for its parameters here, not {selection!r}")
-    return _shape(selection.formula, selection.end_slopes if is_family(selection) else None)
-
-
-_shape = lru_cache(maxsize=256)(Shape)
-
-
-UNBOUNDED = arb("-inf")
-
-
-class Slopes(Shape):
-    """Methods that return a share only search. What they find is proved by whoever uses it."""
 
     @cached_property
     def is_truncating(self) -> bool:
@@ -181,15 +165,22 @@ class Slopes(Shape):
             return shares, slopes(shares), ratios(shares)
 
 
-def slopes_of(selection: Selection) -> Slopes:
-    """The slopes of a selection's β, or a ValueError if it is not continuous."""
+def shape_of(selection: Selection) -> Shape:
+    """The shape of a selection's β. That of a built-in one is stated, and any other is proved."""
+    if require_selection(selection).free_symbols:
+        raise ValueError(f"selection must have numbers for its parameters here, not {selection!r}")
+    return _shape(selection.formula, selection.end_slopes if is_family(selection) else None)
+
+
+_shape = lru_cache(maxsize=256)(Shape)
+
+
+def continuous_shape(selection: Selection) -> Shape:
+    """The same, or a ValueError if β is not continuous."""
     shape = shape_of(selection)
     if not shape.is_continuous:
         raise ValueError(f"beta must be continuous, with no floor or step, not {shape.formula}")
-    return _slopes(*shape.given)
-
-
-_slopes = lru_cache(maxsize=256)(Slopes)
+    return shape
 
 
 def least_value(formula: sympy.Expr, shares: arb) -> arb:
@@ -212,4 +203,4 @@ def _least_by_parts(formula: sympy.Expr, shares: arb) -> arb:
         parts = [_least_by_parts(part, shares) for part in formula.args]
         if formula.is_Add or all(part >= 0 for part in parts):
             value = reduce(arb.__add__ if formula.is_Add else arb.__mul__, parts)
-    return value.lower() if value.is_finite() else UNBOUNDED
+    return value.lower() if value.is_finite() else arb("-inf")

@@ -10,7 +10,7 @@ import inspect
 import re
 from collections.abc import Iterable, Mapping
 from functools import cache
-from typing import Any
+from typing import Any, get_args
 
 import sympy
 
@@ -19,15 +19,7 @@ from theory.model.algorithms import EA, UMDA, Algorithm, MuPlusLambda, OneCommaL
 from theory.model.mutations import Bitwise, FlipLaw, Flips, HeavyTailed, Mutation
 from theory.model.noise import BitwiseNoise, GaussianNoise, Noise, OneBitNoise
 from theory.model.problems import Noisy, Problem, Until
-from theory.selections import (
-    ExponentialRanking,
-    LinearRanking,
-    PowerLaw,
-    Proportionate,
-    Selection,
-    Tournament,
-    Truncation,
-)
+from theory.selections import Family, Proportionate, Selection
 from theory.support.arguments import integer, is_symbolic, plain, rational
 
 
@@ -35,9 +27,7 @@ def _by_name(*kinds: Any) -> dict[str, Any]:
     return {kind.name: kind for kind in kinds}
 
 
-SELECTIONS = _by_name(
-    PowerLaw, Tournament, LinearRanking, Truncation, ExponentialRanking, Proportionate
-)
+SELECTIONS = _by_name(*get_args(Family), Proportionate)
 MUTATIONS = _by_name(Bitwise, HeavyTailed, Flips, FlipLaw)
 ALGORITHMS = _by_name(EA, OnePlusOne, UMDA, MuPlusLambda, OneCommaLambda)
 PROBLEMS = _by_name(*problems.BUILT_IN)
@@ -232,6 +222,7 @@ def spec_of(thing: Algorithm | Problem, **texts: str) -> dict[str, Any]:
 
     ``texts`` stand for a user's own ``selection`` or ``mutation``.
 
+    >>> from theory import PowerLaw
     >>> spec_of(EA(PowerLaw(c=0.5), lam=100, chi="2/3"))
     {'algorithm': 'ea', 'selection': 'power-law:0.5', 'lam': 100, 'chi': '2/3'}
     """
@@ -270,11 +261,6 @@ def _written(key: str, value: Any) -> Any:
     return plain(value) if isinstance(value, sympy.Rational) else value
 
 
-def seed_text(algorithm: Algorithm, problem: Problem) -> str:
-    """The text that seeds a configuration's runs. Stored runs rely on it, and so on each repr."""
-    return f"{algorithm!r} on {problem!r}"
-
-
 def seed_digest(algorithm: Algorithm, problem: Problem) -> int:
-    """`seed_text` as a number of 64 bits."""
-    return int.from_bytes(hashlib.sha256(seed_text(algorithm, problem).encode()).digest()[:8])
+    """The 64 bits that seed a configuration's runs. Stored runs rely on it, and so on each repr."""
+    return int.from_bytes(hashlib.sha256(f"{algorithm!r} on {problem!r}".encode()).digest()[:8])

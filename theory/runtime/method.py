@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 from theory.model.algorithms import EA, Algorithm
+from theory.model.levels import CHI_NAMES, SparseLevels
 from theory.model.problems import Levels, NoLevels, Problem
-from theory.model.problems.levels import CHI_NAMES, SparseLevels
 from theory.runtime.bound import Bound, Side
 from theory.support.arguments import MAX_N
 from theory.support.numeric import precision

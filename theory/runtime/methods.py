@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from theory.model.algorithms import Algorithm
+from theory.model.levels import Levels, require_problem
 from theory.model.problems import Problem
-from theory.model.problems.levels import Levels, require_problem
 from theory.model.spec import choose
 from theory.runtime.bound import Bound, Bounds, Side
 from theory.runtime.chains import CHAIN

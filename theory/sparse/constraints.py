@@ -6,7 +6,7 @@ import sympy
 from flint import arb
 
 from theory import symbols
-from theory.model.shape import Slopes, least_value, slopes_of
+from theory.model.shape import Shape, continuous_shape, least_value
 from theory.selections import Selection, require_selection
 from theory.support.arguments import integer, plain, rational
 from theory.support.conditions import Condition, Conditions, Truth, decide
@@ -140,7 +140,7 @@ def check_witness(selection: Selection, alpha: Any, witness: Witness, n: Any = N
     >>> [str(x.status) for x in check_witness(Tournament(k=3), 0.5, witness)]
     ['fails', 'holds', 'holds', 'undecided']
     """
-    shape, density, n = slopes_of(selection), require_alpha(alpha), require_length(n)
+    shape, density, n = continuous_shape(selection), require_alpha(alpha), require_length(n)
     require_chi(witness.chi, n)
     relations = sparse_constraints(selection)
     proved = (_prove(x, relations[x], shape, density, witness, n) for x in SIDES)
@@ -149,7 +149,7 @@ def check_witness(selection: Selection, alpha: Any, witness: Witness, n: Any = N
 
 
 def _prove(
-    name: str, relation: sympy.Rel, shape: Slopes, density: Any, witness: Witness, n: int | None
+    name: str, relation: sympy.Rel, shape: Shape, density: Any, witness: Witness, n: int | None
 ) -> Condition:
     values = {alpha: density, epsilon: witness.epsilon, chi: witness.chi, delta: witness.delta}
     for bits in (256, 2048, 16384) if shape.is_concave else (256,):
@@ -171,7 +171,7 @@ def _prove(
     return Condition(name, relation, status, real(attained), real(right), RANGES[name])
 
 
-def _steepest_chord(shape: Slopes, start: arb, target: arb) -> tuple[arb, arb]:
+def _steepest_chord(shape: Shape, start: arb, target: arb) -> tuple[arb, arb]:
     """Bounds on the least −β(γ)/γ over [start, 1]."""
     if shape.is_concave:
         return (-shape.chord(arb(0), start),) * 2
@@ -187,7 +187,7 @@ def _steepest_chord(shape: Slopes, start: arb, target: arb) -> tuple[arb, arb]:
     return least, found.min(at(start))
 
 
-def _flattest_chord(shape: Slopes, start: arb, length: arb, target: arb) -> tuple[arb, arb]:
+def _flattest_chord(shape: Shape, start: arb, length: arb, target: arb) -> tuple[arb, arb]:
     """Bounds on the least β(start, start + γ)/γ over γ ∈ (0, length]."""
     if shape.is_concave:
         chord = shape.chord(start, length)
@@ -210,7 +210,7 @@ def _flattest_chord(shape: Slopes, start: arb, length: arb, target: arb) -> tupl
     return infimum(below, at, arb(0), length.upper(), target)
 
 
-def _flattest_window(shape: Slopes, share: arb, length: arb, target: arb) -> tuple[arb, arb]:
+def _flattest_window(shape: Shape, share: arb, length: arb, target: arb) -> tuple[arb, arb]:
     """The same over every start up to ``share``: windows short of it tend to β′."""
     least, found = _flattest_chord(shape, share, length, target)
     if shape.is_concave:

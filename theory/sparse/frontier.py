@@ -13,7 +13,7 @@ from typing import Any
 import sympy
 from flint import arb, ctx
 
-from theory.model.shape import slopes_of
+from theory.model.shape import continuous_shape
 from theory.selections import Selection
 from theory.sparse import constraints
 from theory.sparse.constraints import MAX_CHI, SIDES, Witness, alpha, check_witness, no_flip
@@ -56,7 +56,7 @@ class Frontier:
     """
 
     def __init__(self, selection: Selection, density: Any, n: Any, given: Any = None) -> None:
-        self.selection, self.shape = selection, slopes_of(selection)
+        self.selection, self.shape = selection, continuous_shape(selection)
         self.alpha, self.n = constraints.require_alpha(density), constraints.require_length(n)
         self.given: Any = None if given is None else constraints.require_chi(given, self.n)
         # E can be as small, beside p0, as the last digit of any of these.

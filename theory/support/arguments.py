@@ -2,10 +2,10 @@
 
 import numbers
 from collections.abc import Iterable, Mapping, Set
-from dataclasses import replace
+from dataclasses import fields, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import sympy
 
@@ -51,8 +51,14 @@ def rational(
     below: Any = None,
     most: Any = None,
     whole: bool = False,
+    symbolic: bool = False,
 ) -> sympy.Rational:
-    """``value`` as an exact rational. ``above`` and ``below`` are open ends of its range."""
+    """``value`` as an exact rational. ``above`` and ``below`` are open ends of its range.
+
+    With ``symbolic``, a sympy expression that holds symbols passes as it is.
+    """
+    if symbolic and isinstance(value, sympy.Expr) and is_symbolic(value):
+        return value
     try:
         number = exact(value)
     except ValueError:
@@ -66,12 +72,8 @@ def rational(
         and (most is None or number <= exact(most))
     ):
         return number
-    lower = [
-        f"{plain(end)} {sign} " for end, sign in ((above, "<"), (least, "≤")) if end is not None
-    ]
-    upper = [
-        f" {sign} {plain(end)}" for end, sign in ((below, "<"), (most, "≤")) if end is not None
-    ]
+    lower = [f"{plain(x)} {sign} " for x, sign in ((above, "<"), (least, "≤")) if x is not None]
+    upper = [f" {sign} {plain(x)}" for x, sign in ((below, "<"), (most, "≤")) if x is not None]
     allowed = f" with {''.join([*lower, name, *upper])}" if lower or upper else ""
     given = plain(value) if _is_rational(value) else str(value)
     hint = " (write numbers without commas: 0.5, 10000)" if "," in given else ""
@@ -81,25 +83,14 @@ def rational(
     raise ValueError(f"{name} must be {kind}{allowed}, not {given:.60}{hint}")
 
 
-def integer(name: str, value: Any, *, least: Any = None, most: Any = None) -> int:
-    """``value`` as an int; ``1e6`` is a whole number and ``2.5`` is not."""
+def integer(
+    name: str, value: Any, *, least: Any = None, most: Any = None, symbolic: bool = False
+) -> int:
+    """`rational` for a whole number, as an int; ``1e6`` is a whole number and ``2.5`` is not."""
     if type(value) is int and (least is None or least <= value) and (most is None or value <= most):
         return value  # spares short runs the exact arithmetic
-    return int(rational(name, value, least=least, most=most, whole=True))
-
-
-def rational_or_symbolic(name: str, value: Any, **limits: Any) -> sympy.Expr:
-    """A sympy expression with symbols as it is, and anything else through `rational`."""
-    if isinstance(value, sympy.Expr) and is_symbolic(value):
-        return value
-    return rational(name, value, **limits)
-
-
-def integer_or_symbolic(name: str, value: Any, **limits: Any) -> int | sympy.Expr:
-    """A sympy expression with symbols as it is, and anything else through `integer`."""
-    if isinstance(value, sympy.Expr) and is_symbolic(value):
-        return value
-    return integer(name, value, **limits)
+    number = rational(name, value, least=least, most=most, whole=True, symbolic=symbolic)
+    return int(number) if number.is_Integer else number
 
 
 def is_symbolic(*values: Any) -> bool:
@@ -137,9 +128,9 @@ def _whole_text(number: int) -> str:
     return f"{leading}e{len(text) - len(leading)}" if len(text) > 4000 else text
 
 
-def set_fields(frozen: object, **fields: Any) -> None:
+def set_fields(frozen: object, **values: Any) -> None:
     """Store checked values in a frozen dataclass, from its ``__post_init__``."""
-    for name, value in fields.items():
+    for name, value in values.items():
         object.__setattr__(frozen, name, value)
 
 
@@ -153,7 +144,7 @@ class Parameterised:
 
     def at(self, values: Mapping[sympy.Symbol, Any]) -> Self:
         """The same, with values in place of its symbols."""
-        given = {x: rational_or_symbolic(str(x), value) for x, value in values.items()}
+        given = {x: rational(str(x), value, symbolic=True) for x, value in values.items()}
         changed = {
             name: value.xreplace(given) if isinstance(value, sympy.Expr) else value.at(given)
             for name, value in vars(self).items()
@@ -169,3 +160,28 @@ class Parameterised:
                 f"{names} must be a number here, not a symbol as in {self!r}; only the methods "
                 "power-law and classic of runtime_bound take symbols"
             )
+
+
+class Named(Parameterised):
+    """Base of the dataclasses that show themselves by their parameters, with each number exact."""
+
+    name: ClassVar[str]
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """The arguments that make it, by name."""
+        return {x.name: getattr(self, x.name) for x in fields(self)}  # type: ignore[arg-type]
+
+    def __repr__(self) -> str:
+        arguments = (f"{name}={_text(value)}" for name, value in self.parameters.items())
+        return f"{type(self).__name__}({', '.join(arguments)})"
+
+    def __str__(self) -> str:
+        """As the command and study files write it, such as ``power-law:0.5``."""
+        if not (hasattr(self, "name") and self.parameters):
+            return repr(self)
+        return f"{self.name}:{','.join(map(_text, self.parameters.values()))}"
+
+
+def _text(parameter: Any) -> str:
+    return plain(parameter) if isinstance(parameter, sympy.Rational) else str(parameter)

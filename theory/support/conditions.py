@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from enum import StrEnum
+from functools import partial
 from typing import Any
 
 import sympy
@@ -11,6 +12,10 @@ from flint import arb
 from theory.support.arguments import exact
 from theory.support.display import Result, Table
 from theory.support.numeric import Real, enclose, precision, real
+
+#: Relations that are left unevaluated, since sympy's attempts to decide them are slow.
+at_least, exceeds = partial(sympy.Ge, evaluate=False), partial(sympy.Gt, evaluate=False)
+at_most, is_below = partial(sympy.Le, evaluate=False), partial(sympy.Lt, evaluate=False)
 
 
 class Truth(StrEnum):

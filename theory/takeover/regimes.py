@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from theory.model.spec import choose
 from theory.selections import LinearRanking, PowerLaw, Selection, Tournament, Truncation
-from theory.support.arguments import is_symbolic, plain, rational, rational_or_symbolic
+from theory.support.arguments import is_symbolic, plain, rational
 from theory.support.display import Result, Table
 from theory.support.numeric import Real, ball, enclose, evaluate, precision, real
 from theory.takeover import formulas, laws
@@ -350,7 +350,7 @@ def allele_proportions(
     >>> allele_proportions(fitness=[1, 2, 3], start=[0.5, 0.25, 0.25], t=2)
     [0.13333333333333333, 0.26666666666666666, 0.6]
     """
-    alleles = _alleles(fitness, start, selection, rational_or_symbolic)
+    alleles = _alleles(fitness, start, selection, symbolic=True)
     t = t if is_symbolic(t) else elapsed("t", t)
     is_formula = is_symbolic(t, selection, *chain(*alleles))
     # The same steps serve formulas and balls.
@@ -423,8 +423,9 @@ def _share_between(lower: arb, upper: arb) -> arb:
     return more - own if own < 0.5 else rest - less
 
 
-def _alleles(fitness: Any, start: Any, selection: Any, read: Any = rational) -> list[Any]:
-    """Each allele's fitness and share, checked by ``read``."""
+def _alleles(fitness: Any, start: Any, selection: Any, symbolic: bool = False) -> list[Any]:
+    """Each allele's fitness and share, checked."""
+    read = partial(rational, symbolic=symbolic)
     for name, given in (("fitness", fitness), ("start", start)):
         if isinstance(given, str) or not isinstance(given, Iterable):
             raise ValueError(f"{name} must list a number for each allele, not {given!r}")

@@ -16,7 +16,15 @@ from theory.model.problems import Problem
 from theory.runtime import Bound, runtime_bound
 from theory.selections import is_power_law
 from theory.support.arguments import MAX_N, integer, rational
-from theory.support.conditions import Condition, Conditions, Truth, certify
+from theory.support.conditions import (
+    Condition,
+    Conditions,
+    Truth,
+    at_least,
+    at_most,
+    certify,
+    is_below,
+)
 from theory.support.numeric import evaluate, precision
 from theory.symbols import c, chi, delta, lam
 from theory.threshold.rates import ALPHA0, BITS, critical_chi, rate_enclosure, require_plain_ea
@@ -26,18 +34,17 @@ psi, delta_prime = sympy.symbols("psi deltaprime", positive=True)
 distance = sympy.Symbol("H", nonnegative=True)
 
 POWER_LAW_THRESHOLD = (1 - c) * sympy.log(lam)
-EQUATION_4 = sympy.Ge(chi, (1 + delta) * POWER_LAW_THRESHOLD)
-CONSTANT_RATE = sympy.Ge(chi, (1 + delta) * critical_chi(ALPHA0))
+EQUATION_4 = at_least(chi, (1 + delta) * POWER_LAW_THRESHOLD)
+CONSTANT_RATE = at_least(chi, (1 + delta) * critical_chi(ALPHA0))
 
 PSI = POWER_LAW_THRESHOLD / chi + delta
 _WIDTH = delta_prime * (b - a) / ((2 + delta_prime) * (1 + delta_prime))
+_FARTHEST = (1 - sympy.sqrt(psi * (2 - psi))) / 2
 THEOREM_12 = {
-    "b": sympy.Le(b, symbols.n / chi),
-    "1": sympy.Lt(lam, _WIDTH ** (1 / (1 - c))),
-    "2": sympy.Lt(PSI, 1),
-    "3": sympy.Lt(
-        b / symbols.n, sympy.Min(sympy.Rational(1, 5), (1 - sympy.sqrt(psi * (2 - psi))) / 2)
-    ),
+    "b": at_most(b, symbols.n / chi),
+    "1": is_below(lam, _WIDTH ** (1 / (1 - c))),
+    "2": is_below(PSI, 1),
+    "3": is_below(b / symbols.n, sympy.Min(sympy.Rational(1, 5), _FARTHEST, evaluate=False)),
 }
 
 
@@ -124,14 +131,10 @@ def _theorem_12(ea: Any, n: int, near: int, far: int | None, slack: Any, prime: 
         far = max(near + 1, min(int(n / ea.chi), int(sympy.ceiling(widest)) - 1))
     notes = {"b": f"a = {near}, b = {far}"}
     proved = (certify(x, relations[x], values | {b: far}, notes.get(x, "")) for x in relations)
-    wide, away = sympy.Gt(b - a, sympy.log(symbols.n)), sympy.Ge(distance, b)
-    return Conditions(
-        (
-            *proved,
-            Condition("d", wide, Truth.UNDECIDED, note="b − a = ω(ln n)"),
-            Condition("start", away, Truth.UNDECIDED, note="P_0 lies at a distance H from x*"),
-        )
-    )
+    wide, away = b - a > sympy.log(symbols.n), distance >= b
+    width = Condition("d", wide, Truth.UNDECIDED, note="b − a = ω(ln n)")
+    start = Condition("start", away, Truth.UNDECIDED, note="P_0 lies at a distance H from x*")
+    return Conditions((*proved, width, start))
 
 
 def _require_bitwise(ea: Any) -> EA:
@@ -150,9 +153,7 @@ class AnyFunction(Problem):
     n: int
     count: int
 
-    @property
-    def optimum(self) -> None:
-        return None
+    optimum = None
 
     @property
     def optima(self) -> int:

@@ -18,7 +18,7 @@ from theory.model.noise import Noise
 from theory.model.shape import Shape, shape_of
 from theory.model.transitions import Floats, ones_matrix
 from theory.selections import Selection, is_family, is_power_law, require_selection
-from theory.support.arguments import MAX_LAM, MAX_N, integer, integer_or_symbolic, is_symbolic
+from theory.support.arguments import MAX_LAM, MAX_N, integer, is_symbolic
 from theory.support.curves.germs import derivative
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, evaluate, floor_of, precision, real
@@ -71,7 +71,7 @@ def reproductive_rate(selection: Selection, lam: Any = None) -> Real | sympy.Exp
     >>> reproductive_rate(PowerLaw(c=0.5), lam=10_000), reproductive_rate(Tournament(k=3))
     (100.0, 3.0)
     """
-    lam = None if lam is None else integer_or_symbolic("lam", lam, least=1, most=MAX_LAM)
+    lam = None if lam is None else integer("lam", lam, least=1, most=MAX_LAM, symbolic=True)
     if is_symbolic(require_selection(selection), lam):
         return _rate_formula(selection, lam)
     if lam is None:
@@ -108,7 +108,7 @@ def error_threshold(selection: Selection, lam: Any = None, n: Any = None) -> Rea
     >>> error_threshold(PowerLaw(sympy.Symbol("c")), lam=sympy.Symbol("lambda"))
     (1 - c)*log(lambda)
     """
-    n = None if n is None else integer_or_symbolic("n", n, least=1)
+    n = None if n is None else integer("n", n, least=1, symbolic=True)
     rate = reproductive_rate(selection, lam)
     if rate == math.inf and n is not None:
         raise ValueError(f"lam must be given beside n for {selection}, whose α0 grows with it")
@@ -118,7 +118,7 @@ def error_threshold(selection: Selection, lam: Any = None, n: Any = None) -> Rea
         return evaluate(critical_chi(ALPHA0, n), {ALPHA0: rate})
     logarithm = sympy.log(rate)
     if is_power_law(selection):
-        logarithm = (1 - selection.c) * sympy.log(integer_or_symbolic("lam", lam))
+        logarithm = (1 - selection.c) * sympy.log(integer("lam", lam, symbolic=True))
     elif lam is None and _has_formula(selection):
         logarithm = sympy.log(_rate_formula(selection, lam))
     return critical_chi(ALPHA0, n).subs(sympy.log(ALPHA0), logarithm)

@@ -1,7 +1,7 @@
 """Problems on bit strings, as frozen data. `theory` exports the classes that are imported here."""
 
 # ruff: noqa: F401
-from theory.model.problems.levels import Levels, NoLevels, Reach, SparseLocalOpt, SparseSet
+from theory.model.levels import Levels, NoLevels, Reach, SparseLocalOpt, SparseSet
 from theory.model.problems.objective import Objective
 from theory.model.problems.positional import NK, BinVal, Funnel, LeadingOnes
 from theory.model.problems.problem import Population, Problem

@@ -158,10 +158,6 @@ class Objective(Problem):
     def noiseless(self) -> "Objective":
         return self if self.noise is None else self._with(noise=None, reevaluate=False)
 
-    @property
-    def plain(self) -> "Objective":
-        return self.noiseless
-
     def _until(self, target: Any) -> "Objective":
         goal = self._turned(as_fitness("target", target))
         return self._with(_optimum=goal, is_target=True, _optima=None)
@@ -262,27 +258,22 @@ class Objective(Problem):
     def _beyond_optimum(self, value: Any, string: Population) -> ValueError:
         found, stated = value_text(self._turned(value)), value_text(self._turned(self._optimum))
         verb = "is below" if self.minimise else "exceeds"
-        return ValueError(
-            f"a fitness of {found} {verb} the optimum {stated}, at {string_text(string)}; "
-            f"{self._advice()}"
-        )
-
-    def _advice(self) -> str:
         causes = ["for a value that may be passed, give target=", "for rounding, tolerance="]
         if not self.minimise:
             causes.append("for a cost, give minimise=True")
         causes.append("for a random fitness, give its true value and noise=")
         if self.vectorized:
             causes.append(ONE_STRING_HINT)
-        return f"correct the optimum, or: {'; '.join(causes)}"
+        return ValueError(
+            f"a fitness of {found} {verb} the optimum {stated}, at {string_text(string)}; "
+            f"correct the optimum, or: {'; '.join(causes)}"
+        )
 
     def __repr__(self) -> str:
         goal = None if self._optimum is None else self._turned(self._optimum)
         goal = float(goal) if isinstance(goal, Fraction) else goal  # as the seeds of stored runs
-        arguments = [
-            f"n={self.n}",
-            f"{'target' if self.is_target else 'optimum'}={value_text(goal)}",
-        ]
+        goal_name = "target" if self.is_target else "optimum"
+        arguments = [f"n={self.n}", f"{goal_name}={value_text(goal)}"]
         if self.minimise:
             arguments.append("minimise=True")
         if self.noise is not None:

@@ -15,18 +15,11 @@ import sympy
 from flint import arb
 from numpy.typing import NDArray
 
+from theory.model.levels import Levels, RateFormulas, SparseLevels, SparseSet, keeps, proved_levels
 from theory.model.mutations import Mutation, as_mutation
-from theory.model.problems.levels import (
-    Levels,
-    RateFormulas,
-    SparseLevels,
-    SparseSet,
-    keeps,
-    proved_levels,
-)
 from theory.model.problems.problem import Population, Problem
 from theory.model.transitions import prefix_rates
-from theory.support.arguments import MAX_N, integer, integer_or_symbolic, set_fields
+from theory.support.arguments import MAX_N, integer, set_fields
 from theory.support.numeric import below, precision, round_down, round_up
 from theory.symbols import j
 
@@ -48,7 +41,7 @@ class LeadingOnes(Problem):
     free_riders = True
 
     def __post_init__(self) -> None:
-        set_fields(self, n=integer_or_symbolic("n", self.n, least=1))
+        set_fields(self, n=integer("n", self.n, least=1, symbolic=True))
 
     @property
     def optimum(self) -> float:
@@ -174,15 +167,12 @@ class NK(Problem):
     seed: int = 1
     name = "nk"
     kernel = "nk"
+    optimum = None
 
     def __post_init__(self) -> None:
         set_fields(self, n=integer("n", self.n, least=1, most=MAX_N))
         set_fields(self, k=integer("k", self.k, least=1, most=min(self.n, MAX_K)))
         set_fields(self, seed=integer("seed", self.seed, least=0))
-
-    @property
-    def optimum(self) -> None:
-        return None
 
     @cached_property
     def keys(self) -> NDArray[np.uint32]:

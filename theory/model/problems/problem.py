@@ -7,10 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sympy import SympifyError
 
+from theory.model.levels import GIVEN_RATES, HasLevels, Levels, NoLevels
 from theory.model.mutations import Bitwise, Mutation
-from theory.model.problems.levels import GIVEN_RATES, HasLevels, Levels, NoLevels
-from theory.model.values import Population as Population
-from theory.model.values import as_fitness, turned, value_text
+from theory.model.values import Population, as_fitness, turned, value_text
 from theory.support.arguments import Parameterised, exact, plain
 
 _DEFINITION = ("fitness", "optimum")
@@ -62,10 +61,6 @@ class Problem(HasLevels, Parameterised):
             return object.__getattribute__(self, name)
 
     @property
-    def string_length(self) -> int:
-        return self.n
-
-    @property
     def optimum(self) -> float | None:
         """The best fitness, or None where it is unknown."""
         raise NotImplementedError
@@ -75,14 +70,9 @@ class Problem(HasLevels, Parameterised):
         raise NotImplementedError
 
     @property
-    def noiseless(self) -> "Problem":
-        """The same problem without its noise. It keeps its target."""
-        return self
-
-    @property
     def plain(self) -> "Problem":
         """The function beneath `Noisy` and `until`, which is the one that noise evaluates."""
-        return self
+        return self.noiseless
 
     def observed(self, values: NDArray[Any], rng: Any, strings: Population) -> NDArray[Any]:
         """What selection sees of ``strings``, whose true fitness is ``values``."""
@@ -169,6 +159,7 @@ class Problem(HasLevels, Parameterised):
 
     @property
     def assumptions(self) -> tuple[str, ...]:
+        """What a bound takes on trust, since the user stated it."""
         is_given = any(self._is_the_users(offer) for offer in RESTS_ON if offer != "optima")
         return (GIVEN_RATES,) if is_given else ()
 

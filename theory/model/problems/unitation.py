@@ -16,11 +16,11 @@ from flint import arb
 from numpy.typing import NDArray
 
 from theory.checker.setting import uniform_tails
+from theory.model.levels import Levels, RateFormulas, Reach, keeps, proved_levels
 from theory.model.mutations import Mutation, as_mutation
-from theory.model.problems.levels import Levels, RateFormulas, Reach, keeps, proved_levels
 from theory.model.problems.problem import Population, Problem, ranks
 from theory.model.transitions import exchange, ones_band
-from theory.support.arguments import integer, integer_or_symbolic, is_symbolic, listed, set_fields
+from theory.support.arguments import integer, is_symbolic, listed, set_fields
 from theory.support.numeric import Real, below, precision
 from theory.symbols import j
 
@@ -80,7 +80,7 @@ class OneMax(FunctionOfOnes):
     name = "onemax"
 
     def __post_init__(self) -> None:
-        set_fields(self, n=integer_or_symbolic("n", self.n, least=1))
+        set_fields(self, n=integer("n", self.n, least=1, symbolic=True))
 
     @property
     def values(self) -> NDArray[Any]:
@@ -117,9 +117,9 @@ class Jump(FunctionOfOnes):
     name = "jump"
 
     def __post_init__(self) -> None:
-        set_fields(self, n=integer_or_symbolic("n", self.n, least=1))
+        set_fields(self, n=integer("n", self.n, least=1, symbolic=True))
         most = None if is_symbolic(self.n) else self.n
-        set_fields(self, r=integer_or_symbolic("r", self.r, least=1, most=most))
+        set_fields(self, r=integer("r", self.r, least=1, most=most, symbolic=True))
 
     @property
     def values(self) -> NDArray[Any]:

@@ -10,8 +10,8 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
+from theory.model.levels import Levels
 from theory.model.noise import Noise
-from theory.model.problems.levels import Levels
 from theory.model.problems.problem import Population, Problem
 from theory.model.problems.unitation import FunctionOfOnes
 from theory.model.values import as_fitness, turned

@@ -12,19 +12,12 @@ from flint import arb
 
 from theory.model.algorithms import EA
 from theory.model.spec import choose
+from theory.runtime import method
 from theory.runtime.bound import Bound, Side
 from theory.runtime.chains.base import base_generations, excursion_generations
 from theory.runtime.chains.front import free_rider_generations, front_generations
 from theory.runtime.chains.ladder import Ladder, count_grid, ladder_of, selected
-from theory.runtime.method import (
-    PORTABILITY,
-    Method,
-    Parameters,
-    Question,
-    needs_levels,
-    needs_plain_ea,
-    own_proof_holds,
-)
+from theory.runtime.method import PORTABILITY, Method, Parameters, Question
 from theory.support.arguments import integer
 from theory.support.numeric import round_up
 from theory.support.search import minimise
@@ -68,7 +61,7 @@ def generations(ea: EA, ladder: Ladder, choice: Choice) -> arb:
 
 
 def _obstacle(question: Question) -> str:
-    if reason := needs_plain_ea(question) or needs_levels(question):
+    if reason := method.needs_plain_ea(question) or method.needs_levels(question):
         return reason
     if question.levels.free_symbols:
         return "Computed chains need numbers for the rates; the two theorems take symbols."
@@ -163,7 +156,7 @@ def _conclude(question: Question, ladder: Ladder, choice: Choice, expected: arb)
     from_any_start = ladder.uniform is None and choice.chain != "free-riders"
     parameters = {name: x for name, x in choice._asdict().items() if x is not None}
     parameters["start"] = "any" if from_any_start else "uniform"
-    value, assumed = round_up(ea.lam * expected), (own_proof_holds(not from_any_start),)
+    value, assumed = round_up(ea.lam * expected), (method.own_proof_holds(not from_any_start),)
     return Bound(ea, problem, "chain", value, parameters=parameters, assumptions=assumed)
 
 

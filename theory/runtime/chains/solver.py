@@ -10,10 +10,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+import scipy
 from flint import arb
-from scipy.linalg import lu_factor, lu_solve
 from threadpoolctl import ThreadpoolController
 
 from theory.model.transitions import Floats
@@ -25,7 +26,13 @@ SLACK = 2.0**-41  # the solution is for a chain that is worse by this much, so t
 ERROR = 2.0**-43  # the relative error of a sum of up to 1000 products of positive floats
 UNDERFLOW = 2.0**-1000  # more than all the underflows of such a sum
 
-_BLAS, _BLAS_LOCK = ThreadpoolController(), threading.RLock()
+_BLAS_LOCK = threading.RLock()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    _ = scipy.linalg  # loaded only now, as that is slow; it brings a BLAS of its own
+    return ThreadpoolController()
 
 
 @contextmanager
@@ -34,7 +41,7 @@ def one_thread() -> Iterator[None]:
 
     The count is the whole process's, so it changes only under a lock.
     """
-    with precision(), _BLAS_LOCK, _BLAS.limit(limits=1):
+    with precision(), _BLAS_LOCK, _blas().limit(limits=1):
         yield
 
 
@@ -121,8 +128,8 @@ def _solve(stay: Floats, onward: Outlook) -> Outlook:
 
     def solution(factor: float, known: Floats) -> Floats:
         # The transpose needs no pivoting, which keeps small entries of the solution accurate.
-        matrix = lu_factor(np.eye(len(stay)) - factor * stay.T, check_finite=False)
-        return lu_solve(matrix, factor * known, trans=1, check_finite=False)
+        matrix = scipy.linalg.lu_factor(np.eye(len(stay)) - factor * stay.T, check_finite=False)
+        return scipy.linalg.lu_solve(matrix, factor * known, trans=1, check_finite=False)
 
     time = solution(1 + SLACK, onward.time)
     chance = np.maximum(solution(1 - SLACK, onward.chance) - NEGLIGIBLE, 0)

@@ -12,7 +12,7 @@ from theory.model.mutations import Bitwise
 from theory.model.problems import Jump, LeadingOnes, OneMax, Problem
 from theory.runtime.theorems.theorem import MOST_DELTA
 from theory.selections import is_power_law
-from theory.support.arguments import is_symbolic, rational, rational_or_symbolic
+from theory.support.arguments import is_symbolic, rational
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, evaluate
 from theory.support.search import minimise
@@ -48,7 +48,7 @@ _DOMAINS: dict[str, dict[str, Any]] = {
 def _at(formula: sympy.Expr, **arguments: Any) -> Real | sympy.Expr:
     """A number for numbers, and an expression where an argument has symbols."""
     values = {
-        getattr(symbols, name): rational_or_symbolic(name, value, **_DOMAINS[name])
+        getattr(symbols, name): rational(name, value, symbolic=True, **_DOMAINS[name])
         for name, value in arguments.items()
     }
     return formula.xreplace(values) if is_symbolic(*values.values()) else evaluate(formula, values)

@@ -14,9 +14,9 @@ from sympy import log
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound
 from theory.runtime.theorems import theorem
-from theory.runtime.theorems.theorem import Conclusion, Premises, Trial, at_least, k, s, z, z_least
+from theory.runtime.theorems.theorem import Conclusion, Premises, Trial, k, s, z, z_least
 from theory.support.arguments import rational
-from theory.support.conditions import Condition, Truth, certify, decide
+from theory.support.conditions import Condition, Truth, at_least, certify, decide
 from theory.support.numeric import ball, enclose, real, round_down
 from theory.symbols import delta, gamma, gamma0, lam, m
 

@@ -10,9 +10,9 @@ from sympy import Min, exp, log
 
 from theory.runtime.bound import Bound
 from theory.runtime.theorems import drift, theorem
-from theory.runtime.theorems.theorem import Conclusion, Premises, Trial, at_least, k, s, z, z_least
+from theory.runtime.theorems.theorem import Conclusion, Premises, Trial, k, s, z, z_least
 from theory.support.arguments import rational
-from theory.support.conditions import Condition, Truth, certify, decide
+from theory.support.conditions import Condition, Truth, at_least, at_most, certify, decide, exceeds
 from theory.support.numeric import ball, enclose, enclosure, floor_of, real, round_down, round_up
 from theory.symbols import c, d, delta, gamma, gamma0, lam, m
 
@@ -41,9 +41,9 @@ WRITTEN = theorem.Theorem(
         "G3": at_least(lam, log(_risk, evaluate=False) / (2 * gamma0**2 * delta**2)),
     },
     ranges={
-        "φ": sympy.Gt(phi, 0, evaluate=False),
+        "φ": exceeds(phi, 0),
         "d": d < 1,
-        "δ": sympy.Le(delta, 1 / gamma0 - 1, evaluate=False),
+        "δ": at_most(delta, 1 / gamma0 - 1),
         "γ0": at_least(gamma0 * lam, 1),
     },
     where={

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import field, replace
-from functools import partial, reduce
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple
 
 import sympy
@@ -17,21 +17,12 @@ from theory.runtime.bound import Bound, Remedy
 from theory.support.arguments import MAX_LAM
 from theory.support.conditions import Condition, Conditions, Truth
 from theory.support.display import Result, Table, cell_text
-from theory.support.numeric import (
-    BITS,
-    enclose,
-    enclosure,
-    floor_of,
-    precision,
-    round_down,
-    round_up,
-)
+from theory.support.numeric import enclose, enclosure, floor_of, precision, round_down, round_up
 from theory.support.search import minimise
 from theory.symbols import c, delta, gamma0, j, lam, m
 
+GUARD_BITS = 128  # for what cancels in a term of a sum
 k, s, z, z_least = sympy.symbols("k s_j z_j z_min", positive=True)
-#: Left unevaluated, since sympy's attempt to decide a relation would slow down every import.
-at_least = partial(sympy.Ge, evaluate=False)
 
 
 class Sum(sympy.Sum):
@@ -54,7 +45,7 @@ class Sum(sympy.Sum):
             return None
         ((level, first, last),) = self.limits
         cases = self.function.atoms(sympy.Rel)
-        with precision(bits + BITS):
+        with precision(bits + GUARD_BITS):
             total = arb(0)
             for x in map(sympy.Integer, range(int(first), int(last) + 1)):
                 term = self.function.xreplace({case: case.xreplace({level: x}) for case in cases})

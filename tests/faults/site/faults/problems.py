@@ -26,7 +26,7 @@ def prefix_forgotten(prefix_rates, mutation, n):
 
 
 @wraps_calls(
-    f"{PROBLEMS}.levels:Reach.__and__",
+    "theory.model.levels:Reach.__and__",
     "rates of a level's own parents, not of all above",
     "runtime.levels_are_exact",
 )

@@ -12,13 +12,12 @@ from numpy.typing import NDArray
 from theory.model.mutations import Bitwise, Mutation, as_mutation
 from theory.model.noise import Noise
 from theory.support.arguments import (
+    Named,
     exact,
     integer,
     is_symbolic,
     listed,
-    plain,
     rational,
-    rational_or_symbolic,
     set_fields,
 )
 from theory.support.numeric import ball, precision, real, round_down, round_up
@@ -127,11 +126,11 @@ class HasLevels:
     @property
     def string_length(self) -> Any:
         """The n of a problem. Bare levels know nothing of strings."""
-        return None
+        return getattr(self, "n", None)
 
     @property
     def noiseless(self) -> Any:
-        """The same without its noise."""
+        """The same without its noise. It keeps its target."""
         return self
 
     @property
@@ -171,11 +170,6 @@ class HasLevels:
     def rate_formulas(self, chi: sympy.Expr) -> RateFormulas | None:
         """The levels under bitwise mutation, as formulas that may hold symbols."""
         return None
-
-    @property
-    def assumptions(self) -> tuple[str, ...]:
-        """What a bound takes on trust, since the user stated it."""
-        return (GIVEN_RATES,)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -230,7 +224,7 @@ class Levels(HasLevels):
 
         ``chi`` may also be a mutation.
         """
-        named = {name: rational_or_symbolic(name, value) for name, value in others.items()}
+        named = {name: rational(name, value, symbolic=True) for name, value in others.items()}
         mutation = None if chi is None else as_mutation(chi)
         if isinstance(mutation, Bitwise):
             named |= dict.fromkeys(CHI_NAMES, mutation.chi)
@@ -253,6 +247,7 @@ class Levels(HasLevels):
 
     @property
     def assumptions(self) -> tuple[str, ...]:
+        """What a bound takes on trust, since the user stated it."""
         return (GIVEN_SPARSE_SET if self.sparse else GIVEN_RATES,)
 
     def balls(self) -> tuple[list[arb], list[arb]]:
@@ -270,7 +265,7 @@ class Levels(HasLevels):
 
 
 @dataclass(frozen=True, repr=False)
-class SparseLocalOpt(HasLevels):
+class SparseLocalOpt(HasLevels, Named):
     """The functions of SparseLocalOpt(α, ε) with given constants, for a bound that holds on all.
 
     The paper's class allows any constant ``distance`` and ``inflow``. A bound holds only for the
@@ -301,6 +296,8 @@ class SparseLocalOpt(HasLevels):
     distance: int = 1
     inflow: Any = 1
 
+    assumptions = ("Holds for every function of the class.",)
+
     def __post_init__(self) -> None:
         set_fields(
             self,
@@ -310,25 +307,6 @@ class SparseLocalOpt(HasLevels):
             m=integer("m", self.m, least=2, most=MOST_LEVELS),
             distance=integer("distance", self.distance, least=1, most=n),
             inflow=rational("inflow", self.inflow, least=0, most=n),
-        )
-
-    def __repr__(self) -> str:
-        return f"SparseLocalOpt({', '.join(f'{k}={plain(x)}' for k, x in vars(self).items())})"
-
-    @property
-    def free_symbols(self) -> set[sympy.Symbol]:
-        return set()
-
-    @property
-    def string_length(self) -> int:
-        return self.n
-
-    @property
-    def assumptions(self) -> tuple[str, ...]:
-        return (
-            f"Holds for the functions of the class that have {self.m} levels, a higher level at a "
-            f"distance of at most {self.distance} from each string, and an (SP2) constant of at "
-            f"most {plain(self.inflow)}.",
         )
 
     def levels_under(self, mutation: Mutation) -> Levels:
