@@ -46,7 +46,9 @@ class Curves(Place):
         bounds = None
         with suppress(DoesNotApply):
             bounds = progress_bounds(runs.algorithm, runs.problem) if certify else None
-        times, values = _fixed_target(runs, bounds), _fixed_budget(runs)
+        # A run may pass a target in its last step, which counts as reaching it.
+        goal = math.inf if runs.problem.optimum is None else float(real(runs.problem.optimum))
+        times, values = _fixed_target(runs, goal, bounds), _fixed_budget(runs, goal)
         if bounds is not None:
             ranges = dict(zip(map(float, bounds.targets), bounds.runtimes, strict=True))
             times = [_within(x, ranges[x.x], runs.algorithm.first_cost) for x in times]
@@ -65,10 +67,10 @@ class Curves(Place):
         return [row | {"fixed": k} | x._asdict() for k, y in self.by_kind.items() for x in y]
 
 
-def _fixed_target(runs: sim.Runs, bounds: Any) -> list[Mark]:
-    """The targets start at the fitness of a typical first string."""
+def _fixed_target(runs: sim.Runs, goal: float, bounds: Any) -> list[Mark]:
+    """The targets start at the fitness of a typical first string, and end at the ``goal``."""
     traces = [(run["fitness"], np.append(run["evaluations"], np.inf)) for run in runs.improvements]
-    seen = np.concatenate([fitness for fitness, _ in traces])
+    seen = np.concatenate([fitness for fitness, _ in traces]).clip(max=goal)
     targets = np.unique(seen if bounds is None else np.array(bounds.targets, float))
     start = min(np.quantile([x[0] for x, _ in traces], 0.5, method="lower"), targets[-1])
     targets = targets[np.isfinite(targets) & (targets >= start)]
@@ -81,15 +83,13 @@ def _fixed_target(runs: sim.Runs, bounds: Any) -> list[Mark]:
     return _marks(targets, times, np.where(is_cut, least, np.nan))
 
 
-def _fixed_budget(runs: sim.Runs) -> list[Mark]:
+def _fixed_budget(runs: sim.Runs, goal: float) -> list[Mark]:
     """The budgets end generations, up to the end of the longest run."""
-    first, lam, optimum = runs.algorithm.first_cost, runs.algorithm.lam, runs.problem.optimum
+    first, lam = runs.algorithm.first_cost, runs.algorithm.lam
     spent = np.geomspace(first, runs.evaluations.max(), STEPS).round().astype(np.int64)
     budgets = first + np.unique((spent - first) // lam) * lam
     last = [run[run["evaluations"].searchsorted(budgets, "right") - 1] for run in runs.improvements]
-    # A run may pass a target in its last step, which counts as reaching it.
-    best = np.array(last)["fitness"].clip(max=math.inf if optimum is None else float(real(optimum)))
-    return _marks(budgets, best, np.full(len(budgets), np.nan))
+    return _marks(budgets, np.array(last)["fitness"].clip(max=goal), np.full(len(budgets), np.nan))
 
 
 def _marks(places: Any, sample: Any, at_least: Any) -> list[Mark]:

@@ -57,8 +57,10 @@ def test_a_target_that_some_runs_miss_has_only_a_least_mean():
     assert last.at_least < last.lower
 
 
-def test_a_target_ends_both_curves():
-    (curves,) = progress_curves(EA_, OneMax(20), target=17, runs=10).points
+@pytest.mark.parametrize("certify", [True, False])
+def test_a_target_ends_both_curves(certify):
+    assert sim.run(EA_, OneMax(20), target=17, runs=30).best_fitness.max() > 17  # one passes it
+    (curves,) = progress_curves(EA_, OneMax(20), target=17, runs=30, certify=certify).points
     assert (curves.fixed_target[-1].x, curves.fixed_budget[-1].value) == (17, 17)
     with pytest.raises(ValueError, match="target must be at most 20"):
         progress_curves(EA_, OneMax(20), target=21)

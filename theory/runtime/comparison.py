@@ -59,7 +59,7 @@ class Comparison(Result):
         if mine.most > other.most:
             ways.append(f"slower needs a lower bound above {digits(other.most, 3, 'up')}")
         needs = "".join(f" To prove it {way}." for way in ways)
-        return f"In the way is the range of {wide.ea}, {mine.text(3)}.{needs}"
+        return f"The wider is that of {wide.ea}: {mine.text(3)}.{needs}"
 
     def record(self) -> dict[str, Any]:
         return {"faster": self.faster, "factor": self.factor} | super().record()
