@@ -330,3 +330,58 @@ def test_the_certificate_of_a_wide_valley_checks(ea, problem, monkeypatch):
     bound = runtime_bound(ea, problem, "marginals", side="lower")
     assert bound.parameters["argument"] == "drift"
     assert check_certificate(json.loads(json.dumps(certificate(bound))))
+
+
+def founded(prize_from, leak, edges):
+    """A clean arrival from nothing, which wins once so many sources are on the front."""
+    setting = setting_of(Question(EA(Tournament(2), 4, 0.1), Jump(5, 3)))
+    roles = {"sources": [0, 1, 2], "ends": [5], "levels": [setting.level.item(2)], "edges": edges}
+    valley = Valley(setting, roles | {"tangents": [1], "itself": True, "cut": 1e-30})
+    valley.to_front[:], valley.leaks[:], valley.clean_start = leak, leak, arb(1)
+    valley.start_rows[:], valley.clean_rates[:] = 0, 0
+    states = States(valley, np.array([[1], [2]]))
+    prizes = np.outer(states.floors >= prize_from, np.ones(len(edges) + 1))
+    return float(states.clean_arrival(prizes, 400))
+
+
+def test_the_theorem_gives_the_first_founder_no_more_than_its_race_with_the_valley():
+    edges = np.geomspace(0.01, 0.9, 60).tolist()
+    assert 0.45 < founded(1, 1e-6, edges) < 0.5  # a leak is as likely as a founder
+    assert founded(2, 1e-6, edges) < 0.02  # and two founders never come together
+    assert founded(1, 0.5, [0.1]) < 0.5**4  # half of the children may leak
+
+
+def test_the_theorem_charges_the_start_with_its_whole_potential():
+    ea, problem = EA(Tournament(3), 8, 0.1), Jump(8, 3)
+    setting = setting_of(Question(ea, problem))
+    (found,) = drift_proofs(ea, setting, QUICK._replace(least_promises=[1]), rival=0)
+    witness = found.witness | {"clean steps": 0}
+
+    def proved(**changes):
+        return float(prove(setting, "lower", witness | changes).generations)
+
+    raised = np.minimum(np.add(witness["excess"], 0.4), 1).tolist()
+    assert proved(excess=raised) < 0.61 * proved()
+    falling = np.geomspace(1e-4, 1e-8, len(witness["weights"])).tolist()
+    assert proved(weights=falling) == proved(weights=[1e-4] * len(falling))
+    assert proved(weights=[0.2] * len(falling), **{"clean steps": 20}) == 0
+
+
+@pytest.mark.parametrize("plateau", [[11, 12, 13, 14, 15], [11, 15, 12, 14, 13]])
+def test_the_plateau_proves_the_formula_of_its_theorem(plateau):
+    lam, n = 6, 16
+    setting = setting_of(Question(EA(Tournament(3), lam, 1), Plateau(n, 5)))
+    moves, uniform = setting.moves().high, binom.pmf(np.arange(n + 1), n, 0.5)
+    size, danger, start, bounds = np.ones(n + 1), moves[:, n], 1 - lam * uniform[n], []
+    for _ in range(41):
+        sizes = size[plateau]
+        dangers = np.maximum.accumulate(np.maximum(danger[plateau], danger[:11].max()))
+        bounds.append(start / (lam * dangers[-1]))
+        start -= lam * max(dangers[0], np.average(dangers, weights=uniform[plateau] * sizes))
+        size = moves[:, plateau] @ sizes
+        size[plateau] = [size[plateau[place:]].min() for place in range(5)]
+        danger = moves[:, plateau] @ (sizes * dangers) / size
+    witness = {"argument": "plateau", "plateau": plateau, "ends": [n], "steps": 40}
+    assert float(prove(setting, "lower", witness).generations) == pytest.approx(max(bounds))
+    with pytest.raises(ValueError, match="distinct classes that tie"):
+        prove(setting, "lower", witness | {"plateau": [10, *plateau]})
