@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.engines.lockstep import as_objective
-from sim.engines.sampling import Sampling
+from sim.engines.stepwise import Sampling, as_objective
 from sim.limits import has_compiled_loop
 from sim.workers import pickled
 from theory.model.algorithms import Algorithm, Sampler

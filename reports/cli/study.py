@@ -91,8 +91,7 @@ def plot(
 ) -> None:
     """Draw a store's runtimes, its ECDF, and its fixed-target and fixed-budget curves."""
     from reports.chart import at_width
-    from reports.figures.progress import progress_charts
-    from reports.figures.study import study_charts
+    from reports.figures.study import progress_charts, study_charts
     from reports.files import FIGURE, NAMED_FIGURE, figure_format
     from reports.saving import draw, write_figure
     from sim.studies import read_study

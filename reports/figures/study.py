@@ -1,4 +1,4 @@
-"""The figures of a user's study: runtimes along the swept numbers, and their distribution."""
+"""The figures of studies, sweeps and progress curves, whose panels a `Layout` sets out."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -26,11 +26,14 @@ from reports.chart import (
 )
 from reports.figures import chart
 from reports.figures.marks import CUT_SHORT, LARGEST, MINUS_INFINITY, Panel, divisor, set_x_axis
-from sim.studies.settings import as_numbers, symbol
+from sim.studies.formulas import Formula
+from sim.studies.settings import ALGORITHM_KEYS, as_numbers, phrase, symbol
 from theory.model.spec import choose
+from verify.progress import ProgressCurves
 from verify.statistics import Mark
 from verify.studies import Findings, Point
 from verify.studies.layout import Layout, split
+from verify.sweeps import Sweep
 
 PANELS_A_PAGE, NARROW_PANELS_A_PAGE = 12, 4
 MAX_PANELS = 240
@@ -288,3 +291,93 @@ def _charts(findings: Findings, x: Any, per: Any, statistic: Any) -> Iterator[Ch
             for page in draw(Measure(layout, statistic), findings.title):
                 yield replace(page, caption=" ".join([page.caption, *findings.remarks]))
             yield from ecdf_charts(layout, findings.title)
+
+
+#: With more curves, each algorithm gets a row of its own, with a curve for each value of λ or χ.
+MOST_CURVES = 6
+CAPTION = (
+    "The mean evaluations until each target, and the mean best fitness within each budget, with "
+    "95% intervals. Bands and bold lines are certified bounds on the expectations."
+)
+
+
+@chart.register
+def _first_chart(curves: ProgressCurves) -> Chart:
+    return progress_charts(curves)[0]
+
+
+@styled()
+def progress_charts(curves: ProgressCurves) -> list[Chart]:
+    """A row of two panels for each problem, with a curve for each algorithm."""
+    layout, charts = Layout(curves.points, literal=literal), []
+    along = [key for key in layout.axes if key in ALGORITHM_KEYS][:1]
+    along = along if len(layout.names(())) > MOST_CURVES else []
+    apart = {x: phrase(x.stated, along) or layout.name(x, ()) for x in curves.points}
+    names = list(dict.fromkeys(apart.values()))
+    for page in pages(layout, curves.title, along, named=bool(along), repeats=2):
+        for (left, right), points in page.panels:
+            times = Panel(left, page.keys, [x for p in points for x in p.fixed_target], "runtime")
+            values = Panel(right, page.keys, [], "fitness")
+            for point in points:
+                index = names.index(apart[point])
+                values.draw(point.fixed_budget, names, index, "mean")
+                times.draw(point.fixed_target, names, index, "mean")
+            times.finish("mean evaluations")
+            is_drawn = all(x.value <= LARGEST for point in points for x in point.fixed_budget)
+            values.finish("mean best fitness" + ("" if is_drawn else ", where below 1e250"))
+            left.set_xlabel("target fitness")
+            budgets = [mark.x for point in points for mark in point.fixed_budget]
+            ends = 0.8 * min(budgets), 1.25 * max(budgets)
+            right.set(xlim=ends, xscale="log", xlabel="budget in evaluations")
+        data = [row for point in page.points for row in point.rows()]
+        caption = " ".join([CAPTION, *curves.remarks])
+        charts.append(page.chart("study-progress", caption, data, names))
+    return charts
+
+
+#: On a logarithmic scale, no line to compare with is drawn higher than this.
+CEILING = 1e100
+#: What a single algorithm is set beside, by the columns of the sweep's rows.
+COMPARED = {
+    "power-law_bound": "power-law theorem",
+    "classic_bound": "classic theorem",
+    "leading_term": "leading term (not a bound)",
+    "one_plus_one": "(1+1) EA at χ=1, exact",
+}
+
+
+@chart.register
+def sweep_chart(sweep: Sweep, per: str | None = None) -> Chart:
+    """The mean runtime along the sweep's parameter.
+
+    Parameters
+    ----------
+    sweep
+        From `verify.sweep`.
+    per
+        A formula that divides the vertical axis, such as "n^2 ln n".
+    """
+    layout = Layout(sweep.points, sweep.parameter, per, literal)
+    claim = f"${sweep.claim.latex}$" if isinstance(sweep.claim, Formula) else literal(sweep.claim)
+
+    def line(panel: Panel, points: Any, column: str, label: str, **look: Any) -> None:
+        marks = [Mark(x.case.x, x.row().get(column) or np.nan) for x in points]
+        scales = (divisor(layout.per, point.case.numbers) for point in points)
+        x, y = np.array(list(map(Mark.over, marks, scales)))[:, :2].T
+        ceiling = panel.ceiling if panel.scale == "linear" else max(panel.ceiling, CEILING)
+        if (beyond := y > (LARGEST if column == "claimed_bound" else ceiling)).any():
+            label += f", off scale at {symbol(sweep.parameter)}={x[beyond][0]:g}"
+        if not np.isnan(y).all():
+            (panel.keys[label],) = panel.axes.plot(x, np.where(beyond, np.nan, y), lw=1, **look)
+
+    def beside(panel: Panel) -> None:
+        for points in sweep.curves.values():
+            line(panel, points, "claimed_bound", f"claim: {claim}", color="grey", ls=(0, (4, 2)))
+        for index, column in enumerate(COMPARED if len(sweep.curves) == 1 else (), 1):
+            look = series(index, markers=column.endswith("bound"))
+            line(panel, sweep.points, column, COMPARED[column], **look, markerfacecolor="none")
+
+    (drawn,) = curve_charts(Measure(layout, "mean"), "", beside)
+    runs = max(point.statistics.runs for point in sweep.points)
+    caption = f"{sweep.name}, for {'; '.join(sweep.curves)}, with {runs} runs. {drawn.caption}"
+    return replace(drawn, name=f"runtime-{sweep.points[0].problem.name}", caption=caption)

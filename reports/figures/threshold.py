@@ -12,7 +12,7 @@ from reports.chart import COLOUR_MAP, COLOURS, COLUMN, Chart, canvas, literal, s
 from reports.figures import chart
 from theory.support.arguments import plain
 from verify import statistics
-from verify.claims.threshold.simulated import BUDGET, HeatMap, N
+from verify.claims.threshold import BUDGET, HeatMap, N
 from verify.threshold import SimulatedThreshold
 
 

@@ -16,7 +16,7 @@ from theory.support.display import Table, digits
 from verify import Lab
 from verify.bounds import BoundVerdict
 from verify.claims import rare
-from verify.claims.threshold.simulated import N
+from verify.claims.threshold import N
 from verify.statistics import ESTIMATE_ALPHA
 
 

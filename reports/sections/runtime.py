@@ -11,8 +11,8 @@ from matplotlib.ticker import LogLocator, NullFormatter
 
 import theory
 from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series
-from reports.figures.enclosure import enclosure_chart
-from reports.figures.sweep import sweep_chart
+from reports.figures.runs import enclosure_chart
+from reports.figures.study import sweep_chart
 from reports.section import Section
 from theory.runtime.theorems.asymptotics import JUMP_RATE, L
 from theory.runtime.theorems.theorem import Theorem

@@ -9,11 +9,11 @@ from theory.sparse import constraints, power_law
 from theory.support.display import Table, digits
 from theory.symbols import c
 from verify import Lab
-from verify.claims.sparsity import comparison, generation
+from verify.claims import sparsity
 
 
 def section(lab: Lab) -> Section:
-    curves, crossings = comparison.curves(lab), comparison.crossings(lab)
+    curves, crossings = sparsity.curves(lab), sparsity.crossings(lab)
     points = [x for curve in curves.values() for x in curve]
     halfway = [x for x in points if x.alpha == 0.5]
     gap = max(x.upper / x.lower - 1 for x in points)
@@ -46,7 +46,7 @@ def section(lab: Lab) -> Section:
         [
             (f"({name})", str(x.ea), str(x.factor), digits(x.limit, 4), x.status)
             for name in constraints.SIDES
-            for x in generation.steps(lab, name)
+            for x in sparsity.steps(lab, name)
         ],
         ("", "algorithm", "factor", "limit", "verdict"),
         ["The limit is 1 − ε from above for (SM0), and 1 + δ from below for the others."],

@@ -14,7 +14,7 @@ from theory.takeover import formulas
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, P0, P, X, r, t
 from theory.takeover.regimes import USUAL_SELECTIONS
 from verify import Lab
-from verify.claims.takeover import populations
+from verify.claims import takeover
 
 
 def _formulas() -> dict[str, sympy.Basic]:
@@ -41,8 +41,8 @@ def _formulas() -> dict[str, sympy.Basic]:
 
 def section(lab: Lab) -> Section:
     """The topic's part of the report."""
-    copy, helped = populations.single_copy(lab), populations.intervention(lab)
-    ratio, size = populations.RATIO, copy.schedule.size_at(0)
+    copy, helped = takeover.single_copy(lab), takeover.intervention(lab)
+    ratio, size = takeover.RATIO, copy.schedule.size_at(0)
     assert copy.exact
     assert copy.exact.takeover
     assert helped.exact
@@ -110,7 +110,7 @@ def selections_chart() -> Chart:
 
 def finite_chart(lab: Lab) -> Chart:
     """The error of both shares by size, and what becomes of a single copy."""
-    by_size, copy = populations.errors_by_size(lab), populations.single_copy(lab)
+    by_size, copy = takeover.errors_by_size(lab), takeover.single_copy(lab)
     assert copy.runs
     figure, (left, right) = canvas(1, 2)
     for i, regime in enumerate(("exact", "long-time")):
@@ -128,7 +128,7 @@ def finite_chart(lab: Lab) -> Chart:
     right.set(xlabel="generation of loss or takeover", ylabel="runs")
     right.legend(loc="upper right")
     caption = (
-        f"Left: at r = {populations.RATIO}, P_0 = {populations.START} and t = {populations.TIME}, "
+        f"Left: at r = {takeover.RATIO}, P_0 = {takeover.START} and t = {takeover.TIME}, "
         "the exact law's error falls with the size and the long-time form's does not. Right: every "
         f"run from a single copy among {copy.schedule.size_at(0)}, in bins of five generations."
     )

@@ -8,21 +8,21 @@ from reports.section import Section
 from theory.support.display import Table, digits
 from theory.threshold import exceeded
 from verify import Lab
-from verify.claims.threshold import simulated
+from verify.claims import threshold
 
 
 def section(lab: Lab) -> Section:
-    maps = simulated.heat_maps(lab)
+    maps = threshold.heat_maps(lab)
     corner = theory.EA(maps[0].selection, int(maps[0].lams[0]), maps[0].chis[-1])
-    conditions = theory.negative_drift_conditions(corner, simulated.N)
-    first, last = simulated.transition(lab)
+    conditions = theory.negative_drift_conditions(corner, threshold.N)
+    first, last = threshold.transition(lab)
     paragraphs = [
         "Above the rate χ = ln α0, where α0 is how often the best member is selected, mutation "
         "loses what selection finds. For the power law, this threshold grows with λ.",
         f"The figure holds {sum(x.runtime.size for x in maps)} runs. The median run finishes in "
         f"every cell below {digits(first, 3, 'down')} times the threshold, and is capped in every "
         f"cell above {digits(last, 3, 'up')} times it. Theorem 12 does not explain this: at "
-        f"n = {simulated.N} its conditions ask for a far smaller population.",
+        f"n = {threshold.N} its conditions ask for a far smaller population.",
     ]
     formulas = {
         "constant α0": exceeded.CONSTANT_RATE,
@@ -35,12 +35,12 @@ def section(lab: Lab) -> Section:
         "Predicted and simulated thresholds",
         [
             (str(x.selection), x.lam, x.n, x.budget, digits(x.predicted, 4), str(x.estimate or ""))
-            for x in simulated.bisections(lab)
+            for x in threshold.bisections(lab)
         ],
         ("selection", "λ", "n", "budget", "predicted", "simulated"),
         ["Simulated: the χ at which half the runs on OneMax finish, with its 95% interval."],
     )
     status = conditions.table()
-    title = f"Theorem 12 for {corner} at n = {simulated.N}"
+    title = f"Theorem 12 for {corner} at n = {threshold.N}"
     tables = [thresholds, Table(title, status.rows, status.header)]
     return Section("The error threshold", paragraphs, formulas, tables, [heat_map_chart(maps)])

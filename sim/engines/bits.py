@@ -11,8 +11,7 @@ from sim.engines.compiling import address_of, caller, inner, kernel, lowest_bit,
 from sim.engines.draws import Array, binomial, random_word, shuffle, split, step
 from sim.engines.flips import Flipper, call_draw_masks, flipper_for
 from sim.engines.loop import Engine, compiled_loop
-from sim.engines.noise import Disturbance, disturbance_for, with_gaussian
-from sim.engines.scores import SCORE, Scale, call_score
+from sim.engines.scores import SCORE, Disturbance, Scale, call_score, disturbance_for, with_gaussian
 from sim.engines.selection import MEMBER, Selector, call_rank, call_select, selectors, tied_with
 from sim.engines.strings import first_generation, prefix, unpack_rows
 from theory.model.algorithms import EA, UMDA

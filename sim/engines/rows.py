@@ -14,8 +14,14 @@ from sim.engines.compiling import address_of, inlined, inner, lowest_bit, merged
 from sim.engines.draws import Array, random_word, uniform
 from sim.engines.flips import Flipper, flip_count, flipper_for, list_flips, seeded_word, skip_idle
 from sim.engines.loop import Engine, compiled_loop
-from sim.engines.noise import Disturbance, disturbance_for, with_gaussian
-from sim.engines.scores import NEVER, RESCORE, call_rescore
+from sim.engines.scores import (
+    NEVER,
+    RESCORE,
+    Disturbance,
+    call_rescore,
+    disturbance_for,
+    with_gaussian,
+)
 from sim.engines.selection import MEMBER, Selector, call_rank, call_select, new_ranks, selectors
 from sim.engines.strings import as_rows, copy_row, first_generation, flip_all, unpack_rows
 from theory.model.algorithms import EA, MuPlusLambda

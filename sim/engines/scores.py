@@ -12,10 +12,11 @@ import numpy as np
 from numba import int64, types, uint64
 
 from sim.engines import nk
-from sim.engines.compiling import caller, inlined, kernel, lowest_bit, ones_in
-from sim.engines.draws import Array
-from sim.engines.flips import Flipper
+from sim.engines.compiling import caller, inlined, inner, kernel, lowest_bit, ones_in
+from sim.engines.draws import Array, normal
+from sim.engines.flips import Flipper, flipper_for
 from sim.engines.strings import bit, flip_all, prefix
+from theory.model.problems import Problem
 
 SCORE = types.void(uint64[::1], int64[::1], int64[::1])  # strings, constants, scores
 #: row, constants, flips, score, tally -> score, tally
@@ -188,3 +189,43 @@ def funnel_flipped(row: Array, shape: Array, flips: Array, score: int, tally: in
         distance += 1 - 2 * (bit(row, flips[i]) ^ (flips[i] < shape[1]))
     tally = leading + (distance << 32)
     return _funnel_score(shape[0], shape[1], shape[2], shape[3], tally), tally
+
+
+#: So many σ are added to all Gaussian values. Floats are slower to rank if they lie around 0.
+LIFT = 32
+
+
+class Disturbance(NamedTuple):
+    """Noise as the kernels take it: Gaussian if ``sigma`` is above 0, and else bits to flip.
+
+    Where there is no noise, a step gets None in its place, and numba leaves out what concerns it.
+    """
+
+    flipper: Flipper
+    sigma: float
+    scale: Scale
+
+
+def disturbance_for(problem: Problem, scale: Scale, masks: bool) -> Disturbance | None:
+    """The problem's noise, if it can change a value. ``masks`` is as for `flipper_for`."""
+    if problem.noise is None:
+        return None
+    if flips := problem.noise.flips(problem.n):
+        return Disturbance(flipper_for(flips, problem.n, masks), 0.0, Scale())
+    sigma = float(problem.noise.sigma)
+    return Disturbance(Flipper(problem.n), sigma, scale.in_floats()) if sigma else None
+
+
+def float_score(bits: Any) -> Any:
+    """From the bits of floats, as signed integers, integers in the order of the floats."""
+    return bits ^ ((bits >> 63) & NEVER)
+
+
+_float_score = inner(float_score)
+
+
+@inlined
+def with_gaussian(rng: Array, noise: Disturbance, score: int) -> int:
+    """A score that stands for the fitness plus a draw from N(0, σ²)."""
+    value = fitness_of(noise.scale, score) + noise.sigma * (LIFT + normal(rng))
+    return _float_score(np.float64(value).view(np.int64))

@@ -1,21 +1,172 @@
-"""Any algorithm, a generation at a time in Python, which a user's function needs.
+"""Any algorithm, a generation at a time in Python, which a user's function or step needs.
 
-The fitness function is called once a generation, on the strings that count as evaluations.
+The fitness function is called once a generation, on the strings that count as evaluations. The
+estimator breeds many populations at once in the same way.
 """
 
+import copy
+import inspect
 import math
+import numbers
+import pickle
+import random
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.engines.bits import breed_each, recipes
 from sim.engines.draws import Array, generator_from
-from sim.engines.lockstep import Lockstep
 from sim.engines.loop import Engine, generation_loop
-from sim.engines.sampling import RECORDED, Sampling
+from sim.engines.scores import Scale, float_score, has_scorer, scorer_for
 from sim.engines.strings import first_generation, pack, unpack, words_for
-from theory.model.algorithms import MuPlusLambda, OneCommaLambda, Sampler
-from theory.model.problems import Population, Problem
+from theory.model.algorithms import EA, MuPlusLambda, OneCommaLambda, Sampler
+from theory.model.problems import Objective, Population, Problem
 from theory.model.values import as_floats
+from theory.selections import Proportionate
+
+
+def as_objective(problem: Problem) -> Objective:
+    """The true fitness under the checks of a user's function, which also make its optimum exact."""
+    plain = problem.plain
+    if isinstance(plain, Objective):
+        return plain
+    return Objective(plain.n, plain.fitness, plain.optimum)
+
+
+def as_scores(values: Array) -> Array:
+    """Machine integers in the order of the values, and equal where they are."""
+    if values.dtype == object:
+        return np.unique(values, return_inverse=True)[1].astype(np.int64).reshape(values.shape)
+    return float_score(np.add(values, 0.0, dtype=float, order="C").view(np.int64))  # 0.0 for −0.0
+
+
+class Lockstep:
+    """Populations are the rows of two arrays: their packed strings, and their fitness values.
+
+    The fitness function is called once a generation for all of them. The values that it returns are
+    the true ones, and those that it is given are what selection sees.
+    """
+
+    def __init__(self, algorithm: Any, problem: Problem) -> None:
+        self.n, self.lam, self.objective = problem.n, algorithm.lam, as_objective(problem)
+        self.scorer = scorer_for(problem) if has_scorer(problem) else None
+        self.selection = algorithm.selection if isinstance(algorithm, EA) else None
+        if not isinstance(algorithm, Sampler):
+            self.recipe = recipes(algorithm, self.n, Scale())
+
+    def breeder(self, rng: Array) -> Callable[[Array, Array], Array]:
+        """The function from populations and their values to the children of each, for one run."""
+        recipe, size = self.recipe(), words_for(self.n) * self.lam
+
+        def breed(strings: Array, values: Array) -> Array:
+            children, own = np.empty((len(strings), size), np.uint64), recipe
+            if isinstance(self.selection, Proportionate):
+                self.selection.require_fitness(values)
+                distinct, scores = np.unique(values, return_inverse=True)
+                scale = Scale(distinct / (distinct[-1] or 1)).in_floats()
+                own = recipe._replace(selector=recipe.selector._replace(scale=scale))
+            else:
+                scores = as_scores(values)
+            breed_each(rng, own, strings, scores.reshape(values.shape), children)
+            return children
+
+        return breed
+
+    def evaluate(self, strings: Population) -> Array:
+        """The true fitness of each row of a matrix, by the problem's kernel if it has one."""
+        if self.scorer is None:
+            return self.objective.fitness(strings)
+        return self.scorer.scale.fitness(self.scorer.scores(pack(strings), len(strings)))
+
+    def first_generations(self, rng: Array, count: int) -> tuple[Array, Array]:
+        """So many uniform populations."""
+        strings = first_generation(rng, self.n, count * self.lam, None)
+        strings = strings.reshape(-1, count, self.lam).swapaxes(0, 1).reshape(count, -1).copy()
+        return strings, self._values(strings)
+
+    def next_generations(self, rng: Array, strings: Array, values: Array) -> tuple[Array, Array]:
+        """An independent next generation of each population, which is left as it is."""
+        children = self.breeder(rng)(np.ascontiguousarray(strings), values)
+        return children, self._values(children)
+
+    def members(self, strings: Array) -> Population:
+        """The members of all populations, one population after another, as zeros and ones."""
+        return unpack(strings, self.n).reshape(-1, self.n)
+
+    def _values(self, strings: Array) -> Array:
+        if self.scorer is None:
+            return self.evaluate(self.members(strings)).reshape(-1, self.lam)
+        side_by_side = strings.reshape(len(strings), -1, self.lam).swapaxes(0, 1).ravel()
+        scores = self.scorer.scores(side_by_side, len(strings) * self.lam)
+        return self.scorer.scale.fitness(scores).reshape(-1, self.lam)
+
+
+GENERATORS = (np.random.BitGenerator, np.random.SeedSequence, np.random.RandomState, random.Random)
+MAX_RECORDED = 4096  # rows of a run
+RECORDED = [("generation", "i8"), ("evaluations", "i8"), ("fitness", "f8"), ("value", "f8")]
+
+
+class Sampling:
+    """A `Sampler` in one run, with its own copy of the state."""
+
+    def __init__(self, sampler: Sampler, generator: np.random.Generator) -> None:
+        names = ["population", "fitness", "rng"] + ([] if sampler.state is None else ["state"])
+        try:
+            inspect.signature(sampler.step).bind(*names)
+        except TypeError as error:
+            raise ValueError(
+                f"step must take ({', '.join(names)}): {error}. It gets a fourth argument just "
+                "when the Sampler is given state="
+            ) from None
+        copies: dict[int, Any] = {}
+        self.sampler, self.generator = sampler, generator
+        self.state = () if sampler.state is None else (copy.deepcopy(sampler.state, copies),)
+        self.held = [part for part in copies.values() if isinstance(part, GENERATORS)]
+        self.untouched = pickle.dumps(self.held)
+        self.rows: list[tuple[Any, ...]] = []
+        self.generation, self.evaluations, self.spacing = 0, 0, 1
+
+    def step(self, population: Population, values: Array) -> Population:
+        """The next strings."""
+        strings = population.astype(np.int64)  # the step can neither overflow nor change ours
+        returned = self.sampler.step(strings, values.copy(), self.generator, *self.state)
+        if self.held and pickle.dumps(self.held) != self.untouched:
+            raise ValueError(
+                f"the step of {self.sampler!r} draws from a generator in its state, which every "
+                "run would repeat; it must draw only from the rng that it is given"
+            )
+        return _checked(returned, population.shape[1])
+
+    def record(self, members: int, fitness: Any) -> None:
+        """Note the state after a step from so many members. Half the rows go when they are full."""
+        self.evaluations += members
+        if self.sampler.record and self.generation % self.spacing == 0:
+            value = self.sampler.record(*self.state)
+            if not isinstance(value, numbers.Real | np.bool_):
+                raise ValueError(f"record must return one number, not {value!r:.60}")
+            if len(self.rows) == MAX_RECORDED:
+                self.rows, self.spacing = self.rows[::2], 2 * self.spacing
+            self.rows.append((self.generation, self.evaluations, *as_floats([fitness, value])))
+        self.generation += 1
+
+
+def _checked(returned: Any, n: int) -> Population:
+    wanted = f"step must return a matrix of zeros and ones, with {n} columns and one row or more"
+    try:
+        matrix = np.asarray(returned)
+    except ValueError:
+        raise ValueError(f"{wanted}, and nothing else; keep its state in state=") from None
+    if matrix.dtype.kind not in "biuf":
+        raise ValueError(f"{wanted}, not {returned!r:.60}")
+    if matrix.shape[1:] != (n,) or not matrix.size:
+        raise ValueError(f"{wanted}, not one of shape {matrix.shape}")
+    if matrix.dtype.kind == "f" or np.bitwise_or.reduce(matrix, axis=None) not in (0, 1):
+        wrong = matrix[(matrix != 0) & (matrix != 1)]
+        if len(wrong):
+            raise ValueError(f"{wanted}, but it holds {wrong[0]}")
+    return matrix.astype(np.int8, order="C")
+
 
 MUTATED_BITS = 2**14  # for which one parent draws its flips in advance
 WITNESSES = 256  # the last strings of a solved run, whose repeats must have had the same value

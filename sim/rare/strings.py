@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sim.engines.draws import Array, generator_from, stream
-from sim.engines.lockstep import Lockstep
+from sim.engines.stepwise import Lockstep
 from sim.engines.strings import words_for
 from sim.limits import has_compiled_loop
 from sim.mutation import Floats

@@ -1,7 +1,7 @@
 import pytest
 
-from sim.course import _kept_setup
 from sim.engines.scores import Scorer
+from sim.running import _kept_setup
 
 
 @pytest.fixture

@@ -5,10 +5,9 @@ import pytest
 from scipy import stats
 
 import sim
-from sim.course import setup_for
-from sim.engines.lockstep import Lockstep
-from sim.engines.stepwise import Rated, survivors
+from sim.engines.stepwise import Lockstep, Rated, survivors
 from sim.engines.strings import unpack_rows
+from sim.running import setup_for
 from tests import reference
 from tests.sim.comparisons import assert_frequencies, assert_mean, assert_same_law
 from theory import (

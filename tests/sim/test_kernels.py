@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from sim.engines import draws
-from sim.engines.lockstep import as_scores
 from sim.engines.scores import scorer_for
 from sim.engines.selection import BLOCK, MEMBER, alias_table, new_ranks, rank
+from sim.engines.stepwise import as_scores
 from sim.engines.strings import as_rows, pack, unpack
 from tests.sim.comparisons import assert_frequencies
 from theory import NK, Funnel, Jump, LeadingOnes, Unitation

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import sim
-from sim.course import setup_for
+from sim.running import setup_for
 from tests import reference
 from tests.sim.comparisons import assert_frequencies, assert_mean, assert_same_law
 from theory import (

@@ -294,7 +294,7 @@ def test_a_long_record_keeps_evenly_spaced_generations(monkeypatch):
         state[0] += 1
         return population
 
-    monkeypatch.setattr("sim.engines.sampling.MAX_RECORDED", 16)
+    monkeypatch.setattr("sim.engines.stepwise.MAX_RECORDED", 16)
     sampler = Sampler(count, 2, state=[0], record=lambda state: state[0])
     (rows,) = sim.run(sampler, OneMax(9), runs=1, budget=202, start=np.tri(2, 9)).recorded
     assert rows.tolist() == [(t, 2 * t + 2, 2, t + 1) for t in range(0, 100, 8)]

@@ -121,8 +121,8 @@ def test_numpy_may_be_told_to_raise_every_error(algorithm, problem):
 @pytest.mark.parametrize("engine", ["histogram", "bits"])
 def test_returns_to_python_leave_a_run_unchanged(engine, monkeypatch):
     whole = sim.run(POWER_LAW, OneMax(70), runs=5, engine=engine)
-    monkeypatch.setattr("sim.course.LOG_ROWS", 2)
-    monkeypatch.setattr("sim.course.STRIDE_SECONDS", 0)
+    monkeypatch.setattr("sim.running.LOG_ROWS", 2)
+    monkeypatch.setattr("sim.running.STRIDE_SECONDS", 0)
     assert (sim.run(POWER_LAW, OneMax(70), runs=5, engine=engine).runtime == whole.runtime).all()
 
 

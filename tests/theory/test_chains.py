@@ -30,7 +30,7 @@ from theory.runtime.chains import base, front, ladder
 from theory.runtime.chains.binomial import Tails
 from verify import Lab
 from verify.claims.runtime.chains import chains_follow_their_proof, every_chain
-from verify.claims.runtime.tiny import tiny_case
+from verify.claims.runtime.exact import tiny_case
 
 
 def worst_start(ea, problem):

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import theory
 from theory import At, LinearRanking, Outcome, PowerLaw, Ranking, Schedule, Tournament, Truncation
 from theory.takeover.formulas import P0, r, t
-from verify.claims.takeover.iteration import counts_by_iteration
+from verify.claims.takeover import counts_by_iteration
 
 ratios = st.fractions(Fraction(1, 10), 10, max_denominator=20)
 shares = st.fractions(0, 1, max_denominator=50)

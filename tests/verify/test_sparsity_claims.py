@@ -13,10 +13,9 @@ import verify
 from reports.figures.threshold import heat_map_chart
 from theory import EA, OneMax, PowerLaw, Tournament
 from theory.lemmas import a, b
+from verify.claims import threshold
 from verify.claims.lemmas import rises_from_zero
-from verify.claims.sparsity.comparison import crossings
-from verify.claims.sparsity.generation import Step
-from verify.claims.threshold import rates, simulated
+from verify.claims.sparsity import Step, crossings
 from verify.statistics import Estimate, share
 from verify.threshold import simulated_threshold
 
@@ -51,10 +50,10 @@ def test_sections_can_be_typeset_and_drawn(topic, rows, tmp_path):
 @pytest.mark.parametrize(
     "claim",
     [
-        rates.equation_4_is_the_threshold,
-        rates.best_replaces_itself,
-        rates.prediction_fits_other_mutations,
-        rates.theorem_12_conditions,
+        threshold.equation_4_is_the_threshold,
+        threshold.best_replaces_itself,
+        threshold.prediction_fits_other_mutations,
+        threshold.theorem_12_conditions,
     ],
 )
 def test_the_quick_claims_on_the_threshold_are_consistent(claim):
@@ -64,7 +63,7 @@ def test_the_quick_claims_on_the_threshold_are_consistent(claim):
 def test_a_heat_map_keeps_its_capped_cells_apart():
     runtime = np.array([[[10, 30, np.inf]] * 2, [[10, np.inf, np.inf]] * 2])
     lams = np.array([100, 200])
-    found = simulated.HeatMap(PowerLaw(0.5), np.array([2, 3]), lams, np.log(lams) / 2, runtime)
+    found = threshold.HeatMap(PowerLaw(0.5), np.array([2, 3]), lams, np.log(lams) / 2, runtime)
     cells = {(x["chi"], x["median"], x["finished"]) for x in heat_map_chart([found] * 2).data}
     assert cells == {(2, 30, 2), (3, np.inf, 1)}
 
@@ -122,6 +121,6 @@ def test_a_threshold_that_is_not_found_says_why(n, budget, advice):
 @pytest.mark.full
 def test_the_whole_grid_of_figure_2():
     lab = verify.Lab(full=True, workers=2)
-    assert sum(x.runtime.size for x in simulated.heat_maps(lab)) == 144_000
-    assert np.isinf(simulated.heat_maps(lab)[0].median[15, 3])  # χ = 4, λ = 1000
-    assert simulated.runtime_jumps_at_the_line(lab).status == "consistent"
+    assert sum(x.runtime.size for x in threshold.heat_maps(lab)) == 144_000
+    assert np.isinf(threshold.heat_maps(lab)[0].median[15, 3])  # χ = 4, λ = 1000
+    assert threshold.runtime_jumps_at_the_line(lab).status == "consistent"

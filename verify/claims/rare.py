@@ -18,7 +18,7 @@ from theory.model.problems import Problem
 from theory.support.display import digits
 from verify.bounds import BoundVerdict, judge
 from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim, status_of, summary_of
-from verify.claims.threshold.simulated import HeatMap, N, heat_maps
+from verify.claims.threshold import HeatMap, N, heat_maps
 from verify.statistics import ESTIMATE_ALPHA
 
 #: The claims span dozens of orders of magnitude, so a rough estimate serves a quick lab.

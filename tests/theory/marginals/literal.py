@@ -15,7 +15,7 @@ from theory.runtime.marginals.caps import view_by_ones
 from theory.runtime.marginals.tuning import TODAY
 from theory.runtime.marginals.upper import UpperSearch
 from theory.runtime.method import Question
-from verify.claims.runtime.tiny import tiny_case
+from verify.claims.runtime.exact import tiny_case
 
 
 def concave_case(rng, by_ones=False):

@@ -23,7 +23,7 @@ from theory.runtime.marginals.tuning import TODAY
 from theory.runtime.marginals.upper import UpperSearch
 from theory.runtime.method import Question
 from theory.support.numeric import precision
-from verify.claims.runtime.tiny import tiny_case, tiny_mutation
+from verify.claims.runtime.exact import tiny_case, tiny_mutation
 
 EXACT = 1e-10  # the relative error of the exact chain
 TIMES = (0, 1, 2, 3, 5, 8, 15, 40, 150, 600)

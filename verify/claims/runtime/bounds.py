@@ -17,7 +17,7 @@ from theory.runtime.enclosure import enclosure_with
 from theory.support.display import digits
 from verify.bounds import BoundVerdict, check_bound, judge
 from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
-from verify.claims.runtime.tiny import tiny_case
+from verify.claims.runtime.exact import tiny_case
 from verify.statistics import ALPHA
 from verify.sweeps import Checked, Sweep, sweep
 

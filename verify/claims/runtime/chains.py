@@ -19,7 +19,7 @@ from theory.runtime.chains.ladder import count_grid
 from theory.runtime.methods import recheck
 from theory.support.display import digits
 from verify.claims import OURS, Evidence, Kind, Lab, Outcome, claim
-from verify.claims.runtime.tiny import tiny_case
+from verify.claims.runtime.exact import tiny_case
 
 #: Odds are rounded down to ten bits, which is all that sets a chain on a full grid above this.
 ROUNDED = 1.02

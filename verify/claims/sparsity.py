@@ -1,31 +1,204 @@
-"""The definitions and the solver against Theorem 9 as printed, brute force and closed forms.
+"""Claims on SparseLocalOpt: Dang et al. 2022, Theorems 9 to 11 and Figure 1.
 
 The formulas are written out again here, on purpose: a fault in `theory` must not agree with itself.
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from itertools import combinations, count, product
+from itertools import combinations, count, pairwise, product
 from typing import Any
 
 import mpmath
 import numpy as np
 import sympy
+from scipy import optimize
 
+import sim
 import theory
-from theory import PowerLaw, Ranking, Sparsity, Tournament, Truncation
+from theory import EA, Objective, PowerLaw, Ranking, Sparsity, Tournament, Truncation
+from theory.model.problems import Population
+from theory.selections import Selection
 from theory.sparse import constraints, power_law
 from theory.support.display import digits
 from theory.symbols import c, chi, gamma
-from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim
+from verify import statistics
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim, status_of, worst_of
+from verify.statistics import ALPHA, Estimate
 
-N, TRIALS = 6, 30
-PLACES = 1 << np.arange(N)
+POWER_LAWS = (PowerLaw(0.3), PowerLaw(0.5), PowerLaw(0.9))
+TOURNAMENTS = (Tournament(2), Tournament(4))
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """Where the power law with c = 0.9 overtakes a tournament."""
+
+    tournament: Tournament
+    alpha: float
+    epsilon: float
+
+
+@cache
+def curves(lab: Lab) -> dict[Selection, list[Sparsity]]:
+    """Certified points for each selection, at the same values of α."""
+    steps = 100 if lab.full else 40
+    found: dict[Selection, list[Sparsity]] = {}
+    for selection in (selections := (*POWER_LAWS, *TOURNAMENTS)):
+        found[selection] = [theory.max_sparsity(selection, (i + 1) / steps) for i in range(steps)]
+        lab.progress("Figure 1", len(found), len(selections))
+    return found
+
+
+@cache
+def crossings(lab: Lab) -> list[Crossing]:
+    """Every crossing of the largest exponent's curve with a tournament's."""
+
+    def lead(alpha: float, tournament: Tournament) -> float:
+        ours, theirs = (theory.max_sparsity(x, alpha).value for x in (POWER_LAWS[-1], tournament))
+        return ours - theirs
+
+    found = []
+    for tournament in TOURNAMENTS:
+        pairs = list(zip(curves(lab)[POWER_LAWS[-1]], curves(lab)[tournament], strict=True))
+        for (a, b), (next_a, next_b) in pairwise(pairs):
+            if (a.value > b.value) != (next_a.value > next_b.value):
+                alpha = optimize.brentq(lead, a.alpha, next_a.alpha, (tournament,), xtol=1e-9)
+                value = theory.max_sparsity(tournament, alpha).value
+                found.append(Crossing(tournament, alpha, value))
+    return found
+
+
+def _leads(lab: Lab, winners: tuple[Selection, ...], losers: tuple[Selection, ...]) -> list[float]:
+    """At each α, the least witness of the winners over the greatest ceiling of the losers."""
+    found = curves(lab)
+    return [
+        min(found[x][i].lower for x in winners) / max(found[x][i].upper for x in losers)
+        for i in range(len(found[winners[0]]))
+    ]
+
+
+@claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Evidence.ENCLOSURE)
+def tournaments_beat_small_exponents(lab: Lab) -> Outcome:
+    """Tournaments admit a greater ε than c = 0.3 and 0.5."""
+    leads = _leads(lab, TOURNAMENTS, POWER_LAWS[:2])
+    return Outcome(
+        min(leads) > 1,
+        f"by a factor of {digits(min(leads), 3, 'down')} or more",
+        f"Witnesses against ceilings, at {len(leads)} values of α.",
+    )
+
+
+@claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Evidence.ENCLOSURE)
+def large_exponent_beats_tournaments(lab: Lab) -> Outcome:
+    """c = 0.9 admits a greater ε than tournaments for most α."""
+    leads = _leads(lab, POWER_LAWS[-1:], TOURNAMENTS)
+    wins = sum(lead > 1 for lead in leads)
+    where = ", ".join(f"{x.tournament} at α = {digits(x.alpha)}" for x in crossings(lab))
+    return Outcome(
+        2 * wins > len(leads),
+        f"at {wins} of {len(leads)} values of α",
+        f"Its curve crosses {where or 'neither'}.",
+    )
+
+
+PERIOD = 41  # a prime: the positions of r < 41 flips sum to each of its residues equally often
+N, EPSILON = 2 * PERIOD, f"1/{PERIOD}"
+SETTINGS = ((Tournament(3), 1, 0.5), (PowerLaw(0.5), 2, 1))  # selection, χ, α
+SMALL_SHARE = 200  # γ0λ
+CHILDREN = 1_500_000
+
+
+@dataclass(frozen=True)
+class Step:
+    """The factor by which one generation changed a share, beside the theorem's limit for it."""
+
+    constraint: str
+    ea: EA
+    limit: float
+    factor: Estimate
+
+    @property
+    def status(self) -> Status:
+        """Consistent only if the share is seen to move, and not seen to miss the limit."""
+        low, high = self.factor.low, self.factor.high
+        misses_limit = low > self.limit if self.constraint == "SM0" else high < self.limit
+        return status_of(1 not in self.factor, misses_limit)
+
+
+@cache
+def steps(lab: Lab, constraint: str) -> list[Step]:
+    """One `Step` for each selection, at a witness well inside the supremum."""
+    return [_step(lab, constraint, *setting) for setting in SETTINGS]
+
+
+def _step(lab: Lab, constraint: str, selection: Any, chi: int, alpha: float) -> Step:
+    """What a constraint means: one simulated generation, from its worst population.
+
+    The share in question sits on the string 0^n. All other members are half of the bits away or
+    more, so none of their children joins it.
+    """
+    witness: Any = theory.escape_conditions(selection, chi, alpha, EPSILON, N).witness
+    lam = math.ceil(SMALL_SHARE / witness.gamma0)
+    above = int(witness.psi0 * lam) if constraint == "SM2b" else 0
+    members = math.ceil(witness.psi0 * lam) if constraint == "SM0" else SMALL_SHARE
+    ones = np.repeat([N // 2, 0, N], [above, members, lam - above - members])
+    parents = np.arange(N) < ones[:, None]
+    problem = Objective(N, lambda x: x[:, 0] - 2 * x[:, -1])  # ranks the three groups in that order
+    ea, inside = EA(selection, lam, chi), _worst_set(constraint, alpha)
+    seeds = np.random.SeedSequence([lab.seed, *constraint.encode()]).generate_state(CHILDREN // lam)
+    hits = sum(inside(sim.generation(ea, problem, parents, int(x))).sum() for x in seeds)
+    share = statistics.share(hits, len(seeds) * lam, 1 - ALPHA)
+    factor = Estimate(*(x * lam / members for x in (share.value, share.low, share.high)))
+    limit = 1 - float(witness.epsilon) if constraint == "SM0" else 1 + witness.delta
+    return Step(constraint, ea, limit, factor)
+
+
+def _worst_set(constraint: str, alpha: float) -> Callable[[Population], Any]:
+    """The set around 0^n that is hardest on a constraint."""
+    if constraint == "SM0":  # exactly the share ε of every sphere within reach
+        positions = np.arange(N, dtype=np.float32)
+        return lambda x: ((x @ positions) % PERIOD == 0) & (x.sum(axis=1) < N // 4)
+    free = int(alpha * N) if constraint == "SM2b" else 0  # αn neighbours, or the string alone
+    return lambda x: (x.sum(axis=1) <= 1) & ~x[:, free:].any(axis=1)
+
+
+def _outcome(lab: Lab, constraint: str) -> Outcome:
+    found = steps(lab, constraint)
+    closest = min(found, key=lambda x: abs(x.factor.value - x.limit))
+    return Outcome(
+        worst_of(x.status for x in found),
+        f"factor {digits(closest.factor.value, 4)}, limit {digits(closest.limit, 4)}",
+        " ".join(f"{x.ea}: factor {x.factor}, limit {digits(x.limit, 4)}." for x in found),
+    )
+
+
+@claim(f"{DANG}, Theorem 9 (SM0)", Kind.FINITE_BOUND, Evidence.SIMULATION)
+def sparse_share_shrinks(lab: Lab) -> Outcome:
+    """A large share on a sparse set shrinks by 1 − ε."""
+    return _outcome(lab, "SM0")
+
+
+@claim(f"{DANG}, Theorem 9 (SM2a)", Kind.FINITE_BOUND, Evidence.SIMULATION)
+def best_share_grows(lab: Lab) -> Outcome:
+    """A small share at the top grows by 1 + δ."""
+    return _outcome(lab, "SM2a")
+
+
+@claim(f"{DANG}, Theorem 9 (SM2b)", Kind.FINITE_BOUND, Evidence.SIMULATION)
+def dense_share_grows(lab: Lab) -> Outcome:
+    """A small share in a dense valley grows by 1 + δ."""
+    return _outcome(lab, "SM2b")
+
+
+BITS, TRIALS = 6, 30
+PLACES = 1 << np.arange(BITS)
 
 
 def _literally(fitness: Any, level: Any) -> tuple[Any, ...]:
-    strings = range(2**N)
+    strings = range(2**BITS)
     levels = {i: [x for x in strings if level[x] == i] for i in sorted(set(level))}
     pairs = tuple(
         (i, j)
@@ -34,25 +207,25 @@ def _literally(fitness: Any, level: Any) -> tuple[Any, ...]:
     )
 
     def share(x: int, r: int, members: Any) -> Fraction:
-        return Fraction(sum((x ^ y).bit_count() == r for y in members), math.comb(N, r))
+        return Fraction(sum((x ^ y).bit_count() == r for y in members), math.comb(BITS, r))
 
     dense = [[x for x in strings if level[x] >= j] for j in {j for _, j in pairs}]
     sparse = {x for i, _ in pairs for x in levels[i]}
-    fullest = {x: max(share(x, r, sparse) for r in range(1, N)) for x in strings}
+    fullest = {x: max(share(x, r, sparse) for r in range(1, BITS)) for x in strings}
     higher = [[(x ^ y).bit_count() for y in strings if level[y] > level[x]] for x in strings]
     return (
         pairs,
         min((share(x, 1, members) for members in dense for x in members), default=1),
         max((fullest[x] for x in sparse), default=0),
-        N * max(fullest[x] for x in strings if x not in sparse),
+        BITS * max(fullest[x] for x in strings if x not in sparse),
         max(min(distances, default=0) for distances in higher),
     )
 
 
 def _agrees(rng: np.random.Generator) -> bool:
-    level = np.bitwise_count(np.arange(2**N)) + rng.choice([0, 1], 2**N, p=[0.9, 0.1])
-    fitness = level + rng.choice([0, 1, 2], 2**N, p=[0.96, 0.02, 0.02])
-    problem = theory.Objective(N, lambda x: fitness[x @ PLACES])
+    level = np.bitwise_count(np.arange(2**BITS)) + rng.choice([0, 1], 2**BITS, p=[0.9, 0.1])
+    fitness = level + rng.choice([0, 1, 2], 2**BITS, p=[0.96, 0.02, 0.02])
+    problem = Objective(BITS, lambda x: fitness[x @ PLACES])
     found = theory.deception(problem, lambda x: level[x @ PLACES])
     measured = (found.pairs, found.alpha, found.epsilon, found.inflow, found.distance)
     return measured == _literally(fitness.tolist(), level.tolist())
@@ -66,7 +239,7 @@ def definitions_by_enumeration(lab: Lab) -> Outcome:
     return Outcome(
         agreed == TRIALS,
         f"{agreed} of {TRIALS} equal",
-        f"Random functions and partitions at n = {N}, against loops over all pairs of strings.",
+        f"Random functions and partitions at n = {BITS}, against loops over all pairs of strings.",
     )
 
 

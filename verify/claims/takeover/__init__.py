@@ -1,1 +1,0 @@
-"""Takeover: the laws against their recursion, against iteration, and in finite populations."""
