@@ -106,7 +106,7 @@ def test_saving_a_drawn_figure_changes_it_no_further(runs, tmp_path):
     [
         ({"width": "colum"}, "did you mean column"),
         ({"width": 240}, "inches"),
-        ({"colour": "red"}, "takes title, width, not colour"),
+        ({"colour": "red"}, "takes title, width, against, ylabel, not colour"),
     ],
 )
 def test_a_wrong_option_is_named(runs, options, message):
