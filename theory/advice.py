@@ -11,9 +11,7 @@ import mpmath
 import numpy as np
 import scipy  # loads scipy.optimize, which is slow, at its first use
 
-from theory.model.algorithms import EA, Algorithm
-from theory.model.mutations import Bitwise, Mutation
-from theory.model.problems import Levels, Problem
+from theory.model import EA, Algorithm, Bitwise, Levels, Mutation, Problem
 from theory.model.spec import (
     SELECTIONS,
     choose,

@@ -3,9 +3,7 @@
 from typing import Any
 
 from theory import symbols
-from theory.model.algorithms import OnePlusOne
-from theory.model.mutations import Bitwise
-from theory.model.problems import Problem
+from theory.model import Bitwise, OnePlusOne, Problem
 from theory.runtime.exact import EXACT_UPPER, expected_generations
 from theory.runtime.methods import ask
 from theory.support.numeric import Real, evaluate, real
@@ -18,11 +16,20 @@ ON_LEADING_ONES = ((1 - _p) ** (1 - symbols.n) - (1 - _p)) / (2 * _p**2)
 def one_plus_one_runtime(problem: Problem, chi: Any = 1) -> Real:
     """The expected number of iterations of the (1+1) EA after its first evaluation.
 
-    The start is uniform and bits flip at rate χ/n; in place of χ it takes any other mutation.
+    The start is uniform.
     LeadingOnes has a closed form (Böttcher, Doerr and Neumann 2010). On a function of |x| with
     n ≤ 2000, the chain on |x| is solved, to about ten digits at any magnitude. `runtime_enclosure`
     gives the same number with certified ends.
 
+    Parameters
+    ----------
+    problem
+        LeadingOnes, or a function of |x|.
+    chi
+        The rate χ of bitwise mutation, or any `Mutation`.
+
+    Examples
+    --------
     >>> from theory import Jump, LeadingOnes, OneMax
     >>> round(one_plus_one_runtime(LeadingOnes(n=100)), 5)
     8573.39518

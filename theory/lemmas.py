@@ -38,6 +38,13 @@ SUBADDITIVE = at_least(a**c + b**c, (a + b) ** c)
 def limiting_drift(delta: Any, a: Any = 0.75, b: Any = 2) -> Real:
     """Lemma 2's value for φ. It is a limit: at a finite λ the true φ can be lower, or negative.
 
+    Parameters
+    ----------
+    delta, a, b
+        The lemma's constants, with δ > 0, 0 < a < 1 and b > 1.
+
+    Examples
+    --------
     >>> limiting_drift(delta=0.1)
     0.04879...
     """

@@ -52,6 +52,13 @@ class Selection(Named):
     def at(self, values: Mapping[sympy.Symbol, Any]) -> "Selection":
         """The selection with values in place of its symbols.
 
+        Parameters
+        ----------
+        values
+            A number or an expression for some of the symbols.
+
+        Examples
+        --------
         >>> c = sympy.Symbol("c")
         >>> PowerLaw(c).at({c: 0.5})
         PowerLaw(c=0.5)
@@ -66,6 +73,13 @@ class Selection(Named):
     def beta(self, share: Any) -> Real | sympy.Expr:
         """β at a number or at a sympy expression.
 
+        Parameters
+        ----------
+        share
+            γ, from 0 to 1.
+
+        Examples
+        --------
         >>> PowerLaw(c=0.5).beta(0.25), Tournament(k=2).beta(gamma)
         (0.5, 1 - (1 - gamma)**2)
         """
@@ -98,7 +112,13 @@ class Selection(Named):
         return np.diff(self.cumulative(fitter / fitter[..., -1:]), prepend=0)
 
     def cumulative(self, shares: ArrayLike) -> NDArray[np.float64]:
-        """β on an array, in floats."""
+        """β on an array, in floats.
+
+        Parameters
+        ----------
+        shares
+            Values of γ. Those outside [0, 1] count as the nearer end.
+        """
         shares = np.asarray(shares, float)
         inside = self._in_floats(shares) if self.suits_floats else self._in_balls(shares)
         return np.where(shares <= 0, 0.0, np.where(shares >= 1, 1.0, inside))
@@ -126,7 +146,13 @@ class Selection(Named):
         return np.array([at(share) for share in shares.ravel().tolist()]).reshape(shares.shape)
 
     def probability(self, rank: int, lam: int) -> Real:
-        """The chance of selecting the member at ``rank`` among ``lam``; the best has rank 1."""
+        """The chance of selecting the member at ``rank`` among ``lam``; the best has rank 1.
+
+        Parameters
+        ----------
+        rank, lam
+            The member's rank, from 1 to λ, and the population's size λ.
+        """
         lam = integer("lam", lam, least=1)
         rank = integer("rank", rank, least=1, most=lam)
         above = sympy.Symbol("above", nonnegative=True)

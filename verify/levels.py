@@ -16,7 +16,7 @@ from scipy import special, stats
 
 import sim
 from sim.external import as_problem
-from sim.mutation import flip_law
+from sim.mutation import Floats, flip_law
 from theory import EA, Levels, Objective, OnePlusOne, PowerLaw, SparseSet
 from theory.model.algorithms import Algorithm
 from theory.model.mutations import Bitwise, Mutation
@@ -250,13 +250,7 @@ class Judgement(NamedTuple):
 class Claimed:
     """A partition with the rates that are claimed for it, and the law of the number of flips."""
 
-    def __init__(
-        self,
-        partition: Partition,
-        levels: Levels,
-        flips: NDArray[np.float64],
-        in_sparse: Any = None,
-    ) -> None:
+    def __init__(self, partition: Partition, levels: Levels, flips: Floats, in_sparse: Any) -> None:
         if levels.free_symbols:
             raise ValueError(f"levels must be numbers to be tested, not hold {levels.free_symbols}")
         self.partition, self.top, self.flips = partition, partition.top, flips
@@ -350,12 +344,12 @@ def on_all_strings(claimed: Claimed, mutation: Mutation) -> Judgement:
     return claimed.shortfall(strings, level, reach) or checked
 
 
-def _flipped(values: NDArray[np.float64], bit: int) -> NDArray[np.float64]:
+def _flipped(values: Floats, bit: int) -> Floats:
     """Row x of the result is the row of x with that bit flipped."""
     return values.reshape(-1, 2, 2**bit, values.shape[1])[:, ::-1].reshape(values.shape)
 
 
-def _mean_over_children(values: NDArray[np.float64], claimed: Claimed) -> NDArray[np.float64]:
+def _mean_over_children(values: Floats, claimed: Claimed) -> Floats:
     flips, n, most = claimed.flips, claimed.partition.problem.n, claimed.most_flips
     sums = np.zeros((most + 1, *values.shape))  # over the strings at each distance
     sums[0] = values

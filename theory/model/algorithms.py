@@ -11,6 +11,8 @@ from theory.model.mutations import Bitwise, Mutation, name_of
 from theory.selections import Selection, require_selection
 from theory.support.arguments import Parameterised, integer, plain, rational, set_fields
 
+__all__ = ["EA", "UMDA", "Algorithm", "MuPlusLambda", "OneCommaLambda", "OnePlusOne", "Sampler"]
+
 #: How far, relatively, a ratio that was computed in floats may lie from the λ/μ that is meant.
 RATIO_ROUNDING = 1e-14
 

@@ -222,7 +222,12 @@ class Levels(HasLevels):
     def at(self, chi: Any = None, **others: Any) -> "Levels":
         """The levels with numbers for their symbols, by name: ``levels.at(chi=1, n=100)``.
 
-        ``chi`` may also be a mutation.
+        Parameters
+        ----------
+        chi
+            The rate χ, or a mutation.
+        **others
+            A value for each other symbol.
         """
         named = {name: rational(name, value, symbolic=True) for name, value in others.items()}
         mutation = None if chi is None else as_mutation(chi)

@@ -16,6 +16,8 @@ from theory.checker.margins import ROUNDING
 from theory.support.arguments import MAX_N, Named, integer, listed, plain, rational, set_fields
 from theory.support.numeric import ball, precision
 
+__all__ = ["Bitwise", "FlipLaw", "Flips", "HeavyTailed", "Mutation"]
+
 MAX_HEAVY_TERMS = 10**9  # numbers of flips times rates, in a heavy-tailed law
 
 
@@ -43,6 +45,15 @@ class Mutation(Named):
     def law(self, n: int, most: int | None = None) -> list[arb]:
         """Balls around the chances of 0, 1, … flips, up to ``most`` or n.
 
+        Parameters
+        ----------
+        n
+            The number of bits.
+        most
+            The last number of flips that is wanted.
+
+        Examples
+        --------
         >>> [float(chance) for chance in Bitwise(chi=1).law(n=2)]
         [0.25, 0.5, 0.25]
         """

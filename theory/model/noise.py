@@ -16,6 +16,8 @@ from theory.model.mutations import Bitwise, FlipLaw, Mutation, name_of
 from theory.model.values import Population, as_array, comparable, turned
 from theory.support.arguments import Named, rational, set_fields
 
+__all__ = ["BitwiseNoise", "GaussianNoise", "Noise", "OneBitNoise", "PosteriorNoise", "PriorNoise"]
+
 
 class Noise:
     """Base of the noises.

@@ -9,8 +9,7 @@ from typing import Any, Literal
 import sympy
 from flint import arb
 
-from theory.model.levels import Levels
-from theory.model.problems import Problem
+from theory.model import Levels, Problem
 from theory.runtime.distribution import Tail
 from theory.support.arguments import MAX_LAM, is_symbolic, set_fields
 from theory.support.conditions import Conditions

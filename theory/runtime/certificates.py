@@ -9,8 +9,7 @@ from typing import Any
 
 from flint import arb
 
-from theory.model.algorithms import Algorithm
-from theory.model.problems import Problem
+from theory.model import Algorithm, Problem
 from theory.model.spec import choose, from_spec, has_spec, parameters, problem_named, spec_of
 from theory.runtime.bound import Bound, Bounds, Side
 from theory.runtime.enclosure import Enclosure

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from flint import arb
 
-from theory.model.algorithms import Algorithm
-from theory.model.problems import Levels, Problem
+from theory.model import Algorithm, Levels, Problem
 from theory.runtime.bound import Bound, Bounds, DoesNotApply, Side
 from theory.runtime.distribution import Distribution
 from theory.runtime.exact import keeps_few_parents

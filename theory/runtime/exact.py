@@ -21,7 +21,7 @@ from theory.checker.exact.absorption import Means, Powers
 from theory.checker.exact.wide import Wide
 from theory.checker.margins import NODE_REACH, SMALLEST
 from theory.checker.setting import Enclosed
-from theory.model.algorithms import EA, Algorithm, MuPlusLambda, OneCommaLambda
+from theory.model import EA, Algorithm, MuPlusLambda, OneCommaLambda
 from theory.model.problems.problem import ranks
 from theory.model.shape import shape_of
 from theory.model.transitions import prefix_rates

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, TypeAlias
 
-from theory.model.algorithms import EA, Algorithm
+from theory.model import EA, Algorithm, Levels, NoLevels, Problem
 from theory.model.levels import CHI_NAMES, SparseLevels
-from theory.model.problems import Levels, NoLevels, Problem
 from theory.runtime.bound import Bound, Side
 from theory.support.arguments import MAX_N
 from theory.support.numeric import precision

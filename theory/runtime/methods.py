@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from theory.model.algorithms import Algorithm
+from theory.model import Algorithm, Problem
 from theory.model.levels import Levels, require_problem
-from theory.model.problems import Problem
 from theory.model.spec import choose
 from theory.runtime.bound import Bound, Bounds, Side
 from theory.runtime.chains import CHAIN

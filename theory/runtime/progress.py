@@ -10,8 +10,7 @@ from flint import arb
 
 from theory.checker.margins import summed
 from theory.checker.setting import Enclosed, above, below
-from theory.model.algorithms import Algorithm
-from theory.model.problems import Problem
+from theory.model import Algorithm, Problem
 from theory.runtime.bound import DoesNotApply, Side
 from theory.runtime.enclosure import Range, runtime_enclosure
 from theory.runtime.exact import exact_progress

@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike, NDArray
 
-from theory.model.problems import Population, Problem
+from theory.model import Population, Problem
 from theory.model.problems.problem import all_strings, ranks
 from theory.model.values import by_row
 from theory.support.arguments import integer

@@ -13,8 +13,8 @@ from typing import Any
 import sympy
 from flint import arb, ctx
 
+from theory.model import Selection
 from theory.model.shape import continuous_shape
-from theory.selections import Selection
 from theory.sparse import constraints
 from theory.sparse.constraints import MAX_CHI, SIDES, Witness, alpha, check_witness, no_flip
 from theory.support.arguments import exact, plain, rational
@@ -24,7 +24,7 @@ from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, enclose, enclosure, precision, real
 from theory.support.search import decimal, digits_between, share_crossing
 from theory.symbols import chi, delta, gamma
-from theory.threshold.rates import critical_chi
+from theory.threshold import critical_chi
 
 GAP = 1e-12  # relative, between the best point and the proved ceiling
 TRUNCATING = (

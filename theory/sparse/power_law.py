@@ -6,7 +6,7 @@ from typing import Any
 import sympy
 
 from theory import symbols
-from theory.selections import PowerLaw
+from theory.model import PowerLaw
 from theory.sparse import constraints
 from theory.sparse.constraints import MAX_LENGTH, SIDES, Witness, no_flip, p0, psi
 from theory.support.arguments import is_symbolic, plain, rational

@@ -9,7 +9,7 @@ import sympy
 from flint import arb
 
 from theory import symbols
-from theory.selections import Selection
+from theory.model import Selection
 from theory.sparse import constraints
 from theory.sparse.constraints import MAX_LENGTH, Witness, no_flip, sparsity_odds
 from theory.sparse.frontier import Escape, Frontier, FrontierPoint, escape_at, subject

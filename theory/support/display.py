@@ -108,7 +108,14 @@ _RELATION = (
 def latex(value: Any) -> str:
     r"""A sympy formula as the inside of a math environment, with ``\ln`` for the logarithm.
 
-    >>> latex(sympy.log(sympy.Symbol("lambda")))
+    rParameters
+    r----------
+    rvalue
+    r    A formula, or a result, which gives its own ``latex()``.
+
+    rExamples
+    r--------
+    r>>> latex(sympy.log(sympy.Symbol("lambda")))
     '\\ln{\\left(\\lambda \\right)}'
     """
     if hasattr(value, "latex"):  # a result, as a whole fragment

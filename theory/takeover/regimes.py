@@ -14,8 +14,8 @@ import sympy
 from flint import arb
 from numpy.typing import NDArray
 
+from theory.model import LinearRanking, PowerLaw, Selection, Tournament, Truncation
 from theory.model.spec import choose
-from theory.selections import LinearRanking, PowerLaw, Selection, Tournament, Truncation
 from theory.support.arguments import is_symbolic, plain, rational
 from theory.support.display import Result, Table
 from theory.support.numeric import Real, ball, enclose, evaluate, precision, real

@@ -11,8 +11,8 @@ from typing import Any
 import sympy
 from flint import arb
 
+from theory.model import Selection
 from theory.model.spec import choose, selection_named
-from theory.selections import Selection
 from theory.support.arguments import integer, rational, set_fields
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, precision, real
@@ -182,16 +182,33 @@ class Schedule(Result, init=False):
             _require_enough(self.start, self.pieces)
 
     def with_events(self, *events: At) -> "Schedule":
-        """The same schedule with more events."""
+        """The same schedule with more events.
+
+        Parameters
+        ----------
+        *events : At
+        """
         law, size = self.pieces[0].law, self.pieces[0].size
         return Schedule(law.ratio, size, self.start, self.events + events, law.selection)
 
     def size_at(self, t: Any) -> int:
-        """The size of generation t, after its events."""
+        """The size of generation t, after its events.
+
+        Parameters
+        ----------
+        t : number
+        """
         return self.pieces[_index(self.pieces, elapsed("t", t))].size
 
     def proportion(self, t: Any, complement: bool = False) -> Real:
-        """The allele's share at time t, after the events of that time; or 1 less that share."""
+        """The allele's share at time t, after the events of that time.
+
+        Parameters
+        ----------
+        t : number
+        complement : bool
+            Give 1 less the share, to full accuracy.
+        """
         with precision(BITS):
             own, rest = shares_of(_odds_at(self.start, self.pieces, elapsed("t", t)))
             return real(rest if complement else own)
@@ -280,9 +297,8 @@ def _odds_at(start: sympy.Rational, pieces: tuple[Piece, ...], t: Any) -> arb:
 
 
 def _require_enough(start: sympy.Rational, pieces: tuple[Piece, ...]) -> None:
-    for earlier, piece, odds in zip(
-        pieces, pieces[1:], _starting_odds(start, pieces), strict=False
-    ):
+    starts = _starting_odds(start, pieces)
+    for (earlier, piece), odds in zip(pairwise(pieces), starts, strict=False):
         gains = {"withdraw": piece.gain, "withdraw_others": piece.others_gain}
         counts = _counts_before(piece, earlier, odds)
         for (name, gain), count in zip(gains.items(), counts, strict=True):

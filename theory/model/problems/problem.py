@@ -66,7 +66,13 @@ class Problem(HasLevels, Parameterised):
         raise NotImplementedError
 
     def fitness(self, population: Population) -> NDArray[Any]:
-        """The fitness of each row, in plain numpy."""
+        """The fitness of each row, in plain numpy.
+
+        Parameters
+        ----------
+        population
+            A matrix of zeros and ones, with a row for each string.
+        """
         raise NotImplementedError
 
     @property
@@ -135,7 +141,10 @@ class Problem(HasLevels, Parameterised):
     def levels(self, chi: Any = 1) -> Levels:
         """The problem's fitness levels, with proved rates of mutation at χ/n.
 
-        In place of χ it takes any other mutation.
+        Parameters
+        ----------
+        chi
+            The rate χ of bitwise mutation, or any `Mutation`.
         """
         raise NoLevels(
             f"problem must be one with known levels (such as OneMax, LeadingOnes, Jump, Unitation, "

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import arb
 
-from theory.model.algorithms import EA
+from theory.model import EA
 from theory.model.spec import choose
 from theory.runtime import method
 from theory.runtime.bound import Bound, Side

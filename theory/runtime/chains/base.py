@@ -15,7 +15,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from theory.checker.margins import ROUNDOFF
-from theory.model.algorithms import EA
+from theory.model import EA
 from theory.model.transitions import Floats
 from theory.runtime.chains.binomial import Tails, odds_among_rest
 from theory.runtime.chains.ladder import Ladder, count_grid, selected

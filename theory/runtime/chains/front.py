@@ -6,7 +6,7 @@ import numpy as np
 from flint import arb
 
 from theory.checker.margins import ROUNDOFF
-from theory.model.algorithms import EA
+from theory.model import EA
 from theory.model.transitions import Floats
 from theory.runtime.chains.binomial import Tails, odds_among_rest
 from theory.runtime.chains.ladder import Ladder, count_grid, selected

@@ -8,8 +8,7 @@ import numpy as np
 from flint import arb
 from numpy.typing import NDArray
 
-from theory.model.algorithms import EA
-from theory.model.problems import Reach
+from theory.model import EA, Reach
 from theory.model.shape import shape_of
 from theory.model.transitions import Floats
 from theory.runtime.chains.binomial import NEGLIGIBLE

@@ -12,7 +12,7 @@ import numpy as np
 
 from theory.checker.setting import Setting
 from theory.checker.survival import Proved
-from theory.model.problems import NoLevels, Problem
+from theory.model import NoLevels, Problem
 from theory.model.shape import shape_of
 from theory.runtime.bound import Bound, Side
 from theory.runtime.marginals import tuning, unranked

@@ -19,7 +19,7 @@ from theory.checker.plateau import by_plateau
 from theory.checker.setting import Floats, Indices, Order, Setting
 from theory.checker.survival import Proved
 from theory.checker.witness import Witness
-from theory.model.algorithms import EA
+from theory.model import EA
 from theory.runtime.marginals.tuning import Tuning
 
 

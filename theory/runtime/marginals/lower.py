@@ -9,7 +9,7 @@ from theory.checker.setting import Setting
 from theory.checker.strata import Strata
 from theory.checker.survival import Proved
 from theory.checker.witness import Witness
-from theory.model.algorithms import EA
+from theory.model import EA
 from theory.runtime.marginals.caps import view_by_ones
 from theory.runtime.marginals.drift import drift_proofs
 from theory.runtime.marginals.question import children_of_the_best

@@ -7,8 +7,7 @@ import numpy as np
 
 from theory.checker.margins import CONVERSION, SMALLEST
 from theory.checker.setting import Floats, Setting, Sparse, above, below
-from theory.model.algorithms import EA
-from theory.model.mutations import Bitwise, HeavyTailed
+from theory.model import EA, Bitwise, HeavyTailed
 from theory.model.shape import shape_of
 from theory.model.transitions import ones_matrix, prefix_rates
 from theory.runtime.method import Question

@@ -15,8 +15,7 @@ from flint import arb
 from theory.checker.margins import CONVERSION
 from theory.checker.setting import Enclosed, Noise, Setting, into_sets, nearness_of
 from theory.checker.survival import Proved
-from theory.model.algorithms import EA
-from theory.model.problems import LeadingOnes
+from theory.model import EA, LeadingOnes
 from theory.model.problems.problem import ranks
 from theory.model.shape import shape_of
 from theory.model.transitions import ones_matrix

@@ -15,7 +15,7 @@ from theory.checker.survival import Proved
 from theory.checker.upper import Run
 from theory.checker.upper_laws import Generation, Grid, Recursion
 from theory.checker.witness import Witness
-from theory.model.algorithms import EA
+from theory.model import EA
 from theory.model.shape import shape_of
 from theory.runtime.marginals.question import children_of_the_best
 from theory.runtime.marginals.tuning import Choices, Tuning

@@ -8,10 +8,8 @@ from typing import Any
 import sympy
 
 from theory import symbols
-from theory.model.algorithms import EA
+from theory.model import EA, Bitwise, Levels, NoLevels, Problem
 from theory.model.levels import RateFormulas, require_problem
-from theory.model.mutations import Bitwise
-from theory.model.problems import Levels, NoLevels, Problem
 from theory.model.spec import choose
 from theory.runtime.bound import Bound, Remedy, Side
 from theory.runtime.method import Method, Parameters, Question, needs_levels, needs_plain_ea

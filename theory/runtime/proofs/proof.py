@@ -113,7 +113,13 @@ class LevelProof(Result):
         return sympy.Tuple(*self._given.values()).free_symbols - {j}
 
     def growth(self, share: Any = gamma) -> sympy.Expr:
-        """What (G2) asks at a share γ: (1+δ)γ, or (1+δ)γ0^(1−c)·γ^c in the power-law theorem."""
+        """What (G2) asks at a share γ: (1+δ)γ, or (1+δ)γ0^(1−c)·γ^c in the power-law theorem.
+
+        Parameters
+        ----------
+        share : number or sympy expression
+            γ, which is a symbol by default.
+        """
         share = expression("gamma", share)
         return (1 + self.delta) * share if self.c is None else self.constants[scale] * share**self.c
 
@@ -162,7 +168,13 @@ class LevelProof(Result):
         return self._forms.leading_term(n)
 
     def subs(self, values: Mapping[Any, Any] | None = None, /, **named: Any) -> "LevelProof":
-        """The proof with values for some symbols, by name. λ is rounded down."""
+        """The proof with values for some symbols, by name. λ is rounded down.
+
+        Parameters
+        ----------
+        values, **named
+            Numbers or expressions, by symbol or by name: ``proof.subs(n=100)``.
+        """
         given = self._by_symbol(values, named)
         proof = LevelProof(self.theorem, **{x: y.xreplace(given) for x, y in self._given.items()})
         set_fields(proof, _function=self._function and self._function.subs(given))

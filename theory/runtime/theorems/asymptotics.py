@@ -7,9 +7,7 @@ import sympy
 from sympy import exp, log
 
 from theory import symbols
-from theory.model.algorithms import EA
-from theory.model.mutations import Bitwise
-from theory.model.problems import Jump, LeadingOnes, OneMax, Problem
+from theory.model import EA, Bitwise, Jump, LeadingOnes, OneMax, Problem
 from theory.runtime.theorems.theorem import MOST_DELTA
 from theory.selections import is_power_law
 from theory.support.arguments import is_symbolic, rational

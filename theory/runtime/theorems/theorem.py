@@ -11,8 +11,7 @@ from typing import Any, ClassVar, NamedTuple
 import sympy
 from flint import arb
 
-from theory.model.algorithms import EA
-from theory.model.problems import Levels
+from theory.model import EA, Levels
 from theory.runtime.bound import Bound, Remedy
 from theory.support.arguments import MAX_LAM
 from theory.support.conditions import Condition, Conditions, Truth

@@ -6,7 +6,7 @@ from faults.planting import replaces, wraps_calls
 
 
 @replaces(
-    "theory.threshold.exceeded:POWER_LAW_THRESHOLD",
+    "theory.threshold:POWER_LAW_THRESHOLD",
     "c for 1 − c in Eq. (4)",
     "threshold.equation_4_is_the_threshold",
 )
@@ -15,7 +15,7 @@ def exponent_mirrored(threshold, module):
 
 
 @wraps_calls(
-    "theory.threshold.rates:reproductive_rate",
+    "theory.threshold:reproductive_rate",
     "β′(0) as the rate of a small population",
     "threshold.best_replaces_itself",
 )
@@ -24,7 +24,7 @@ def population_ignored(rate, selection, lam=None):
 
 
 @replaces(
-    "theory.threshold.exceeded:THEOREM_12",
+    "theory.threshold:THEOREM_12",
     "ψ(1 − ψ) in Theorem 12",
     "threshold.theorem_12_conditions",
 )
@@ -33,7 +33,7 @@ def one_for_two(conditions, module):
 
 
 @wraps_calls(
-    "theory.threshold.rates:_seen",
+    "theory.threshold:_seen",
     "a threshold that ignores the noise",
     "noise.threshold_is_as_predicted",
 )
