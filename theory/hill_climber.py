@@ -44,7 +44,8 @@ def one_plus_one_runtime(problem: Problem, chi: Any = 1) -> Real:
         )
     climber = OnePlusOne(chi)
     climber.require_length(problem.n)
-    if problem.free_riders and problem is problem.plain and isinstance(climber.mutation, Bitwise):
+    is_plain = problem is problem.plain and problem.noise is None
+    if problem.free_riders and is_plain and isinstance(climber.mutation, Bitwise):
         return evaluate(ON_LEADING_ONES, {symbols.chi: climber.chi, symbols.n: problem.n})
     question = ask(climber, problem)
     if reason := EXACT_UPPER.obstacle(question):

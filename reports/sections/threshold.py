@@ -5,8 +5,8 @@ import sympy
 import theory
 from reports.figures.threshold import heat_map_chart
 from reports.section import Section
-from theory import threshold
 from theory.support.display import Table, digits
+from theory.threshold import CONSTANT_RATE, EQUATION_4, PSI, THEOREM_12, psi
 from verify import Lab
 from verify.claims import threshold
 
@@ -25,11 +25,11 @@ def section(lab: Lab) -> Section:
         f"n = {threshold.N} its conditions ask for a far smaller population.",
     ]
     formulas = {
-        "constant α0": threshold.CONSTANT_RATE,
-        "Eq. (4)": threshold.EQUATION_4,
-        "Theorem 12 (1)": threshold.THEOREM_12["1"],
-        "Theorem 12 (2)": sympy.Eq(threshold.psi, threshold.PSI),
-        "Theorem 12 (3)": threshold.THEOREM_12["3"],
+        "constant α0": CONSTANT_RATE,
+        "Eq. (4)": EQUATION_4,
+        "Theorem 12 (1)": THEOREM_12["1"],
+        "Theorem 12 (2)": sympy.Eq(psi, PSI),
+        "Theorem 12 (3)": THEOREM_12["3"],
     }
     thresholds = Table(
         "Predicted and simulated thresholds",
