@@ -43,11 +43,11 @@ def drift_proofs(ea: EA, setting: Setting, tuning: Tuning, rival: float) -> list
             found.append(by_plateau(setting, {"argument": "plateau", **plateau}))
         if 1 < abs(ends - run[-1]).min() <= MOST_SETS:
             searches += searches_at(ea, setting, run[-1], ends, tuning)
-    searches.sort(key=lambda search: search.rough_hazard * search.handicap)
+    searches.sort(key=lambda search: min(search.rough_hazard, 1e-4) * search.handicap)
     for search, least_gain in zip(searches, tuning.least_promises, strict=False):
         if work > 0 and min(search.rough_hazard, search.least_hazard) * rival * least_gain < 1:
             best, work = search.best(work), work - search.work
-            if best.promise > rival / 5:
+            if best.promise > rival / 2:
                 found.append(by_drift(setting, search.witness(best)))
                 rival = max(rival, float(found[-1].generations))
     return found
@@ -104,7 +104,7 @@ class Search:
     def __init__(self, ea: EA, valley: Valley, roles: Any, tuning: Tuning, handicap: float) -> None:
         self.ea, self.valley, self.roles, self.tuning = ea, valley, roles, tuning
         self.lam, self.handicap, self.work = ea.lam, handicap, 0.0
-        self.fallback = max(float(valley.clean_start) / 5, 1e-9)  # a guess of the clean arrivals
+        self.fallback = max(float(valley.clean_start), 1e-9)  # a guess of the clean arrivals
         *_, floors = self.paths(valley.start_rows[:1].clip(min=0.5), tuning.rough_slack, 60)
         states = States(valley, floors)
         states.rows[:], states.misses[:] = 1, 0  # as if these floors never failed
@@ -117,10 +117,11 @@ class Search:
         """The best potential of some rounds."""
         found = best = self.solve(self.first_states(), self.first_weights)
         for done in range(self.tuning.drift_rounds):
-            if self.work > most_work:
+            needs_founders = done == 0 and found.loss > 0.3 and self.fallback > 0.01
+            if self.work > most_work and not needs_founders:
                 break
             floors, weights = self.refined(found)
-            if done == 0 and found.loss > 0.5 and self.fallback > 0.01:
+            if needs_founders:
                 floors = np.r_[floors, self.founders()]
             found = self.solve(floors, weights)
             gain = found.promise / best.promise - 1
@@ -219,13 +220,14 @@ class Search:
         risk = self.lam * self.valley.uniform[tracked] @ dangers[:, -1]
         costs, found = states.costs(weights, dangers), []
         excess, before = np.zeros((2, states.size))
-        for step in range(1, 4 * self.tuning.drift_steps + 1):
+        for step in range(1, 4 * self.tuning.drift_steps + 51):
             by_cell, first = states.ahead_of(costs, excess)
             hazard = (ahead := by_cell.max(axis=1)).min()
             late = (ahead - excess) * (ahead - excess > 1.02 * hazard) * (excess < 1)
             loss = float(first + risk)
             promise = max(1 - loss, self.fallback / (1 + loss)) / max(hazard, late.max())
-            found.append((promise, min(loss, 1), excess))
+            if step % 50 == 0 or not late.any():
+                found.append((promise, min(loss, 1), excess))
             if not late.any():
                 break
             excess = np.where(excess < 1, (1.003 * (ahead - hazard)).clip(max=1), 1)
@@ -244,7 +246,7 @@ class Search:
         inflow = moves[valley.tracked] @ dangers + moves @ valley.is_end
         risk = np.pad(excess, (0, len(unit) - size), constant_values=loss) + inflow.clip(max=1) / 99
         risk += self.lam * valley.uniform[valley.tracked] @ dangers
-        seeds = unit[-1] + unit[size:-1].sum(axis=0) * (loss > 0.5) * self.fallback / 2
+        seeds = unit[-1] + unit[size:-1].sum(axis=0) * (loss > 0.5) * self.fallback / 10
         arriving = visits(states, risk, seeds, 2 * tuning.drift_steps).sum(axis=0) * (1 - unit[0])
         settled = visits(states, inflow, unit[inflow[:size].argmin()], 60)[20:].mean(axis=0)
         shares = settled / (settled @ inflow)

@@ -106,7 +106,7 @@ class Tuning(NamedTuple):
     least_promises: Any = 1.1, 10  # of the first and second choice of roles, over the bound so far
     #: How far the sources reach into the valley, how early it ends, and a factor on the hazard.
     roles_outside: Any = (0, 0, 1), (0, 1, 1.5)
-    roles_inside: Any = (0, 0, 16), (2, 0, 4), (4, 0, 1.5), (7, 0, 1), (12, 0, 1), (20, 0, 1)
+    roles_inside: Any = (0, 0, 1e9), (2, 0, 4), (4, 0, 1), (7, 0, 1.3), (12, 0, 1.5), (20, 0, 1.7)
     few_members: int = 50  # up to which a child counts itself towards the floors
     rough_slack: Any = 0.5, 1.5
     usual_slack: Any = 1, 2.3
@@ -124,7 +124,7 @@ class Tuning(NamedTuple):
     added: int = 120  # states in a round
     drift_steps: int = 200
     drift_rounds: int = 8
-    drift_work: float = 7e8
+    drift_work: float = 1e9
     pairs: float = 2.5e7  # of states, times the tracked classes
     least_gain: float = 0.03
 
