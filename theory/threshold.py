@@ -21,15 +21,7 @@ from theory.model.transitions import Floats, ones_matrix
 from theory.runtime import Bound, runtime_bound
 from theory.selections import Selection, is_family, is_power_law, require_selection
 from theory.support.arguments import MAX_LAM, MAX_N, integer, is_symbolic, rational
-from theory.support.conditions import (
-    Condition,
-    Conditions,
-    Truth,
-    at_least,
-    at_most,
-    certify,
-    is_below,
-)
+from theory.support.conditions import Condition, Conditions, Truth, at_least, certify
 from theory.support.curves.germs import derivative
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, evaluate, floor_of, precision, real
@@ -434,12 +426,12 @@ CONSTANT_RATE = at_least(chi, (1 + delta) * critical_chi(ALPHA0))
 
 PSI = POWER_LAW_THRESHOLD / chi + delta
 _WIDTH = delta_prime * (b - a) / ((2 + delta_prime) * (1 + delta_prime))
-_FARTHEST = (1 - sympy.sqrt(psi * (2 - psi))) / 2
+_FARTHEST = sympy.Min(sympy.Rational(1, 5), (1 - sympy.sqrt(psi * (2 - psi))) / 2, evaluate=False)
 THEOREM_12 = {
-    "b": at_most(b, symbols.n / chi),
-    "1": is_below(lam, _WIDTH ** (1 / (1 - c))),
-    "2": is_below(PSI, 1),
-    "3": is_below(b / symbols.n, sympy.Min(sympy.Rational(1, 5), _FARTHEST, evaluate=False)),
+    "b": sympy.Le(b, symbols.n / chi, evaluate=False),
+    "1": sympy.Lt(lam, _WIDTH ** (1 / (1 - c)), evaluate=False),
+    "2": sympy.Lt(PSI, 1, evaluate=False),
+    "3": sympy.Lt(b / symbols.n, _FARTHEST, evaluate=False),
 }
 
 

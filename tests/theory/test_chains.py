@@ -26,7 +26,7 @@ from theory import (
 )
 from theory.model.problems import Reach
 from theory.runtime import chains
-from theory.runtime.chains import base, front, ladder
+from theory.runtime.chains import excursions, front, ladder
 from theory.runtime.chains.binomial import Tails
 from verify import Lab
 from verify.claims.runtime.chains import chains_follow_their_proof, every_chain
@@ -70,8 +70,8 @@ def test_every_step_is_that_of_the_proof():
 
 
 def test_a_halved_risk_of_collapse_is_noticed(monkeypatch):
-    risk = base.collapse_risk
-    monkeypatch.setattr(base, "collapse_risk", lambda tails: risk(tails) / 2)
+    risk = excursions.collapse_risk
+    monkeypatch.setattr(excursions, "collapse_risk", lambda tails: risk(tails) / 2)
     assert "excursions: 0." in chains_follow_their_proof(Lab()).detail
 
 

@@ -11,15 +11,7 @@ from numpy.typing import NDArray
 
 from theory.model.mutations import Bitwise, Mutation, as_mutation
 from theory.model.noise import Noise
-from theory.support.arguments import (
-    Named,
-    exact,
-    integer,
-    is_symbolic,
-    listed,
-    rational,
-    set_fields,
-)
+from theory.support.arguments import Named, integer, listed, rational, set_fields
 from theory.support.numeric import ball, precision, real, round_down, round_up
 
 GIVEN_RATES = "Assumes the given rates, and fitness that rises strictly from level to level."
@@ -74,14 +66,6 @@ class RateFormulas(NamedTuple):
     levels: Any
     upgrade: sympy.Expr
     stay: sympy.Expr
-
-
-def keeps(chi: sympy.Expr, n: Any, bits: Any) -> sympy.Expr:
-    """(1 − χ/n)^bits; with no symbol in it, a short decimal just below."""
-    if is_symbolic(chi, n, bits):
-        return (1 - chi / n) ** bits
-    with precision():
-        return exact(round_down(ball(1 - chi / n) ** bits))
 
 
 class SparseSet(NamedTuple):
@@ -357,7 +341,7 @@ def _sparse(given: Any, top: int) -> SparseSet:
     if not isinstance(given, SparseSet):
         raise ValueError(f"sparse must be a SparseSet(stay, inflow), not {given!r:.60}")
     rates = [
-        exact(0) if x == 0 else _rate(f"sparse.{key}", x)
+        sympy.S.Zero if x == 0 else _rate(f"sparse.{key}", x)
         for key, x in zip(("stay", "inflow"), given, strict=False)
     ]
     levels = range(1, top) if given.levels is None else listed("levels", given.levels, "levels")

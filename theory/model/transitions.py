@@ -6,17 +6,18 @@ their relative error.
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import sympy
 from flint import arb
 from numpy.typing import ArrayLike, NDArray
 
 from theory.checker.margins import NEGLIGIBLE_FLIPS, ROUNDING, SMALLEST, UNDERFLOW
 from theory.checker.setting import Enclosed, Floats
 from theory.model.mutations import Bitwise, Mutation
-from theory.support.arguments import integer
-from theory.support.numeric import ball, precision
+from theory.support.arguments import exact, integer, is_symbolic
+from theory.support.numeric import ball, precision, round_down
 
 MAX_MATRIX_N = 5000
 PARENTS = 64  # that are taken at a time, to stay in the processor's cache
@@ -99,9 +100,9 @@ def prefix_rates(mutation: Mutation, n: int) -> PrefixRates:
             rate = ball(mutation.rate(n))
             keep = [(1 - rate) ** j for j in range(n)]
             return PrefixRates(keep, [rate * kept for kept in keep])
-        exact = mutation.law(n, max(100, 10**8 // n))
-        beyond = arb(0).union(1 - sum(exact, arb(0))) if len(exact) <= n else arb(0)
-        law, error = _in_floats(exact)
+        known = mutation.law(n, max(100, 10**8 // n))
+        beyond = arb(0).union(1 - sum(known, arb(0))) if len(known) <= n else arb(0)
+        law, error = _in_floats(known)
         free = n - np.arange(n)
         missed, kept, extended = np.ones(n), np.zeros(n), np.zeros(n)
         for flips, chance in enumerate(law):  # ``missed``: that so many flips miss the prefix
@@ -115,6 +116,14 @@ def prefix_rates(mutation: Mutation, n: int) -> PrefixRates:
             [relative * x + rest for x, rest in zip(kept.tolist(), unsure, strict=True)],
             [relative * x + rest for x, rest in zip(extended.tolist(), unsure, strict=True)],
         )
+
+
+def keeps(chi: sympy.Expr, n: Any, bits: Any) -> sympy.Expr:
+    """(1 − χ/n)^bits; with no symbol in it, a short decimal just below."""
+    if is_symbolic(chi, n, bits):
+        return (1 - chi / n) ** bits
+    with precision():
+        return exact(round_down(ball(1 - chi / n) ** bits))
 
 
 def _in_floats(law: list[arb]) -> tuple[Floats, float]:

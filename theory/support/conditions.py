@@ -15,7 +15,6 @@ from theory.support.numeric import Real, enclose, precision, real
 
 #: Relations that are left unevaluated, since sympy's attempts to decide them are slow.
 at_least, exceeds = partial(sympy.Ge, evaluate=False), partial(sympy.Gt, evaluate=False)
-at_most, is_below = partial(sympy.Le, evaluate=False), partial(sympy.Lt, evaluate=False)
 
 
 class Truth(StrEnum):

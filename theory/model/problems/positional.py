@@ -15,10 +15,10 @@ import sympy
 from flint import arb
 from numpy.typing import NDArray
 
-from theory.model.levels import Levels, RateFormulas, SparseLevels, SparseSet, keeps, proved_levels
+from theory.model.levels import Levels, RateFormulas, SparseLevels, SparseSet, proved_levels
 from theory.model.mutations import Mutation, as_mutation
 from theory.model.problems.problem import Population, Problem
-from theory.model.transitions import prefix_rates
+from theory.model.transitions import keeps, prefix_rates
 from theory.support.arguments import MAX_N, integer, set_fields
 from theory.support.numeric import below, precision, round_down, round_up
 from theory.symbols import j

@@ -16,10 +16,10 @@ from flint import arb
 from numpy.typing import NDArray
 
 from theory.checker.setting import uniform_tails
-from theory.model.levels import Levels, RateFormulas, Reach, keeps, proved_levels
+from theory.model.levels import Levels, RateFormulas, Reach, proved_levels
 from theory.model.mutations import Mutation, as_mutation
 from theory.model.problems.problem import Population, Problem, ranks
-from theory.model.transitions import exchange, ones_band
+from theory.model.transitions import exchange, keeps, ones_band
 from theory.support.arguments import integer, is_symbolic, listed, set_fields
 from theory.support.numeric import Real, below, precision
 from theory.symbols import j

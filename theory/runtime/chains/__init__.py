@@ -14,7 +14,8 @@ from theory.model import EA
 from theory.model.spec import choose
 from theory.runtime import method
 from theory.runtime.bound import Bound, Side
-from theory.runtime.chains.base import base_generations, excursion_generations
+from theory.runtime.chains.excursions import excursion_generations
+from theory.runtime.chains.firm_base import base_generations
 from theory.runtime.chains.front import free_rider_generations, front_generations
 from theory.runtime.chains.ladder import Ladder, count_grid, ladder_of, selected
 from theory.runtime.method import PORTABILITY, Method, Parameters, Question
@@ -54,9 +55,9 @@ def generations(ea: EA, ladder: Ladder, choice: Choice) -> arb:
         case Choice("free-riders", points):
             return free_rider_generations(ea, ladder, points)
         case Choice("base", points, int(g)):
-            return base_generations(ea, ladder, g, points)
+            return base_generations(ea, ladder, ladder.uniform, g, points)
         case Choice("excursions", points, int(g), int(floor)):
-            return excursion_generations(ea, ladder, g, floor, points)
+            return excursion_generations(ea, ladder, ladder.uniform, g, floor, points)
     raise ValueError(f"{choice} is no chain")
 
 

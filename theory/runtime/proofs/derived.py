@@ -60,14 +60,14 @@ def level_proof(
     """
     method = choose("method", method, THEOREMS)
     require_problem(problem)
-    if reason := needs_plain_ea(Question(ea, problem)) or selection_obstacle(ea, method):
+    if reason := needs_plain_ea(Question(ea, problem)) or _selection_obstacle(ea, method):
         raise ValueError(reason)
     if unknown := constants.keys() - OPEN[method].keys():
         raise ValueError(f"{min(unknown)} is not a parameter of the method {method}")
     return DerivedProof(method, ea, problem, constants)
 
 
-def selection_obstacle(ea: EA, method: str) -> str:
+def _selection_obstacle(ea: EA, method: str) -> str:
     """Why a theorem does not cover the EA's selection; empty if it does."""
     if method == "power-law" and not is_power_law(ea.selection):
         return (
@@ -77,7 +77,7 @@ def selection_obstacle(ea: EA, method: str) -> str:
     return ""
 
 
-def derivation_obstacle(ea: EA, problem: Problem | Levels) -> str:
+def _derivation_obstacle(ea: EA, problem: Problem | Levels) -> str:
     """Why the levels' rates are not known as formulas; empty if they are."""
     try:
         _rates(ea, problem)
@@ -221,9 +221,9 @@ def _times(factor: sympy.Expr, rate: sympy.Expr) -> sympy.Expr:
 
 
 def _obstacle(kind: type[Application], question: Question) -> str:
-    reason = needs_plain_ea(question) or selection_obstacle(question.ea, kind.method)
+    reason = needs_plain_ea(question) or _selection_obstacle(question.ea, kind.method)
     if question.free_symbols:
-        return reason or derivation_obstacle(question.ea, question.problem)
+        return reason or _derivation_obstacle(question.ea, question.problem)
     return reason or needs_levels(question)
 
 

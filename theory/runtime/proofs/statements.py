@@ -272,9 +272,8 @@ class Forms:
             each = tuple(x.xreplace(at_limit) for x in each)
             climb += limits.leading(count) * self._leading_climb(each, limits)
         rest, in_lam = climb.as_independent(members, as_Add=True)
-        return factor * members * (limits.leading(rest) + in_lam) + factor * limits.leading(
-            self._wait
-        )
+        climbing = factor * members * (limits.leading(rest) + in_lam)
+        return climbing + factor * limits.leading(self._wait)
 
     def _leading_climb(self, climbs: tuple[sympy.Expr, ...], limits: Limits) -> sympy.Expr:
         """The leading term of the least climb, however fast λ grows beside n."""

@@ -12,7 +12,7 @@ from theory.runtime.bound import Bound
 from theory.runtime.theorems import drift, theorem
 from theory.runtime.theorems.theorem import Conclusion, Premises, Trial, k, s, z, z_least
 from theory.support.arguments import rational
-from theory.support.conditions import Condition, Truth, at_least, at_most, certify, decide, exceeds
+from theory.support.conditions import Condition, Truth, at_least, certify, decide, exceeds
 from theory.support.numeric import ball, enclose, enclosure, floor_of, real, round_down, round_up
 from theory.symbols import c, d, delta, gamma, gamma0, lam, m
 
@@ -43,7 +43,7 @@ WRITTEN = theorem.Theorem(
     ranges={
         "φ": exceeds(phi, 0),
         "d": d < 1,
-        "δ": at_most(delta, 1 / gamma0 - 1),
+        "δ": sympy.Le(delta, 1 / gamma0 - 1, evaluate=False),
         "γ0": at_least(gamma0 * lam, 1),
     },
     where={

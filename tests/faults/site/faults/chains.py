@@ -30,7 +30,7 @@ def free_restart(onward, step, outlooks, cost):
 
 
 @wraps_calls(
-    f"{CHAINS}.base:collapse_risk",
+    f"{CHAINS}.excursions:collapse_risk",
     "a base that never collapses",
     "runtime.chains_follow_their_proof",
 )
@@ -39,7 +39,7 @@ def no_collapse(risk, tails):
 
 
 @wraps_calls(
-    f"{CHAINS}.base:collapse_risk",
+    f"{CHAINS}.excursions:collapse_risk",
     "the excursions' collapse risk halved",
     "runtime.chains_follow_their_proof",
 )

@@ -1,11 +1,7 @@
-"""The two chains for weak selection, which rest on a base of g members.
+"""The base chain, whose base of members never dips, for weak selection.
 
-In the base chain, the base never dips. Its state (j, i) is: at least g members on level j or above,
-and at least i < g above level j.
-
-In a small population, the base may dip and recover. A level then begins with g members on it or
-above. It is won when g members are above it, and lost only when fewer than ``floor`` are left on it
-or above.
+State (j, i): at least g members on level j or above, and at least i < g above level j. The chain
+with excursions builds its steps from the same `Offspring`.
 """
 
 from collections.abc import Iterator
@@ -19,7 +15,7 @@ from theory.model import EA
 from theory.model.transitions import Floats
 from theory.runtime.chains.binomial import Tails, odds_among_rest
 from theory.runtime.chains.ladder import Ladder, count_grid, selected
-from theory.runtime.chains.solver import Step, cells, expected_generations, one_level, one_thread
+from theory.runtime.chains.solver import Step, cells, expected_generations
 
 
 class Offspring:
@@ -68,7 +64,7 @@ def from_zero(tails: Floats) -> Floats:
     return np.pad(tails[:, :-1], ((0, 0), (1, 0)), constant_values=1)
 
 
-def base_generations(ea: EA, ladder: Ladder, g: int, points: int) -> arb:
+def base_generations(ea: EA, ladder: Ladder, uniform: Floats | None, g: int, points: int) -> arb:
     """An upper bound on the expected number of generations, with a base of g members."""
     base = Offspring(ea, ladder, g, points)
     holds = base.tails(base.from_base(base.beta[-1]) * ladder.stay, base.counts[-1:])
@@ -82,39 +78,8 @@ def base_generations(ea: EA, ladder: Ladder, g: int, points: int) -> arb:
             yield j, Step(stay, [(j + 1, leaves * cells(from_zero(head_start)))], base.shift(j))
 
     start = None
-    if ladder.uniform is not None:
+    if uniform is not None:
         empty = np.eye(1, len(base.counts))
-        moves = [(j, chance * empty) for j, chance in enumerate(base.uniform_start(ladder.uniform))]
+        moves = [(j, chance * empty) for j, chance in enumerate(base.uniform_start(uniform))]
         start = Step(np.zeros((1, 1)), moves)
     return expected_generations(steps(), ladder.top, 0, start)
-
-
-@one_thread()
-def excursion_generations(ea: EA, ladder: Ladder, g: int, floor: int, points: int) -> arb:
-    """An upper bound on the expected number of generations."""
-    base = Offspring(ea, ladder, g, points)
-    alive = base.counts >= floor
-    rises = base.rises(base.beta[alive][0])
-    kept = base.tails(ladder.stay[:, None] * base.beta[alive], base.counts[alive])
-    # From the start of each level: the time until the optimum or a loss, and the chance of no loss.
-    outlooks = [(arb(0), arb(1))]
-    for j in reversed(range(ladder.top)):
-        time, chance = one_level(*base.within(j, rises[j]), state=0, shift=base.shift(j))
-        wait = (time / chance).upper()
-        won = (1 - wait * collapse_risk(kept[j])).lower() if j else arb(1)
-        if not (wait.is_finite() and won > 0):
-            return arb("inf")
-        outlooks.append((wait + won * outlooks[-1][0], won * outlooks[-1][1]))
-    worst = outlooks[-1][0] / outlooks[-1][1]
-    if ladder.uniform is None:
-        return worst
-    # What the roundings of these chances leave over starts from the worst population.
-    claims = [arb(chance) * (1 - 2**-50) for chance in base.uniform_start(ladder.uniform)]
-    times = [time + (1 - chance) * worst for time, chance in reversed(outlooks)]
-    return sum(x * time for x, time in zip(claims, times, strict=True)) + (1 - sum(claims)) * worst
-
-
-def collapse_risk(tails: Floats) -> arb:
-    """The chance that a base of g falls below the floor before it is g again, from above."""
-    dips = cells(tails) * (np.arange(len(tails)) < len(tails) - 1)
-    return 1 - one_level(dips, tails[:, -1:], state=-1)[1]
