@@ -4,6 +4,7 @@ import gc
 import pkgutil
 import threading
 import time
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -69,7 +70,8 @@ def for_each_topic(work: Callable[[str, Lab], Any], topics: Sequence[str], lab: 
     jobs = [[topic] for topic in topics if topic not in _TOGETHER]
     jobs += filter(None, [[topic for topic in topics if topic in _TOGETHER]])
     jobs.sort(key=_seconds, reverse=True)
-    workers, apart = min(lab.workers, len(jobs)), replace(lab, progress=silent)
+    workers = min(lab.workers, len(jobs))
+    apart = replace(lab, workers=lab.workers // workers, progress=silent)
     if workers == 1 or lab.full or lab.store:
         return {topic: work(topic, lab) for topic in topics}
 
@@ -80,7 +82,9 @@ def for_each_topic(work: Callable[[str, Lab], Any], topics: Sequence[str], lab: 
     found: dict[str, Any] = {}
     finished = threading.Event()
     clock = threading.Thread(target=_show, args=(lab.progress, jobs, workers, found, finished))
-    with open_pool(workers) as pool:
+    with open_pool(workers) as pool, warnings.catch_warnings():
+        # joblib replaces a worker whose memory has grown, as a topic's measurements make it.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         clock.start()
         try:
             for batch in pool.batches(do, jobs):

@@ -42,7 +42,8 @@
 #let findings = content.sections.map(x => x.findings).flatten()
 #if findings != () {
   front-heading[Main findings]
-  list(..findings, spacing: 0.8em)
+  set text(size: 9pt)
+  list(..findings, spacing: 0.7em)
 }
 #for section in content.sections { for chart in section.leads { chart-figure(chart) } }
 
@@ -53,6 +54,7 @@
 
 #front-heading[Contents]
 #context {
+  set text(size: 9pt)
   let entries = query(heading).map(x => link(x.location(), grid(
     columns: (1.6em, auto, 1fr, 1.6em),
     str(counter(heading).at(x.location()).first()),
@@ -60,8 +62,8 @@
     pad(x: 4pt, repeat(gap: 2pt)[.]),
     align(right, str(x.location().page())),
   )))
-  let halves = entries.chunks(calc.ceil(entries.len() / 2))
-  grid(columns: (1fr, 1fr), column-gutter: 1.2cm, ..halves.map(x => stack(spacing: 0.6em, ..x)))
+  let thirds = entries.chunks(calc.ceil(entries.len() / 3))
+  grid(columns: (1fr,) * 3, column-gutter: 0.5cm, ..thirds.map(x => stack(spacing: 0.6em, ..x)))
 }
 
 #if content.claims != () {

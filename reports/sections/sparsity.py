@@ -23,7 +23,7 @@ def section(lab: Lab) -> Section:
         "its strings has at least αn neighbours in it. Theorem 9 of Dang et al. 2022 gives a "
         "polynomial runtime where local optima are ε-sparse and valleys α-dense. "
         "It needs (SM0) for γ from ψ0 to 1, and (SM2a) and (SM2b) for γ up to γ0 and ψ "
-        "up to ψ0; p0 is the chance that no bit flips. The constant of (SM3) is not known.",
+        "up to ψ0; p0 is the chance that no bit flips. The paper gives no constant in (SM3).",
         f"Each of the figure's {len(points)} points lies between a certified witness and a proved "
         f"ceiling, which differ by at most {digits(gap, 2, 'up')} relative. The power law with "
         f"c = 0.9 overtakes {overtakes}.",
