@@ -106,7 +106,7 @@ class Search:
         self.lam, self.handicap, self.work = ea.lam, handicap, 0.0
         self.fallback = max(float(valley.clean_start), 1e-9)  # a guess of the clean arrivals
         *_, floors = self.paths(valley.start_rows[:1].clip(min=0.5), tuning.rough_slack, 60)
-        states = States(valley, floors)
+        states = States(valley, floors.clip(max=ea.lam - 1))
         states.rows[:], states.misses[:] = 1, 0  # as if these floors never failed
         dangers, _ = self.dangers(states, np.zeros(len(valley.sources)))
         self.least_hazard = 1e4 * ea.lam * valley.moves[valley.sources[-1]] @ valley.is_end
@@ -176,6 +176,7 @@ class Search:
         valley, lam, start = self.valley, self.lam, self.valley.start_rows[:1]
         found = [self.states(start, self.tuning.climbing)]
         found += [self.states(np.ones_like(start), self.tuning.settling)]
+        found += [floors.clip(max=lam - 1) for floors in found]  # a place for a member outside
         places = (valley.levels > valley.level[valley.tracked, None]).sum(axis=1)
         behind = (np.arange(len(valley.levels)) - places[:, None] + 2).clip(0, 3)
         counts = np.unique(np.clip([0, 1, 2, 4, lam // 2, lam - 4, lam - 2, lam - 1, lam], 0, lam))
