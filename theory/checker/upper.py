@@ -139,9 +139,10 @@ def lone(recursion: Recursion) -> Generation:
 
 
 def by_counts(setting: Setting, witness: Witness) -> Proved:
-    """At least E[τ], by the recursion from the first population."""
+    """At least E[τ], by the recursion from the first population, or else from the worst."""
     floors = floors_of(setting, entry(witness, "thinning"))
-    proved = replay(setting, floors, grids_of(setting, witness), witness, start_of)
+    start = Recursion.holding if entry(witness, "run").get("start") == "any" else start_of
+    proved = replay(setting, floors, grids_of(setting, witness), witness, start)
     return proved._replace(witness=witness)
 
 

@@ -65,7 +65,7 @@ class Comparison(Result):
         return {"faster": self.faster, "factor": self.factor} | super().record()
 
     def table(self) -> Table:
-        rows = [(str(x.ea), x.text(x.evaluations, 5)) for x in self.enclosures]
+        rows = [(str(x.ea), x.evaluations.text(5)) for x in self.enclosures]
         notes = without_repeats([note for x in self.enclosures for note in x.notes])
         header = ("algorithm", "expected evaluations (certified)")
         return Table(f"On {self.enclosures[0].problem}", rows, header, [self.conclusion, *notes])

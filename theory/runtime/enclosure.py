@@ -16,6 +16,7 @@ from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, floor_of, precision, round_up
 
 USUAL_FAILURE = 0.01
+EXACT = 1e-7  # ends that differ by a smaller share are shown as one number
 WHOLE_BELOW = 10**15  # a count of evaluations is an int up to here, and then a `Real`
 
 
@@ -26,10 +27,12 @@ class Range(NamedTuple):
     most: Real
 
     def text(self, significant: int = 4) -> str:
-        """Both ends, rounded outwards."""
+        """Both ends, rounded outwards; or one number, to the nearest, if the ends all but agree."""
+        if self.least == math.inf:
+            return "infinite"
+        if self.most - self.least <= EXACT * abs(self.least):
+            return digits(self.least, significant)
         least, most = digits(self.least, significant, "down"), digits(self.most, significant, "up")
-        if self.least == math.inf or least == most:
-            return "infinite" if self.least == math.inf else least
         return f"at least {least}" if self.most == math.inf else f"{least} to {most}"
 
 
@@ -75,12 +78,7 @@ class Enclosure(Result):
     @property
     def is_exact(self) -> bool:
         """Whether both sides are the exact value, but for rounding."""
-        return self.lower.method == self.upper.method == "exact" and self.ratio < 1 + 1e-7
-
-    def text(self, ends: Range, significant: int = 4) -> str:
-        """A range of this result, as one number if it is exact and its ends round alike."""
-        least, most = (digits(end, significant) for end in ends)
-        return least if self.is_exact and least == most else ends.text(significant)
+        return self.lower.method == self.upper.method == "exact" and self.ratio < 1 + EXACT
 
     def solved_by(self, runtime: Any) -> Range:
         """The least and the most that P(T ≤ ``runtime``) can be.
@@ -150,11 +148,11 @@ class Enclosure(Result):
     def table(self) -> Table:
         rows = [(f"E[T] {x.side.sign}", _described(x)) for x in (self.lower, self.upper)]
         if self.is_exact:
-            rows = [("E[T]", f"{self.text(self.mean, 7)} (exact, certified)")]
+            rows = [("E[T]", f"{self.mean.text(7)} (exact, certified)")]
         elif self.ratio < math.inf:
             rows.append(("upper/lower", digits(self.ratio, 4 if self.ratio > 1.001 else 10, "up")))
         if self.has_tails:
-            rows.append(("median of T", self.text(self.quantile(0.5))))
+            rows.append(("median of T", self.quantile(0.5).text()))
         if self.upper.applies:
             budget = digits(self.budget(), 4, "up")
             rows.append(

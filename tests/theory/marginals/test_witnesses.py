@@ -9,6 +9,7 @@ import pytest
 
 import sim
 from tests.released.test_released import COMPUTED
+from tests.valleys import VALLEYS
 from theory import (
     EA,
     BinVal,
@@ -171,3 +172,14 @@ def test_a_certificate_of_format_2_is_checked_with_no_search(monkeypatch):
     assert check_certificate(through_json(saved))
     with pytest.raises(ValueError, match="witness must have an entry 'argument'"):
         check_certificate({key: saved[key] for key in saved if key != "witness"})
+
+
+@pytest.mark.parametrize(
+    "index", [3, *(pytest.param(x, marks=pytest.mark.full) for x in range(0, len(VALLEYS), 2))]
+)
+def test_the_witnesses_of_a_valley_prove_just_what_was_found(index):
+    question = Question(VALLEYS[index].ea, VALLEYS[index].problem)
+    for side in Side:
+        for found in proofs(side, question, tuning.TODAY):
+            again = prove(setting_of(question), side, through_json(found.witness))
+            assert float(again.generations) == pytest.approx(float(found.generations), rel=1e-9)

@@ -73,6 +73,7 @@ class UpperSearch:
         for is_tube in tubes if floors.outranked else []:
             recursion = self.graded(setting, floors, is_tube)
             run = follow(recursion, recursion.holding(), self.loosely, work, few, rival)
+            run.witness["start"] = "any"
             restarts.append(run)
             runs.append(run)
             if is_known and (run.now.hazard > 1e-4 or not is_tube):  # else it would leave the tube
