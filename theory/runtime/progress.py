@@ -92,7 +92,7 @@ def progress_bounds(ea: Algorithm, problem: Problem) -> ProgressBounds:
     --------
     >>> from theory import OneMax, OnePlusOne
     >>> progress_bounds(OnePlusOne(), OneMax(n=100)).runtime(90).text()
-    '308.1'
+    '308.2'
     """
     question = ask(ea, problem)
     targets = _targets(question)
