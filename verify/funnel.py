@@ -115,7 +115,13 @@ def race(lab: Lab) -> Race:
 
 @cache
 def trapped(lab: Lab) -> list[Runs]:
-    """Truncation and the (1+1) EA at n = 100, for longer than Figure 3's slowest setting needs."""
+    """Truncation and the (1+1) EA at n = 100, for longer than Figure 3's slowest setting needs.
+
+    Parameters
+    ----------
+    lab
+        A full one makes 100 runs of 10^8 evaluations; any other, 10 runs of half as many.
+    """
     runs, budget = (100, 10**8) if lab.full else (10, 5 * 10**7)
     algorithms = _large_ea(*TRUNCATION), OnePlusOne()
     pairs = [(algorithm, Funnel(n=100)) for algorithm in algorithms]
@@ -139,6 +145,11 @@ def published_medians(lab: Lab) -> list[PublishedMedian]:
     """Two of the settings on OneMax and LeadingOnes, whose definitions are not in doubt.
 
     The medians are of 30 runs at n = 100, read off Figure 3 of Qin and Lehre (PPSN 2022).
+
+    Parameters
+    ----------
+    lab
+        A full one makes 400 runs of each setting; any other, 40.
     """
     n, tournament, truncation = 100, _large_ea(*TOURNAMENTS[1]), _large_ea(*TRUNCATION)
     theirs = {

@@ -72,6 +72,19 @@ class Lab:
 
     A lab equals only itself, so ``functools.cache`` on a measurement lets the claims and the
     figures of one lab share it.
+
+    Parameters
+    ----------
+    seed
+        The same seed gives the same verdicts and figures.
+    full
+        Whether experiments have the papers' size.
+    workers
+        The cores to use.
+    store
+        A study store that keeps the experiments' runs, and from which they resume.
+    progress
+        Called as ``progress(task, done, total)``.
     """
 
     seed: int = 1

@@ -11,7 +11,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from reports.cli import checks, model, runtime, sparsity, study, takeover, threshold
+from reports.cli import checks, model, papers, runtime, study
 from reports.cli.output import spell_out_on
 
 #: Exit statuses. 1 is for a refuted claim or a rejected certificate, and for nothing else.
@@ -39,7 +39,7 @@ app = typer.Typer(
 )
 _COMMANDS: tuple[Any, ...] = (
     *(runtime.bound, runtime.compare, runtime.progress, runtime.check, runtime.advise),
-    *(runtime.simulate, model.problems, sparsity.sparsity, threshold.threshold, takeover.takeover),
+    *(runtime.simulate, model.problems, papers.sparsity, papers.threshold, papers.takeover),
     *(study.study, study.export, study.plot, checks.verify, checks.report, checks.errata),
 )
 for _command in _COMMANDS:

@@ -9,9 +9,8 @@ from matplotlib.axes import Axes
 import theory
 from reports.chart import COLOURS, PAGE, Chart, canvas, legend_below, series
 from reports.figures.comparison import faster_map, tally
-from reports.section import Section
+from reports.sections import Lab, Section
 from theory import EA, Jump, OnePlusOne, PowerLaw
-from verify import Lab
 from verify.claims.comparison import LAM, RIVALS, USUAL_C, USUAL_R, Rivalry, rate_of, rivalry, tuned
 
 

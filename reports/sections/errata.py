@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from reports.section import Section
-from verify import Lab
+from reports.sections import Lab, Section
 from verify.errata import catalogue, errata_table
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reports.figures.experiments import funnel_chart
-from reports.section import Section
+from reports.sections import Section
 from sim import Runs
 from theory.support.display import Table, digits
 from verify import Lab, funnel

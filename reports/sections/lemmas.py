@@ -2,10 +2,9 @@
 
 import sympy
 
-from reports.section import Section
+from reports.sections import Lab, Section
 from theory import lemmas
 from theory.support.display import Table, digits
-from verify import Lab
 from verify.claims.lemmas import DRIFT, SAMPLES, drifts
 
 

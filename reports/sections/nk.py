@@ -3,7 +3,7 @@
 import numpy as np
 
 from reports.figures.experiments import nk_chart
-from reports.section import Section
+from reports.sections import Section
 from theory.support.display import Table, digits
 from verify import Lab, Status
 from verify.nk import REPORTED, contest

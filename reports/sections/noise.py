@@ -1,8 +1,7 @@
 """The report's section on noise and proportionate selection."""
 
 from reports.chart import COLOUR_MAP, Chart, canvas, series
-from reports.section import Section
-from verify import Lab
+from reports.sections import Lab, Section
 from verify.claims import noise
 
 _CURVES = {"predicted": "predicted", "noise_free": "without noise", "safe": "a lone member's limit"}

@@ -9,11 +9,10 @@ from matplotlib.colors import LogNorm
 
 from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, series
 from reports.figures.threshold import draw_cells
-from reports.section import Section
+from reports.sections import Lab, Section
 from sim import RuntimeEstimate
 from theory.runtime.theorems.asymptotics import CLIMB_RATE, JUMP_RATE
 from theory.support.display import Table, digits
-from verify import Lab
 from verify.bounds import BoundVerdict
 from verify.claims import rare
 from verify.claims.threshold import N

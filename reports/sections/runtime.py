@@ -13,11 +13,10 @@ import theory
 from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series
 from reports.figures.runs import enclosure_chart
 from reports.figures.study import sweep_chart
-from reports.section import Section
+from reports.sections import Lab, Section
 from theory.runtime.theorems.asymptotics import JUMP_RATE, L
 from theory.runtime.theorems.theorem import Theorem
 from theory.support.display import Table, digits
-from verify import Lab
 from verify.claims.runtime.bounds import Measured, sweeps, tightness
 
 BAND_CASE = 2  # of the cases, the one whose whole distribution is drawn

@@ -4,11 +4,10 @@ import sympy
 
 import theory
 from reports.figures.sparsity import sparsity_chart
-from reports.section import Section
+from reports.sections import Lab, Section
 from theory.sparse import constraints, power_law
 from theory.support.display import Table, digits
 from theory.symbols import c
-from verify import Lab
 from verify.claims import sparsity
 
 

@@ -1,7 +1,7 @@
 """A user's study as a part of the report."""
 
 from reports.figures.study import study_charts
-from reports.section import Section
+from reports.sections import Section
 from verify.studies import Findings
 from verify.verdicts import Status
 

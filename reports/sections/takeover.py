@@ -7,13 +7,12 @@ import theory
 from reports.chart import Chart, canvas, legend_below, series
 from reports.figures.takeover import approximations, band, cost, intervals, plane, times
 from reports.figures.takeover.series import series_chart
-from reports.section import Section
+from reports.sections import Lab, Section
 from theory.selections import Selection
 from theory.symbols import n
 from theory.takeover import formulas
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, P0, P, X, r, t
 from theory.takeover.regimes import USUAL_SELECTIONS
-from verify import Lab
 from verify.claims import takeover
 
 

@@ -4,10 +4,9 @@ import sympy
 
 import theory
 from reports.figures.threshold import heat_map_chart
-from reports.section import Section
+from reports.sections import Lab, Section
 from theory.support.display import Table, digits
 from theory.threshold import CONSTANT_RATE, EQUATION_4, PSI, THEOREM_12, psi
-from verify import Lab
 from verify.claims import threshold
 
 

@@ -1,8 +1,7 @@
 """The open problem of Dang et al. 2022: on which landscapes the power law beats the others."""
 
 from reports.figures.comparison import faster_map, tally
-from reports.section import Section
-from verify import Lab
+from reports.sections import Lab, Section
 from verify.claims.valleys import OF_THRESHOLD, POWER_LAW, RIVALS, Valley, contests
 
 

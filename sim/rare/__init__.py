@@ -80,7 +80,13 @@ class RuntimeEstimate(Result):
         return self._rounds
 
     def interval(self, confidence: float = CONFIDENCE) -> tuple[Real, Real]:
-        """The interval at another approximate level."""
+        """The interval at another approximate level.
+
+        Parameters
+        ----------
+        confidence
+            That level, between 0 and 1.
+        """
         confidence = float(rational("confidence", confidence, above=0, below=1))
         if not self.settled:
             return 0.0, math.inf

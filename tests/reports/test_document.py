@@ -8,7 +8,7 @@ import pytest
 from reports.chart import Chart, canvas
 from reports.document import typeset
 from reports.files import LEDGER
-from reports.section import Section
+from reports.sections import Section
 from tests.stores import stored
 from verify.verdicts import Evidence, Kind, Status, Verdict
 

@@ -3,7 +3,6 @@
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 from theory.support.display import digits
@@ -49,9 +48,7 @@ def claim(
 
     ``is_scaled_down`` says that only a full lab has the size of the paper's experiment.
     """
-    return partial(
-        Claim, source=source, kind=kind, evidence=evidence, is_scaled_down=is_scaled_down
-    )
+    return lambda check: Claim(check, source, kind, evidence, is_scaled_down)
 
 
 def summary_of(verdicts: Sequence[BoundVerdict]) -> Outcome:

@@ -1,7 +1,6 @@
 """Claims on NK landscapes, and on the orderings of Figure 4 of Dang et al. 2022."""
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.linalg import hadamard
 
 import sim
@@ -12,16 +11,12 @@ from verify.nk import CLIMBER, COMMA, ESTIMATOR, POWER_LAW, TOURNAMENT, contest,
 from verify.orderings import judge_orderings
 
 
-def _all_values(problem: NK) -> NDArray[np.float64]:
-    return problem.fitness(all_strings(problem.n))
-
-
 @claim(f"{DANG}, Figure 4", Kind.IDENTITY, Evidence.SAMPLING)
 def bits_interact_within_windows(lab: Lab) -> Outcome:
     """In an NK landscape, bits interact exactly within cyclic windows of k."""
     # A sum of functions of k neighbours has a Walsh coefficient just where the bits fit a window.
     n, k = 10, 4
-    present = np.abs(hadamard(2**n, float) @ _all_values(NK(n, k, lab.seed))) > 1e-9
+    present = np.abs(hadamard(2**n, float) @ NK(n, k, lab.seed).fitness(all_strings(n))) > 1e-9
     windows = [sum(1 << (i + j) % n for j in range(k)) for i in range(n)]
     expected = [any(bits & ~window == 0 for window in windows) for bits in range(2**n)]
     return Outcome(
@@ -36,7 +31,7 @@ def runs_report_true_values(lab: Lab) -> Outcome:
     """The best fitness of a run on NK is the plain fitness of some string."""
     problem = NK(n=16, k=10, seed=lab.seed)
     found = [sim.run(x, problem, 20, lab.seed, 400).best_fitness for x in contestants(40).values()]
-    true = np.isin(found, _all_values(problem))
+    true = np.isin(found, problem.fitness(all_strings(problem.n)))
     return Outcome(
         true.all(),
         "exact",

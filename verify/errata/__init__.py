@@ -5,12 +5,51 @@ The printed forms live only in this package. A paper's module has a function ``e
 
 from collections.abc import Sequence
 from importlib import import_module
+from typing import Any
+
+import sympy
 
 from theory.model.spec import choose
-from theory.support.display import Table
-from verify.errata.erratum import Erratum
+from theory.support.display import Result, Table, cell_text
 
-__all__ = ["CAVEAT", "Erratum", "catalogue", "errata_table"]
+
+class Erratum(Result):
+    """What ``source`` prints, what is right, and a counterexample.
+
+    In the ``counterexample``, the printed form gives ``printed_value`` where the truth is
+    ``true_value``. ``stands`` is whether this computation contradicted the printed form and
+    agreed with the right one.
+    """
+
+    source: str
+    printed: str
+    right: str
+    counterexample: str
+    printed_value: Any
+    true_value: Any
+    stands: bool
+
+    @property
+    def finding(self) -> str:
+        """The counterexample with both of its values."""
+        printed, true = _text(self.printed_value), _text(self.true_value)
+        doubt = "" if self.stands else " This computation does not bear the erratum out."
+        return f"{self.counterexample}: as printed {printed}; in truth {true}.{doubt}"
+
+    def table(self) -> Table:
+        notes = (
+            f"Printed: {self.printed}",
+            f"Right: {self.right}",
+            f"Counterexample: {self.finding}",
+        )
+        return Table(self.source, [], notes=notes)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ", ".join(map(_text, value))
+    return str(value) if isinstance(value, sympy.Rational) else cell_text(value)
+
 
 #: Each paper's module, by its first author and by its authors' initials.
 PAPERS = {"dang": "dang_et_al", "noever": "noever_baskaran"}
@@ -42,7 +81,13 @@ def catalogue(paper: str | None = None) -> tuple[Erratum, ...]:
 
 
 def errata_table(errata: Sequence[Erratum] | None = None) -> Table:
-    """The errata as one table of plain text; all of them by default."""
+    """The errata as one table of plain text, with the caveat that they are unconfirmed.
+
+    Parameters
+    ----------
+    errata
+        Some from `catalogue`; by default all.
+    """
     errata = catalogue() if errata is None else errata
     rows = [(x.source, x.printed, x.right, x.finding) for x in errata]
     return Table("Errata", rows, ("source", "printed", "right", "counterexample"), [CAVEAT])

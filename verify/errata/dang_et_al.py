@@ -14,7 +14,7 @@ from theory.runtime.theorems.theorem import k, z, z_least
 from theory.support.conditions import certify
 from theory.support.numeric import evaluate
 from theory.symbols import c, d, delta, gamma0, lam, m
-from verify.errata.erratum import Erratum
+from verify.errata import Erratum
 
 HALF = sympy.S.Half
 

@@ -5,7 +5,7 @@ import sympy
 
 import theory
 from theory.takeover import formulas
-from verify.errata.erratum import Erratum
+from verify.errata import Erratum
 
 HALF, TWO = sympy.S.Half, sympy.Integer(2)
 

@@ -30,9 +30,8 @@ from theory.model.algorithms import Algorithm
 from theory.model.mutations import Mutation
 from theory.model.problems import Problem
 from theory.support.display import digits
-from verify import statistics
 from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim
-from verify.statistics import ALPHA
+from verify.statistics import ALPHA, mean
 
 _OWN_SELECTIONS = (theory.Ranking(lambda g: (g + g**0.5) / 2), theory.Ranking(lambda g: g**2))
 
@@ -158,7 +157,7 @@ def engines_match_the_exact_chain(lab: Lab) -> Outcome:
 
 def _means_agree(pairs: list[tuple[float, sim.Runs]], detail: str) -> Outcome:
     """Whether runs have their exact mean. The level is stricter than usual, for the skew."""
-    agree = all(exact in statistics.mean(runs.runtime, 1 - ALPHA / 100) for exact, runs in pairs)
+    agree = all(exact in mean(runs.runtime, 1 - ALPHA / 100) for exact, runs in pairs)
     error = max(abs(runs.runtime.mean() / exact - 1) for exact, runs in pairs)
     return Outcome(agree, f"within {error:.1%}", detail)
 
