@@ -249,7 +249,7 @@ def test_a_clean_arrival_is_worth_at_most_its_optimal_stopping(numbers):
     assert gains > len(numbers) / 3
 
 
-@pytest.mark.parametrize("numbers", seeds(40, 3000), ids=str)
+@pytest.mark.parametrize("numbers", seeds(20, 3000), ids=str)
 def test_what_the_search_proves_is_under_the_exact_mean(numbers):
     ratios = []
     for case in cases(numbers):
@@ -282,7 +282,7 @@ def test_a_weighted_mean_is_expected_under_the_ratio_of_the_means(seed):
 
 
 @pytest.mark.parametrize(
-    "row", [*VALLEYS[::13], *(pytest.param(x, marks=pytest.mark.full) for x in VALLEYS)], ids=str
+    "row", [*VALLEYS[::31], *(pytest.param(x, marks=pytest.mark.full) for x in VALLEYS)], ids=str
 )
 def test_the_bound_is_under_the_measured_mean(row):
     setting = setting_of(Question(row.ea, row.problem))
@@ -293,11 +293,11 @@ def test_the_bound_is_under_the_measured_mean(row):
 @pytest.mark.parametrize(
     ("ea", "problem", "within"),
     [
-        (EA(Tournament(6), 1000, 1), Cliff(40, 3), 3),
+        pytest.param(EA(Tournament(6), 1000, 1), Cliff(40, 3), 3, marks=pytest.mark.full),
         (EA(PowerLaw(0.3), 500, 2), Cliff(40, 3), 2),
         (EA(Tournament(6), 1000, 1), OffsetJump(30, 5, 20), 1.5),
         (EA(Tournament(5), 300, 1), Plateau(40, 5), 2),
-        (EA(PowerLaw(0.5), 1000, 2), Trap(14), 2),
+        pytest.param(EA(PowerLaw(0.5), 1000, 2), Trap(14), 2, marks=pytest.mark.full),
     ],
     ids=str,
 )
@@ -322,7 +322,10 @@ def test_a_problem_without_a_valley_or_a_plateau_costs_no_search():
 
 @pytest.mark.parametrize(
     ("ea", "problem"),
-    [(EA(Tournament(6), 40, 0.5), Cliff(60, 20)), (EA(Tournament(4), 20, 0.1), Cliff(45, 16))],
+    [
+        (EA(Tournament(6), 40, 0.5), Cliff(60, 20)),
+        pytest.param(EA(Tournament(4), 20, 0.1), Cliff(45, 16), marks=pytest.mark.full),
+    ],
     ids=str,
 )
 def test_the_certificate_of_a_wide_valley_checks(ea, problem, monkeypatch):

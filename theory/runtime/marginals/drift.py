@@ -36,7 +36,8 @@ class Potential(NamedTuple):
 def drift_proofs(ea: EA, setting: Setting, tuning: Tuning, rival: float) -> list[Proved]:
     """The waits on plateaus, and before the worst valley if that may beat ``rival`` generations."""
     level: Any = setting.level
-    moves, work, searches, found = setting.moves().high, tuning.drift_work, [], []
+    moves, work, found = setting.moves().high, tuning.drift_work, []
+    searches: list[Search] = []
     for run, ends in sorted(barriers(level), key=lambda x: moves[x[0][0], x[1]].sum())[:2]:
         plateau = {"plateau": run.tolist(), "ends": ends.tolist(), "steps": tuning.drift_steps}
         if len(run) > 1:
