@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from theory.model.mutations import Bitwise, Mutation, as_mutation
 from theory.model.noise import Noise
-from theory.support.arguments import Named, integer, listed, rational, set_fields
+from theory.support.arguments import Named, integer, listed, plain, rational, set_fields
 from theory.support.numeric import ball, precision, real, round_down, round_up
 
 GIVEN_RATES = "Assumes the given rates, and fitness that rises strictly from level to level."
@@ -285,7 +285,13 @@ class SparseLocalOpt(HasLevels, Named):
     distance: int = 1
     inflow: Any = 1
 
-    assumptions = ("Holds for every function of the class.",)
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return (
+            f"Holds for the functions of the class that have {self.m} levels, a higher level at a "
+            f"distance of at most {self.distance} from each string, and an (SP2) constant of at "
+            f"most {plain(self.inflow)}.",
+        )
 
     def __post_init__(self) -> None:
         set_fields(
