@@ -3,10 +3,12 @@
 import math
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import sim
 import theory
+from reports.sections.rare import filled_map_chart
 from theory import EA, Jump, OneCommaLambda, OneMax, PowerLaw
 from verify import Lab
 from verify.bounds import judge
@@ -44,6 +46,14 @@ def test_a_runtime_that_outgrows_theorem_4s_rate_is_noticed(monkeypatch, excess,
 def test_a_best_chi_that_ignores_the_gap_is_noticed(monkeypatch, best, status):
     pretend(monkeypatch, lambda ea, f: math.exp((float(ea.chi) - best(f.r)) ** 2))
     assert rare.best_chi_grows_with_the_gap(Lab()).status == status
+
+
+@pytest.mark.parametrize(("lams", "panels"), [([100], 2), ([100, 200], 5)])
+def test_the_map_of_estimates_is_drawn_if_there_are_several_sizes(lams, panels):
+    chis, mean = np.array([2.0, 3.0]), np.array([[1e4] * len(lams), [1e9] * len(lams)])
+    grid = chis, np.array(lams), np.log(lams) / 2
+    filled = rare.FilledMap(PowerLaw(0.5), *grid, mean, mean > 1e9, {})
+    assert len(filled_map_chart([filled] * 2).figure.axes) == panels
 
 
 def test_a_biased_estimator_is_refuted(monkeypatch):
