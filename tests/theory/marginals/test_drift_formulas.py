@@ -199,6 +199,13 @@ def test_roles_that_the_proofs_exclude_are_refused():
     for wrong in {"sources": [3, 3]}, {"ends": [3]}, {"sources": [3, 7], "ends": [6]}:
         with pytest.raises(ValueError, match="sources must differ"):
             by_drift(given, witness_for([2, 3]) | wrong)
+    for key, wrong in ("sources", [-2, 3]), ("weights", [-0.1, 0]), ("excess", [-0.1] * 8):
+        with pytest.raises(ValueError, match=f"{key} must be"):
+            by_drift(given, witness_for([2, 3]) | {key: wrong})
+    with pytest.raises(ValueError, match="floors must be"):
+        by_drift(given, witness_for([2, 3], floors=[LAM + 1] * FLOORS.size))
+    with pytest.raises(ValueError, match="plateau must be"):  # −1 would be a second name for 7
+        by_plateau(with_wide_moves(LEVEL[::-1], 0.1), {"plateau": [7, -1], "ends": [0], "steps": 1})
     with pytest.raises(ValueError, match="entries"):
         by_drift(given, witness_for([2, 3], excess=[0.0]))
     for plateau, ends in ([5, 5], [7]), ([4, 5], [7]), ([5, 6], [6]), ([7], [0]):

@@ -12,7 +12,7 @@ from scipy.stats import binom
 
 from tests.theory.marginals.literal import capped_means, dominating_generations, setting
 from tests.theory.marginals.sharp import BLUR, blurred, ends, just_above, just_below
-from theory import EA, Jump, OneMax, PowerLaw, Tournament
+from theory import EA, Jump, OneMax, PowerLaw, Tournament, Unitation
 from theory.checker import gap, independent, marginals, progress, strata
 from theory.checker.ceilings import (
     Ceilings,
@@ -63,6 +63,7 @@ def test_a_ceiling_is_the_greatest_chance_outside_a_set():
     rng = np.random.default_rng(1)
     order = nearness_of(np.array([0, 1, 0, 2, 3, 1, 0, 2, 0]))
     assert order.tolist() == [0, 1, 2, 3, 4, 3, 2, 1, 0]
+    assert nearness_of(np.array([1, 0, 0, 0, 0, 1, 0])).tolist() == [2, 1, 0, 0, 1, 2, 1]
     for _ in range(10):
         moves = rng.dirichlet(np.ones(9), 9)
         found, exact = blind_ceilings(moves, order), np.vectorize(Fraction)(moves)
@@ -83,15 +84,29 @@ def test_ceilings_are_only_raised():
     assert just_above(found.uniform, [0.5, 0.25, 0.125])
 
 
-@pytest.mark.parametrize("lam", [7, 700])
-def test_the_envelope_covers_every_beta_in_the_enclosure(lam):
-    given = blurred(on_onemax(lam)[0])
+@pytest.mark.parametrize(("lam", "blur"), [(7, BLUR), (700, BLUR), (700, 0)])
+def test_the_envelope_covers_every_beta_in_the_enclosure(lam, blur):
+    given, _ = on_onemax(lam)
+    given = blurred(given) if blur else given
     envelope, counts = envelope_of(given), np.arange(0, lam, 0.25)
-    most = np.minimum(SELECTION.cumulative(np.arange(lam + 1) / lam) * (1 + BLUR), 1)
+    most = np.minimum(SELECTION.cumulative(np.arange(lam + 1) / lam) * (1 + blur), 1)
     found = [share_of(envelope, np.nan, count) for count in counts]
     exact = np.interp(counts, np.arange(lam + 1), most)
     assert just_above(found, exact * (1 - 1e-9), within=6 * BLUR)
     assert share_of(envelope, 0.3, 5.0) == pytest.approx(1.5 / lam)
+
+
+def test_a_set_ranks_last_only_if_its_best_is_behind_the_worst_outside():
+    """With the optimum in the middle, each distance has two numbers of ones."""
+    for values, tied, width in [
+        ([2, 0, 9, 1, 3], True, 1),
+        ([2, 0, 9, 2, 3], True, 0),
+        ([2, 0, 9, 4, 3], False, 0),
+        ([1, 2, 9, 2, 3], False, 0),
+    ]:
+        given = setting(EA(SELECTION, 10), Unitation(values))
+        ceilings, found = gap.ceilings_by_ones(given, given.level)
+        assert (ceilings.slopes[0] == 1, found) == (tied, width)
 
 
 def test_the_risk_is_the_sum_of_markovs_bounds_for_the_caps():
@@ -184,8 +199,11 @@ def test_the_hazards_start_from_the_uniform_and_from_the_best_population():
     assert just_above(hazards.early, [1 - binom.cdf(6, 9, 0.5) ** 3])  # 7 ones are rare
     hazards.fall()
     assert just_above(hazards.lasting, [1, 1 - (1 - ceilings.rates[-1, -1]) ** 3], within=1e-5)
-    hazards.fall()
-    assert hazards.lasting[2] == recursion.next(recursion.next(best, 0), 0).hazard
+    now = recursion.next(best, rare=0)
+    for _ in range(25):  # no set is dropped on the way down, however rare
+        hazards.fall()
+        now = recursion.next(now, rare=0)
+        assert hazards.lasting[-1] == now.hazard
     hasty = Recursion(given, ceilings, HAZARDS | {"certain": 1e-3})
     assert hasty.next(hasty.best(), 0).hazard == 1
 

@@ -26,6 +26,8 @@ def test_each_sets_chance_is_bent_for_whole_blocks_and_pays_the_risk(parents):
     given = replace(setting(EA(PowerLaw(0.5), 17), OneMax(2)), noise=law)
     blocks, floors = noise.blocks_of(given, WITNESS)
     assert (blocks.lam, blocks.beta(arb(0.25))) == (3 if parents else 5, 0.25)
+    with pytest.raises(ValueError, match="witness's"):
+        noise.blocks_of(given, WITNESS | {"size": 18, "share": 1.5})
     rivals = noise.gaussian(9, 3.0, 1.0)
     if parents:
         m, risk = noise.among_the_best(0.5, *rivals, GRID), (8.5 / 4) ** 4 * (8.5 / 13) ** 13

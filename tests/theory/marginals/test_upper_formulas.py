@@ -14,7 +14,7 @@ from tests.theory.marginals.literal import setting, upper_recursion
 from tests.theory.marginals.sharp import BLUR, blurred, just_above, just_below
 from theory import EA, Jump, LeadingOnes, OneMax, PowerLaw, Unitation
 from theory.checker import binomial, comonotone, tube, upper
-from theory.checker.floors import NONE, floors_of, reached_sets
+from theory.checker.floors import NONE, floors_of, least_rates, reached_sets
 from theory.checker.setting import Sparse
 from theory.checker.survival import Proved
 from theory.checker.upper_laws import Grid, Recursion
@@ -144,6 +144,13 @@ def test_a_wait_pays_its_loss_and_needs_caps_that_stay():
         upper.Run(recursion, recursion.holding()).wait()
 
 
+def test_a_wait_in_which_a_set_empties_loses_all_runs():
+    recursion = on(OneMax(4))
+    run = upper.Run(recursion, recursion.holding(3, 2))
+    run.later = recursion.holding(2, 5)
+    assert run.loss >= 1
+
+
 @pytest.mark.parametrize("widened", [None, 0, 1, 2])
 def test_a_box_follows_itself_only_if_the_next_lies_inside_it(widened):
     recursion = in_a_valley(slack=1.0)
@@ -170,6 +177,28 @@ def test_nothing_is_known_of_the_rivals_in_a_first_population():
     assert (graded.unknown.is_fixed, graded.unknown.leaving) == (False, 0)
 
 
+@pytest.mark.parametrize("values", [[0, 3, 4, 1, 2, 9], [0, 1, 2, 2, 2, 9]], ids=str)
+def test_the_terms_share_out_the_ranks_behind_each_cap(values):
+    """Lemma 2. A set's members take the ranks behind their rivals, or share them if they tie."""
+    recursion = on(Unitation(values), **BOLD)
+    found, floors, counts = recursion.tube, recursion.floors, recursion.grid.counts
+    outranked, widths = floors.outranked, np.diff(counts)
+    box = found.after(found.widest)[0]
+    caps, _ = found.caps(found.chances(box, outranked.rivals), recursion.grades)
+    ranks = np.minimum(counts[1:] + caps[:, :, None], LAM)
+    behind, share = beta(ranks) - beta(ranks - 1), caps[:, :, None] / ranks
+    tied = (1 - share) * behind + share * beta(ranks) / ranks
+    safe, bold = np.where(outranked.is_tied[:, None], tied, behind)
+    safe = np.minimum.accumulate(np.minimum(safe, bold), axis=1)
+    second = np.minimum.accumulate((bold - safe).clip(min=0), axis=1)
+    fronts = np.tile(np.diff(beta(counts)) / widths, (len(floors.front), 1))
+    fronts[outranked.source] -= safe + second
+    fronts = np.minimum.accumulate(fronts[floors.front != NONE].clip(min=0), axis=1)
+    exact = (np.r_[fronts, safe, second] * widths).cumsum(axis=1)
+    assert recursion._caps(box, box, 0.0, False).values == pytest.approx(exact, abs=1e-12)
+    assert second.any()
+
+
 def test_the_laws_are_thinned_and_lose_their_top_and_then_their_bottom():
     recursion = in_a_valley()
     grid, kept = recursion.grid, np.linspace(0.9, 0.8, recursion.shape[0])
@@ -188,24 +217,43 @@ def test_the_laws_are_thinned_and_lose_their_top_and_then_their_bottom():
 def test_a_term_is_at_most_beta_at_the_lower_end_of_its_enclosure():
     given = blurred(setting(EA(SELECTION, LAM), OneMax(3)))
     grid = Grid(given, "", {"negligible": 0, "counts": [4, 12], "means": [0.5]})
+    for wrong in {"means": [0.5, 0.5 + 1e-14]}, {"counts": [-1]}, {"counts": [LAM + 1]}:
+        with pytest.raises(ValueError, match="witness's"):
+            Grid(given, "", grid.witness | wrong)
     at = beta([0, 1, 4, 12, LAM])
     assert just_below(grid.slopes, (np.diff(at) - BLUR * (at[1:] + at[:-1])) / [1, 3, 8, 18])
 
 
 def test_the_sums_are_comonotone_and_spread_onto_the_cells():
     tails = np.array([[1, 1, 1], [1, 0.5, 0.25], [0.75, 0.75, 0], [0.125, 0.0625, 0.0625]])
-    values, grid = np.array([0.125, 0.1875, 0.25]) * np.ones((4, 1)), np.r_[0:1.1:0.25, np.inf]
-    weights = np.array([[0.5, 0], [1, 0.25], [2, 0.5], [1, 0.125]])
+    values, grid = np.outer([0.1, 1, 0.3, 1], [0.125, 0.1875, 0.25]), np.r_[0:1.1:0.25, np.inf]
+    weights = np.array([[0.5, 0], [1, 0.25], [6, 0.5], [1, 0.125]])
     terms, steps = np.empty(12, np.intp), np.empty((2, 12))
     found = comonotone.steps_of(tails, np.arange(4), values, terms, steps)
     links = np.arange(0, 9, 2), np.tile([0, 1], 4), weights.ravel()
     sums = comonotone.Sums(np.array([0.1, 0.01]), np.zeros((2, 6)), *np.empty((2, 2), np.intp))
     comonotone.sum_and_spread(np.argsort(-steps[0, :found]), terms, steps, links, grid, sums)
     quantiles = (np.arange(16) + 0.5) / 16
-    shares = np.r_[0, values[0]][(tails > quantiles[:, None, None]).sum(axis=2)]
+    shares = (values * (tails > quantiles[:, None, None])).max(axis=2)
     areas = np.diff(np.minimum((shares @ weights + [0.1, 0.01])[..., None], grid).mean(axis=0))
     written = np.where(np.arange(5) < sums.firsts[:, None], 0.25, sums.areas[:, :5])
     assert written == pytest.approx(areas, abs=1e-15)
+
+
+def test_a_chance_between_two_of_the_grid_is_spread_onto_both():
+    recursion = on(OneMax(6))
+    grid, chances = recursion.grid, np.array([1.2, 0.97, 0.4, 0.01, 1e-9, 1e-30])
+    found, points = recursion.first(chances), grid.chances[:-1]
+    exact = np.transpose([np.interp(chances, points, np.r_[0, x]) for x in grid.table.T])
+    assert just_below(found.hazard, exact[-1, 0])
+    assert just_below(found.tails[:-1, 0] * (1 - found.given_up), exact[:-1, 0])
+    assert found.tails[:-1] == pytest.approx(exact[:-1], abs=1e-8)
+
+
+def test_a_rate_is_the_least_of_all_parents_at_a_place_or_above():
+    reached, places = np.random.default_rng(3).random((9, 4)), np.array([0, 2, 1, 3, 2, 0, 1, 2, 0])
+    exact = [reached[(j <= places) & (places < 3)].min(axis=0) for j in range(3)]
+    assert np.array_equal(least_rates(reached, places), exact)
 
 
 def test_no_rounding_lifts_a_binomial_tail():
@@ -274,6 +322,21 @@ def test_the_ranks_enclose_every_beta_in_the_enclosure(lam):
     assert just_below(wide.betas, ranks.betas * (1 - BLUR))
     assert np.all(wide.sums[0, 1:] < ranks.sums[0, 1:] * (1 - BLUR / 2))
     assert np.all(wide.sums[1, 1:] > ranks.sums[1, 1:] * (1 + BLUR / 2))
+
+
+def test_a_set_takes_the_best_ranks_that_the_box_allows():
+    """Lemma 3. The arrays are parts of longer ones, so that a step past their ends shows."""
+    rng, ranks = np.random.default_rng(4), in_a_valley().tube.ranks
+    for _ in range(40):
+        floors, caps = -np.sort(-np.sort(rng.integers(0, LAM + 1, (2, 5)), axis=0)).astype(float)
+        floors[0] = caps[0] = LAM
+        on_level, inside, outside, exact = rng.integers(0, 9, 5).astype(float), 0, 0, 0
+        for level in 3, 2, 1, 0:
+            more = max(inside, min(inside + on_level[level], caps[level] - outside))
+            exact += beta(more + outside) - beta(inside + outside)
+            inside, outside = more, max(outside, floors[level] - more)
+        found = tube.selected(on_level[:4], floors[:4], caps[:4], (ranks.points, *ranks.sums))
+        assert found == pytest.approx(exact, abs=1e-12)
 
 
 def test_the_next_box_spares_one_child_and_pays_every_risk():
