@@ -199,7 +199,8 @@ def test_roles_that_the_proofs_exclude_are_refused():
     for wrong in {"sources": [3, 3]}, {"ends": [3]}, {"sources": [3, 7], "ends": [6]}:
         with pytest.raises(ValueError, match="sources must differ"):
             by_drift(given, witness_for([2, 3]) | wrong)
-    for key, wrong in ("sources", [-2, 3]), ("weights", [-0.1, 0]), ("excess", [-0.1] * 8):
+    negative = {"sources": [-2, 3], "weights": [-0.1, 0], "excess": [-0.1] * 8, "edges": [-0.1]}
+    for key, wrong in (negative | {"cut": -0.1}).items():
         with pytest.raises(ValueError, match=f"{key} must be"):
             by_drift(given, witness_for([2, 3]) | {key: wrong})
     with pytest.raises(ValueError, match="floors must be"):

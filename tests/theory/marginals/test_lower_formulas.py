@@ -182,6 +182,17 @@ def test_a_large_count_becomes_its_mean_and_a_small_one_keeps_its_whole_tail():
         assert masses[:atoms] @ values[:atoms] / chance == pytest.approx(0.5, rel=1e-8)
 
 
+def test_a_certain_set_has_the_share_one_whatever_its_space_held():
+    recursion = Recursion(*on_onemax(9), HAZARDS)
+    (laws, atoms, _), later, sizes = (
+        recursion.best(),
+        np.full(recursion.shape, 0.5),
+        np.zeros(5, int),
+    )
+    independent.breed(recursion.process, laws, atoms, np.ones(1), later, sizes)
+    assert (sizes[0], later[0, 0, 0], *later[0, 1, :2]) == (1, 1, 1, 0)
+
+
 def test_a_written_law_is_strictly_above_its_atoms():
     law = np.zeros((2, 8))
     atoms = independent.write_law(np.array([0.25, 0.125]), np.array([0.5, 0.75]), 2, law)
@@ -299,6 +310,13 @@ def test_runs_are_shared_out_by_their_best_set_and_its_count(first, digits, larg
             break
     assert just_below(masses, exact)
     assert just_above(counts[exact > 0], moments[exact > 0] / exact[exact > 0, None])
+
+
+def test_every_child_is_in_a_certain_set():
+    process, masses, counts = empty_strata(7, depth=3)
+    strata.scatter(process, 1.0, np.array([1, 1, 1, 0.01]), 0, masses, counts)
+    assert just_below(masses[masses > 0], [0.99**7])
+    assert just_above(counts[2][masses[2] > 0], [[7, 7, 7]])
 
 
 def test_only_ordered_vectors_are_averaged():

@@ -211,6 +211,7 @@ def test_the_laws_are_thinned_and_lose_their_top_and_then_their_bottom():
     assert just_above(found.given_up, 0.05 / (1 - hazard), within=1e-5)
     exact = ((thinned - found.hazard) / (1 - found.hazard) / (1 - found.given_up)).clip(0, 1)
     assert np.all((exact - 1e-7 <= found.tails) & (found.tails <= exact))
+    recursion.unknown = recursion.unknown._replace(kept=np.ones(len(kept)))
     assert recursion.first(np.ones(len(points))).given_up <= 0.5 + 1e-6
 
 
@@ -280,6 +281,13 @@ def test_floors_take_the_lower_ends_and_the_tube_the_upper_ones():
     assert just_below(floors.uniform[-5:], binom.sf(range(5), 5, 0.5))
 
 
+def test_no_witness_takes_runs_back_or_leaves_out_the_optima():
+    with pytest.raises(ValueError, match="give_up must be"):
+        on(OneMax(4), give_up=-0.5)
+    with pytest.raises(ValueError, match="far must be"):
+        floors_of(setting(EA(SELECTION, LAM), OneMax(4)), UNTHINNED | {"far": 4})
+
+
 def test_whoever_ties_with_a_member_of_a_set_is_its_rival():
     level = np.array([1, 2, 3, 1, 1, 4]) - 1
     floors = floors_of(setting(EA(SELECTION, LAM, 0.5), Unitation(level)), UNTHINNED)
@@ -291,15 +299,15 @@ def test_whoever_ties_with_a_member_of_a_set_is_its_rival():
 
 def test_a_sparse_set_outranks_the_levels_that_it_names_and_lifts_only_its_pairs():
     rates = np.array([[2, 1, 0, 0], [5, 7, 1, 0], [6, 4, 2, 1], [7, 8, 3, 2]]) / 10
-    sparse = Sparse(stay=0.3, inflow=0.01, levels=[2], lift=1.5, lifted=[(2, 2)])
+    sparse = Sparse(stay=0.3, inflow=0.01, levels=[1, 2], lift=1.5, lifted=[(2, 2)])
     plain = setting(EA(SELECTION, LAM), LeadingOnes(4))
     floors = floors_of(replace(plain, level_rates=lambda: rates, sparse=sparse), UNTHINNED)
     outranked, weights = floors.outranked, floors.weights.toarray()
-    assert floors.front.tolist() == [0, NONE, 2] * 2
-    assert (outranked.source.tolist(), outranked.rest.tolist()) == ([1, 4], [1, 1])
-    assert outranked.lift.tolist() == [1, 1.5]
+    assert floors.front.tolist() == [NONE, NONE, 2] * 2
+    assert (outranked.source.tolist(), outranked.rest.tolist()) == ([0, 1, 3, 4], [0, 1, 0, 1])
+    assert outranked.lift.tolist() == [1, 1, 1.5, 1.5]
     assert not outranked.is_tied.any()
-    assert outranked.rivals.tolist() == [[1, 0, 0]] * 2
+    assert outranked.rivals.tolist() == [[1, 0, 0]] * 4
     assert outranked.classes.level.tolist() == [0, 0, 1]
     assert outranked.classes.moves[:2].tolist() == [[0.3, 1, 1], [0.01, 1, 1]]
     assert floors.uniform is None
