@@ -44,10 +44,8 @@ class Recursion:
         digits, largest = number(witness, "digits", 0, 4), number(witness, "largest", 1.0, 1e3)
         bins = math.ceil(math.log2(self.lam) + number(witness, "octaves", 1, 20)) << digits
         space = np.zeros((bins, 2)), binomial.buffer_for(largest)
-        selection = self.lam, envelope_of(setting), ceilings.slopes
-        self.process = independent.Process(
-            *selection, near[0], weights[near], digits, largest, *space
-        )
+        selection, terms = (envelope_of(setting), ceilings.slopes), (near[0], weights[near])
+        self.process = independent.Process(self.lam, *selection, *terms, digits, largest, *space)
         weights[near] = 0
         self.far_weights, self.shape = weights, (len(weights), 2, bins + 3)
         #: The atoms, binomial laws and sets that the last generation handled.
@@ -110,8 +108,7 @@ class Hazards:
 
     @property
     def witness(self) -> Witness:
-        steps = {"falls": len(self.lasting) - 1, "rises": len(self.early) - 1}
-        return {**self.recursion.witness, **steps}
+        return dict(self.recursion.witness, falls=len(self.lasting) - 1, rises=len(self.early) - 1)
 
     def survival(self, optima: int = 1) -> Survival | None:
         """P(τ > t) ≥ Π (1 − hazard)(1 − risk), or None if that is 0 from the start."""

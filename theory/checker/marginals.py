@@ -20,9 +20,9 @@ def ceilings_of(setting: Setting, witness: Witness) -> tuple[Ceilings, int]:
     match entry(witness, "ceilings", str):
         case "by ones" if setting.level is not None:
             ceilings, gap = ceilings_by_ones(setting, setting.level)
-            return capped(
-                setting, ceilings, gap, witness["gap"]
-            ) if "gap" in witness else ceilings, 1
+            if "gap" in witness:
+                ceilings = capped(setting, ceilings, gap, witness["gap"])
+            return ceilings, 1
         case "lineages" if setting.extensions:
             return lineage_ceilings(setting.extensions()), 1
         case "any ranking" if setting.nearness is not None:
@@ -47,12 +47,14 @@ def from_strata(strata: Strata, optima: int, view: Witness) -> Proved:
 
 
 def by_hazards(setting: Setting, witness: Witness) -> Proved:
+    """`from_hazards`, from a witness."""
     ceilings, optima = ceilings_of(setting, witness)
     hazards = replay_hazards(setting, ceilings, entry(witness, "hazards"))
     return from_hazards(hazards, optima, witness)
 
 
 def by_strata(setting: Setting, witness: Witness) -> Proved:
+    """`from_strata`, from a witness."""
     ceilings, optima = ceilings_of(setting, witness)
     return from_strata(replay_strata(setting, ceilings, entry(witness, "strata")), optima, witness)
 
