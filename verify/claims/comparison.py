@@ -82,11 +82,9 @@ def comparisons_agree_with_runs(lab: Lab) -> Outcome:
         fast, slow = (statistics.mean(sample, 1 - statistics.ALPHA) for sample in samples)
         is_kept.append(slow.high >= proved.factor * fast.low)
         found.append(f"{digits(proved.factor, 3, 'down')} and {digits(slow.value / fast.value, 3)}")
-    return Outcome(
-        all(is_kept) if len(found) == len(pairs) else Status.INCONCLUSIVE,
-        f"{len(found)} of {len(pairs)} pairs decided",
-        f"The proved and the measured factors: {'; '.join(found)}.",
-    )
+    status = all(is_kept) if len(found) == len(pairs) else Status.INCONCLUSIVE
+    detail = f"The proved and the measured factors: {'; '.join(found)}."
+    return Outcome(status, f"{len(found)} of {len(pairs)} pairs decided", detail)
 
 
 @claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)

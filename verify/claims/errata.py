@@ -12,8 +12,5 @@ def errata_stand(lab: Lab) -> Outcome:
     """
     errata = catalogue()
     fallen = [erratum.source for erratum in errata if not erratum.stands]
-    return Outcome(
-        not fallen,
-        f"{len(errata) - len(fallen)} of {len(errata)}",
-        f"Not borne out: {'; '.join(fallen)}." if fallen else "The errata command lists them.",
-    )
+    detail = f"Not borne out: {'; '.join(fallen)}." if fallen else "The errata command lists them."
+    return Outcome(not fallen, f"{len(errata) - len(fallen)} of {len(errata)}", detail)

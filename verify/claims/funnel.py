@@ -25,11 +25,8 @@ def one_local_optimum(lab: Lab) -> Outcome:
     fitness = funnel.fitness(all_strings(funnel.n))
     peaks = strings[fitness >= fitness[strings[:, None] ^ bits].max(axis=1)]
     as_described = peaks.tolist() == [2**funnel.v - 1, 2**funnel.n - 1]
-    return Outcome(
-        as_described and fitness[-1] == fitness.max() == funnel.optimum,
-        "exact",
-        f"Among all strings of {funnel!r}, {len(peaks)} have no better neighbour.",
-    )
+    detail = f"Among all strings of {funnel!r}, {len(peaks)} have no better neighbour."
+    return Outcome(as_described and fitness[-1] == fitness.max() == funnel.optimum, "exact", detail)
 
 
 @claim(f"{DANG}, Figure 3", Kind.EXPERIMENT, Evidence.SIMULATION, is_scaled_down=True)
@@ -63,12 +60,11 @@ def published_medians_match(lab: Lab) -> Outcome:
     largest = max(abs(x.ours / x.theirs - 1) for x in found)
     ratios = [median(x.runs.runtime / x.theirs, 1 - ALPHA) for x in found]
     is_far = any(x.low > 1 + TOLERANCE or x.high < 1 - TOLERANCE for x in ratios)
-    return Outcome(
-        status_of(largest <= TOLERANCE, is_far),
-        f"within {largest:.1%}",
+    detail = (
         f"{len(found[0].runs)} runs of each of {len(found)} settings at n = 100. Their medians "
-        f"are of 30 runs, so a difference of {TOLERANCE:.0%} is allowed.",
+        f"are of 30 runs, so a difference of {TOLERANCE:.0%} is allowed."
     )
+    return Outcome(status_of(largest <= TOLERANCE, is_far), f"within {largest:.1%}", detail)
 
 
 def _judge_shares(counts: Sequence[tuple[int, int]], scale: str) -> Outcome:
@@ -76,11 +72,8 @@ def _judge_shares(counts: Sequence[tuple[int, int]], scale: str) -> Outcome:
     is_shown = all(hits >= NEARLY_ALL * runs for hits, runs in counts)
     is_refuted = any(share(hits, runs, 1 - ALPHA).high < NEARLY_ALL for hits, runs in counts)
     hits, runs = np.sum(counts, axis=0)
-    return Outcome(
-        status_of(is_shown, is_refuted),
-        f"{hits} of {runs} runs",
-        f"{scale} The claim is that {NEARLY_ALL:.0%} of each configuration's runs do.",
-    )
+    detail = f"{scale} The claim is that {NEARLY_ALL:.0%} of each configuration's runs do."
+    return Outcome(status_of(is_shown, is_refuted), f"{hits} of {runs} runs", detail)
 
 
 @claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION, is_scaled_down=True)

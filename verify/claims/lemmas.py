@@ -79,11 +79,9 @@ def _sampled(
     held = found.count(conditions.Truth.HOLDS)
     is_shown = held == len(found) if proved is None else proved
     how = "Proved by the sign of a derivative, and" if proved else "Not proved symbolically, but"
-    return Outcome(
-        status_of(is_shown, conditions.Truth.FAILS in found),
-        "proved" if proved else f"{held} of {len(found)} points",
-        f"{how} certified at {held} of {len(found)} random points.",
-    )
+    tightness = "proved" if proved else f"{held} of {len(found)} points"
+    detail = f"{how} certified at {held} of {len(found)} random points."
+    return Outcome(status_of(is_shown, conditions.Truth.FAILS in found), tightness, detail)
 
 
 @claim(f"{DANG}, Lemma 13", Kind.FINITE_BOUND, Evidence.SAMPLING)

@@ -19,11 +19,8 @@ def bits_interact_within_windows(lab: Lab) -> Outcome:
     present = np.abs(hadamard(2**n, float) @ NK(n, k, lab.seed).fitness(all_strings(n))) > 1e-9
     windows = [sum(1 << (i + j) % n for j in range(k)) for i in range(n)]
     expected = [any(bits & ~window == 0 for window in windows) for bits in range(2**n)]
-    return Outcome(
-        np.array_equal(present, expected),
-        "exact",
-        f"{present.sum()} Walsh coefficients at n = {n}, k = {k}; expected {sum(expected)}.",
-    )
+    detail = f"{present.sum()} Walsh coefficients at n = {n}, k = {k}; expected {sum(expected)}."
+    return Outcome(np.array_equal(present, expected), "exact", detail)
 
 
 @claim(OURS, Kind.IDENTITY, Evidence.SIMULATION)
@@ -32,11 +29,8 @@ def runs_report_true_values(lab: Lab) -> Outcome:
     problem = NK(n=16, k=10, seed=lab.seed)
     found = [sim.run(x, problem, 20, lab.seed, 400).best_fitness for x in contestants(40).values()]
     true = np.isin(found, problem.fitness(all_strings(problem.n)))
-    return Outcome(
-        true.all(),
-        "exact",
-        f"{true.sum()} of {true.size} runs of the five algorithms, against all 2^16 strings.",
-    )
+    detail = f"{true.sum()} of {true.size} runs of the five algorithms, against all 2^16 strings."
+    return Outcome(true.all(), "exact", detail)
 
 
 def _beats(lab: Lab, winner: str, loser: str) -> Outcome:

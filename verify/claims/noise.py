@@ -69,12 +69,11 @@ def roulette_wheel_follows_the_takeover_law(lab: Lab) -> Outcome:
     error = np.abs(
         np.array(shares) - theory.proportion(ratio, shares[0], range(generations + 1))
     ).max()
-    return Outcome(
-        holds,
-        f"shares within {error:.1g}",
+    detail = (
         f"{ea}, on the values 2 and 3, so that r = {ratio}. Each of {generations} generations "
-        "must be a binomial draw around the law's next share.",
+        "must be a binomial draw around the law's next share."
     )
+    return Outcome(holds, f"shares within {error:.1g}", detail)
 
 
 @claim(OURS, Kind.EXPERIMENT, Evidence.SIMULATION)
@@ -100,8 +99,5 @@ def _most_runs(expected: list[int], runs: int, detail: str) -> Outcome:
     """That in each cell most of the runs do what is expected, from how many did."""
     worst = statistics.share(min(expected), runs, 1 - ALPHA / len(expected))
     pooled = statistics.share(sum(expected), runs * len(expected), 1 - ALPHA)
-    return Outcome(
-        status_of(worst.value > 0.5, min(worst.high, pooled.high) < 0.5),
-        f"{sum(expected)} of {runs * len(expected)} runs as expected",
-        detail,
-    )
+    status = status_of(worst.value > 0.5, min(worst.high, pooled.high) < 0.5)
+    return Outcome(status, f"{sum(expected)} of {runs * len(expected)} runs as expected", detail)

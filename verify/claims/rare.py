@@ -127,13 +127,12 @@ def runtime_keeps_below_theorem_4s_rate(lab: Lab) -> Outcome:
     constant = first.advised.high / first.rate(first.advised_chi)
     holds = all(gap.advised.high <= constant * gap.rate(gap.advised_chi) for gap in others)
     ratios = [digits(gap.advised.mean / gap.rate(gap.advised_chi), 2) for gap in found]
-    return Outcome(
-        holds and first.advised,
-        f"mean/rate {ratios[0]} to {ratios[-1]}",
+    detail = (
         f"At n = {JUMP_N}, c = {C}, λ = {digits(JUMP_LAM)} and the theorem's best χ, mean/rate is "
         f"{', '.join(ratios)} for r = {', '.join(str(gap.r) for gap in found)}. It must not rise "
-        "above its first value.",
+        "above its first value."
     )
+    return Outcome(holds and first.advised, f"mean/rate {ratios[0]} to {ratios[-1]}", detail)
 
 
 @claim(f"{DANG}, Theorem 4", Kind.ASYMPTOTIC, Evidence.SIMULATION)
@@ -196,13 +195,12 @@ def runtime_grows_exponentially(lab: Lab) -> Outcome:
     found = growth(lab)
     holds = all(_is_exponential(estimates) == (x > 1) for x, estimates in found.items())
     factors = [f"{factor_per_bit(estimates):.2f}" for x, estimates in found.items() if x > 1]
-    return Outcome(
-        holds,
-        f"{' and '.join(factors)} times for each bit",
+    detail = (
         f"{SELECTION}, λ = {LAM}, at {', '.join(map(str, OF_THRESHOLD))} times the threshold. "
         f"Above it, ln E[T] must gain from n = {LENGTHS[-2]} to {LENGTHS[-1]} at least {KEPT:.0%} "
-        f"of what it gains from {LENGTHS[0]} to {LENGTHS[1]}, which no power of n does.",
+        f"of what it gains from {LENGTHS[0]} to {LENGTHS[1]}, which no power of n does."
     )
+    return Outcome(holds, f"{' and '.join(factors)} times for each bit", detail)
 
 
 @dataclass(frozen=True)

@@ -84,11 +84,9 @@ def _leads(lab: Lab, winners: tuple[Selection, ...], losers: tuple[Selection, ..
 def tournaments_beat_small_exponents(lab: Lab) -> Outcome:
     """Tournaments admit a greater ε than c = 0.3 and 0.5."""
     leads = _leads(lab, TOURNAMENTS, POWER_LAWS[:2])
-    return Outcome(
-        min(leads) > 1,
-        f"by a factor of {digits(min(leads), 3, 'down')} or more",
-        f"Witnesses against ceilings, at {len(leads)} values of α.",
-    )
+    tightness = f"by a factor of {digits(min(leads), 3, 'down')} or more"
+    detail = f"Witnesses against ceilings, at {len(leads)} values of α."
+    return Outcome(min(leads) > 1, tightness, detail)
 
 
 @claim(f"{DANG}, Figure 1", Kind.EXPERIMENT, Evidence.ENCLOSURE)
@@ -97,11 +95,8 @@ def large_exponent_beats_tournaments(lab: Lab) -> Outcome:
     leads = _leads(lab, POWER_LAWS[-1:], TOURNAMENTS)
     wins = sum(lead > 1 for lead in leads)
     where = ", ".join(f"{x.tournament} at α = {digits(x.alpha)}" for x in crossings(lab))
-    return Outcome(
-        2 * wins > len(leads),
-        f"at {wins} of {len(leads)} values of α",
-        f"Its curve crosses {where or 'neither'}.",
-    )
+    detail = f"Its curve crosses {where or 'neither'}."
+    return Outcome(2 * wins > len(leads), f"at {wins} of {len(leads)} values of α", detail)
 
 
 PERIOD = 41  # a prime: the positions of r < 41 flips sum to each of its residues equally often
@@ -168,11 +163,9 @@ def _worst_set(constraint: str, alpha: float) -> Callable[[Population], Any]:
 def _outcome(lab: Lab, constraint: str) -> Outcome:
     found = steps(lab, constraint)
     closest = min(found, key=lambda x: abs(x.factor.value - x.limit))
-    return Outcome(
-        worst_of(x.status for x in found),
-        f"factor {digits(closest.factor.value, 4)}, limit {digits(closest.limit, 4)}",
-        " ".join(f"{x.ea}: factor {x.factor}, limit {digits(x.limit, 4)}." for x in found),
-    )
+    tightness = f"factor {digits(closest.factor.value, 4)}, limit {digits(closest.limit, 4)}"
+    detail = " ".join(f"{x.ea}: factor {x.factor}, limit {digits(x.limit, 4)}." for x in found)
+    return Outcome(worst_of(x.status for x in found), tightness, detail)
 
 
 @claim(f"{DANG}, Theorem 9 (SM0)", Kind.FINITE_BOUND, Evidence.SIMULATION)
@@ -236,11 +229,10 @@ def definitions_by_enumeration(lab: Lab) -> Outcome:
     """Density, sparsity and deceptive pairs follow their definitions."""
     rng = np.random.default_rng(lab.seed)
     agreed = sum(_agrees(rng) for _ in range(TRIALS))
-    return Outcome(
-        agreed == TRIALS,
-        f"{agreed} of {TRIALS} equal",
-        f"Random functions and partitions at n = {BITS}, against loops over all pairs of strings.",
+    detail = (
+        f"Random functions and partitions at n = {BITS}, against loops over all pairs of strings."
     )
+    return Outcome(agreed == TRIALS, f"{agreed} of {TRIALS} equal", detail)
 
 
 EXPONENTS, DENSITIES = (0.3, 0.5, 0.9), (0.025, 0.1, 0.5, 1)
@@ -290,11 +282,9 @@ def witnesses_meet_the_theorem(lab: Lab) -> Outcome:
         _least_slack(x.selection, x.alpha, x.witness, x.n) for x in solutions(lab) if x.witness
     ]
     slack = min(found)
-    return Outcome(
-        slack >= 0 and all(x.certified for x in solutions(lab)),
-        f"least slack {digits(slack, 2)}",
-        f"{len(found)} witnesses, put into the undivided constraints at 120 digits.",
-    )
+    holds = slack >= 0 and all(x.certified for x in solutions(lab))
+    detail = f"{len(found)} witnesses, put into the undivided constraints at 120 digits."
+    return Outcome(holds, f"least slack {digits(slack, 2)}", detail)
 
 
 def _brute_force(solution: Sparsity) -> float:
@@ -315,11 +305,9 @@ def nothing_lies_above_the_ceiling(lab: Lab) -> Outcome:
     """No ε above the ceiling is feasible; truncation admits none."""
     pairs = [(_brute_force(x), x.upper) for x in solutions(lab)]
     gap = max(1 - found / upper for found, upper in pairs if upper)
-    return Outcome(
-        all(found <= upper for found, upper in pairs) and gap < 0.01,
-        f"grid within {gap:.2%}",
-        f"A search of a grid over χ and ψ0 in {len(pairs)} settings, concave or not.",
-    )
+    holds = all(found <= upper for found, upper in pairs) and gap < 0.01
+    detail = f"A search of a grid over χ and ψ0 in {len(pairs)} settings, concave or not."
+    return Outcome(holds, f"grid within {gap:.2%}", detail)
 
 
 @claim(f"{DANG}, Theorem 9", Kind.IDENTITY, Evidence.COMPUTATION)
@@ -348,11 +336,8 @@ def equations_are_derived(lab: Lab) -> Outcome:
         best - ((alpha - 1) * c + 1) / (alpha * c),
         limit.subs(chi, best) - alpha * c * sympy.exp(-best),
     )
-    return Outcome(
-        all(sympy.simplify(x) == 0 for x in differences),
-        "exact",
-        "sympy solves (SM0) and (SM2b) for the odds, and maximises them over χ.",
-    )
+    detail = "sympy solves (SM0) and (SM2b) for the odds, and maximises them over χ."
+    return Outcome(all(sympy.simplify(x) == 0 for x in differences), "exact", detail)
 
 
 def _equation_2(alpha: float, exponent: float, rate: float, n: int | None = None) -> float:
@@ -393,11 +378,8 @@ def explicit_witness_holds(lab: Lab) -> Outcome:
             found.n * math.log1p(-rate / found.n) + rate >= -math.log1p(delta / (1 + delta))
         )
         lengths.append(found.n)
-    return Outcome(
-        all(holds),
-        f"n from {min(lengths)} to {max(lengths)}",
-        f"{len(lengths)} choices of c, α and σ at χ*, at that n and in the limit.",
-    )
+    detail = f"{len(lengths)} choices of c, α and σ at χ*, at that n and in the limit."
+    return Outcome(all(holds), f"n from {min(lengths)} to {max(lengths)}", detail)
 
 
 @claim(f"{DANG}, Theorem 11", Kind.FINITE_BOUND, Evidence.ENCLOSURE)
@@ -413,8 +395,7 @@ def infeasible_without_equation_2(lab: Lab) -> Outcome:
             for x in (1 + 1e-8, 1 - 1e-8)
         )
         right.append(not above and below == (limit > 0))
-    return Outcome(
-        all(right),
-        "sharp to 1e-8",
-        f"In {len(right) // 2} settings the proved ceiling is Eq. (2)'s, with a witness below it.",
+    detail = (
+        f"In {len(right) // 2} settings the proved ceiling is Eq. (2)'s, with a witness below it."
     )
+    return Outcome(all(right), "sharp to 1e-8", detail)

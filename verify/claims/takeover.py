@@ -133,11 +133,10 @@ def extremes_keep_their_digits(lab: Lab) -> Outcome:
             doubled = theory.series_before(near, 10**15)
         errors.append(abs(doubled * (1 - 1 / near) / (1 - near ** -(10**15)) - 1))
     worst = float(max(errors))
-    return Outcome(
-        worst < 1e-15,
-        f"relative error {digits(worst, 1)}",
-        "At r = 1 + 1e-12, at size 1e17, for 1 − P near 1e-600, and for 1e15 terms by doubling.",
+    detail = (
+        "At r = 1 + 1e-12, at size 1e17, for 1 − P near 1e-600, and for 1e15 terms by doubling."
     )
+    return Outcome(worst < 1e-15, f"relative error {digits(worst, 1)}", detail)
 
 
 TOLERANCE = 1e-9
@@ -147,11 +146,10 @@ def _agreement(pairs: Sequence[tuple[object, object]]) -> Outcome:
     """The outcome for pairs of what evobound says and what iteration gives."""
     said, found = np.array(pairs, float).T
     errors = np.nan_to_num(abs(said - found) / np.maximum(abs(found), 1e-300), nan=np.inf)
-    return Outcome(
-        errors.max() < TOLERANCE,
-        f"relative error {digits(errors.max(), 1)}",
-        f"{(errors < TOLERANCE).sum()} of {len(pairs)} numbers agree with step-by-step iteration.",
+    detail = (
+        f"{(errors < TOLERANCE).sum()} of {len(pairs)} numbers agree with step-by-step iteration."
     )
+    return Outcome(errors.max() < TOLERANCE, f"relative error {digits(errors.max(), 1)}", detail)
 
 
 def counts_by_iteration(schedule: Schedule, last: int) -> list[tuple[Fraction, int]]:
@@ -343,12 +341,11 @@ def long_time_offset_stays(lab: Lab) -> Outcome:
     """
     measured = statistics.mean(errors_by_size(lab)[SIZES[-1]]["long-time"], 1 - ALPHA)
     stated = abs(theory.proportion_error(RATIO, START, TIME))
-    return Outcome(
-        stated in measured,
-        f"offset {stated:.4f}",
+    detail = (
         f"At size {SIZES[-1]:.0e} the runs lie {measured} from it; the stated error is "
-        f"{stated:.4g}.",
+        f"{stated:.4g}."
     )
+    return Outcome(stated in measured, f"offset {stated:.4f}", detail)
 
 
 @claim("evobound, on Noever and Baskaran, Eq. 16", Kind.FINITE_BOUND, Evidence.SIMULATION)
@@ -375,11 +372,8 @@ Checks = list[tuple[float | None, Estimate]]
 
 def _against_chain(checks: Checks) -> Outcome:
     inside = sum(exact is not None and exact in estimate for exact, estimate in checks)
-    return Outcome(
-        inside == len(checks),
-        f"{inside} of {len(checks)} agree",
-        "The chain's chances and mean times against the intervals of the sampled ones.",
-    )
+    detail = "The chain's chances and mean times against the intervals of the sampled ones."
+    return Outcome(inside == len(checks), f"{inside} of {len(checks)} agree", detail)
 
 
 def _checks(

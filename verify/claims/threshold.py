@@ -37,11 +37,9 @@ def equation_4_is_the_threshold(lab: Lab) -> Outcome:
     # Both sides of this kink start at 0, and the flatter one comes first.
     constant[Ranking(lambda g: sympy.Min(sympy.log(1 + 9 * g, 10), 3 * g / (1 + 2 * g)))] = 3
     errors += [abs(theory.error_threshold(x) / math.log(rate) - 1) for x, rate in constant.items()]
-    return Outcome(
-        max(errors) < 1e-12 and all(decided),
-        f"relative error {digits(max(errors), 2)}",
-        "ln(λβ(1/λ)) and ln β′(0), as computed from β, against the closed forms.",
-    )
+    tightness = f"relative error {digits(max(errors), 2)}"
+    detail = "ln(λβ(1/λ)) and ln β′(0), as computed from β, against the closed forms."
+    return Outcome(max(errors) < 1e-12 and all(decided), tightness, detail)
 
 
 @claim("α0·p0 = 1", Kind.IDENTITY, Evidence.SIMULATION)
@@ -78,11 +76,8 @@ def prediction_fits_other_mutations(lab: Lab) -> Outcome:
         children = sim.generation(ea, OneMax(n), parents, lab.seed, repeats=generations)
         share = statistics.share(children.all(axis=-1).sum(), generations * lam, 1 - ALPHA)
         agreed.append(theory.predict_threshold(ea, n).copies / lam in share)
-    return Outcome(
-        all(agreed),
-        f"{sum(agreed)} of {len(agreed)} mutations",
-        f"{generations} generations of a 3-tournament for each, at n = {n}, λ = {lam}.",
-    )
+    detail = f"{generations} generations of a 3-tournament for each, at n = {n}, λ = {lam}."
+    return Outcome(all(agreed), f"{sum(agreed)} of {len(agreed)} mutations", detail)
 
 
 @claim("evobound's prediction", Kind.ASYMPTOTIC, Evidence.SIMULATION)
@@ -125,11 +120,9 @@ def theorem_12_conditions(lab: Lab) -> Outcome:
     # b = 19 is the most that (3) allows at n = 100, and λ = 250 the least of Figure 2.
     ea = EA(PowerLaw(0.5), 250, 4.7)
     on_lam = theory.negative_drift_conditions(ea, 100, b=19)["1"]
-    return Outcome(
-        all(agreed) and not on_lam.holds,
-        f"n = 100, c = 0.5 needs λ < {digits(on_lam.right, 2, 'up')}",
-        f"{len(agreed)} settings against plain floats; all four conditions hold in {applies}.",
-    )
+    tightness = f"n = 100, c = 0.5 needs λ < {digits(on_lam.right, 2, 'up')}"
+    detail = f"{len(agreed)} settings against plain floats; all four conditions hold in {applies}."
+    return Outcome(all(agreed) and not on_lam.holds, tightness, detail)
 
 
 @claim(f"{DANG}, Eq. (4)", Kind.ASYMPTOTIC, Evidence.SIMULATION)
@@ -244,11 +237,9 @@ def simulated_threshold_is_near(lab: Lab) -> Outcome:
         for chi, done in x.probes.items()
         if chi >= NEAR * x.predicted
     )
-    return Outcome(
-        status_of(near, far),
-        f"simulated/predicted {min(ends):.2f} to {max(ends):.2f}" if ends else "",
-        " ".join(f"{x.selection}: {x.estimate} against {x.predicted:.4g}." for x in found),
-    )
+    tightness = f"simulated/predicted {min(ends):.2f} to {max(ends):.2f}" if ends else ""
+    detail = " ".join(f"{x.selection}: {x.estimate} against {x.predicted:.4g}." for x in found)
+    return Outcome(status_of(near, far), tightness, detail)
 
 
 @claim("χ = ln α0", Kind.ASYMPTOTIC, Evidence.SIMULATION)
@@ -259,9 +250,8 @@ def tournament_threshold_nears_ln_k(lab: Lab) -> Outcome:
     if early and late:
         nears = long.predicted / NEAR < late.low and late.high < early.low
         ratios = ", ".join(f"{float(x) / x.predicted:.2f} at n = {x.n}" for x in (short, long))
-    return Outcome(
-        nears,
-        ratios,
+    detail = (
         f"Simulated over predicted, for {short.selection}, λ = {short.lam}. On short strings a "
-        "population past the threshold still comes within a lucky mutation of the optimum.",
+        "population past the threshold still comes within a lucky mutation of the optimum."
     )
+    return Outcome(nears, ratios, detail)

@@ -87,8 +87,6 @@ def no_selection_wins_everywhere(lab: Lab) -> Outcome:
     winners = [pair.faster for rival in contests(lab).values() for pair in rival.values()]
     won, undecided = winners.count(POWER_LAW), winners.count(None)
     lost = len(winners) - won - undecided
-    return Outcome(
-        Status.INCONCLUSIVE if undecided and not (won and lost) else won and lost,
-        f"faster in {won}, slower in {lost}",
-        f"{len(winners)} comparisons of certified bounds, of which {undecided} overlap.",
-    )
+    status = Status.INCONCLUSIVE if undecided and not (won and lost) else won and lost
+    detail = f"{len(winners)} comparisons of certified bounds, of which {undecided} overlap."
+    return Outcome(status, f"faster in {won}, slower in {lost}", detail)

@@ -150,11 +150,8 @@ def bounds_above_random_search(lab: Lab) -> Outcome:
         for bound in theory.runtime_bounds(EA(PowerLaw(c=0.3), lam, chi), needle).members
         if bound.applies
     ]
-    return Outcome(
-        min(ratios) >= 1,
-        f"least ratio {digits(min(ratios), 4, 'down')}",
-        "At n = 30. With χ = n/2 the runtime is geometric; with χ = 1 it is at least 2^29 − λ.",
-    )
+    detail = "At n = 30. With χ = n/2 the runtime is geometric; with χ = 1 it is at least 2^29 − λ."
+    return Outcome(min(ratios) >= 1, f"least ratio {digits(min(ratios), 4, 'down')}", detail)
 
 
 def _simulated(lab: Lab, method: str) -> list[BoundVerdict]:

@@ -133,11 +133,9 @@ def chains_follow_their_proof(lab: Lab) -> Outcome:
     ratios = list(_ratios())
     odd = [f"{chain}: {digits(x, 4)}." for chain, x in ratios if not 1 <= x <= ROUNDED]
     least, most = min(x for _, x in ratios), max(x for _, x in ratios)
-    return Outcome(
-        not odd,
-        f"computed/literal {digits(least, 4, 'down')} to {digits(most, 4, 'up')}",
-        " ".join(odd) or f"All four chains, for {len(CASES)} algorithms on {PROBLEM}.",
-    )
+    tightness = f"computed/literal {digits(least, 4, 'down')} to {digits(most, 4, 'up')}"
+    detail = " ".join(odd) or f"All four chains, for {len(CASES)} algorithms on {PROBLEM}."
+    return Outcome(not odd, tightness, detail)
 
 
 def every_chain(ea: EA, problem: Problem, start: str) -> Iterator[theory.Bound]:
@@ -163,11 +161,8 @@ def chains_above_exact(lab: Lab) -> Outcome:
         ea, problem = tiny_case(rng)
         if exact := sim.exact_runtime(ea, problem):
             ratios += [float(bound) / exact for bound in every_chain(ea, problem, "uniform")]
-    return Outcome(
-        min(ratios) >= 1,
-        f"least ratio {digits(min(ratios), 4, 'down')}",
-        f"{len(ratios)} bounds on {cases} random cases, against the full population chain.",
-    )
+    detail = f"{len(ratios)} bounds on {cases} random cases, against the full population chain."
+    return Outcome(min(ratios) >= 1, f"least ratio {digits(min(ratios), 4, 'down')}", detail)
 
 
 @claim(OURS, Kind.FINITE_BOUND, Evidence.COMPUTATION)
@@ -180,8 +175,5 @@ def chain_counts_round_down(lab: Lab) -> Outcome:
         used = Tails(lam, chances / (1 - chances), counts)[:]
         excess = max(excess, (used - true * (1 + 1e-9)).max())
         loss = max(loss, (stats.binom.sf(counts - 1, lam, 0.995 * chances[:, None]) - used).max())
-    return Outcome(
-        excess <= 1e-300 and loss < 1e-9,
-        "within 0.5% of p",
-        "Against scipy's tails at λ = 7, 300 and 100,000.",
-    )
+    detail = "Against scipy's tails at λ = 7, 300 and 100,000."
+    return Outcome(excess <= 1e-300 and loss < 1e-9, "within 0.5% of p", detail)

@@ -97,11 +97,8 @@ def selections_are_their_beta(lab: Lab) -> Outcome:
         for selection, chances in literal.items()
         for rank in ranks.tolist()
     )
-    return Outcome(
-        error < 2e-6,
-        f"error {digits(error, 2)}",
-        "Every tournament among six members is counted, with replacement.",
-    )
+    detail = "Every tournament among six members is counted, with replacement."
+    return Outcome(error < 2e-6, f"error {digits(error, 2)}", detail)
 
 
 def _offspring(ea: EA, fitness: list[int], engine: str, repeats: int, seed: int) -> np.ndarray:
@@ -129,11 +126,8 @@ def ties_break_at_every_draw(lab: Lab) -> Outcome:
             hits = int(np.sum(offspring[:, member] >= least))
             expected = stats.binom.sf(least - 1, ea.lam, chances[member] / copies)
             p_values.append(stats.binomtest(hits, repeats, expected).pvalue)
-    return Outcome(
-        min(p_values) > ALPHA,
-        f"least p {digits(min(p_values), 2)}",
-        "The law of each member's number of children, in 1000 to 30,000 generations.",
-    )
+    detail = "The law of each member's number of children, in 1000 to 30,000 generations."
+    return Outcome(min(p_values) > ALPHA, f"least p {digits(min(p_values), 2)}", detail)
 
 
 @claim(OURS, Kind.IDENTITY, Evidence.SIMULATION)
@@ -200,11 +194,10 @@ def single_parents_are_exact(lab: Lab) -> Outcome:
         true = sim.exact_runtime(algorithm, problem)
         if not most * (1 - 1e-8) <= true * (1 + SIMS_ROUNDING) <= least * (1 + 1e-8):
             faults.append(f"{algorithm} on {problem}: {least} to {most}, against {true}.")
-    return Outcome(
-        not faults,
-        "to 1e-8",
-        " ".join(faults[:3]) or f"{cases} random cases, against the simulator's own exact chain.",
+    detail = (
+        " ".join(faults[:3]) or f"{cases} random cases, against the simulator's own exact chain."
     )
+    return Outcome(not faults, "to 1e-8", detail)
 
 
 @claim("Rowe and Sudholt 2014", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
@@ -219,12 +212,11 @@ def comma_threshold(lab: Lab) -> Outcome:
             comma, plus = OneCommaLambda(lam), MuPlusLambda(1, lam)
             ratios.append(_exact(comma, OneMax(n)) / _exact(plus, OneMax(n)))
     is_shown = max(above) < 1.1 and below[-1] > lengths[-1] ** 2 > below[0]
-    return Outcome(
-        is_shown,
-        f"(1,λ)/(1+λ) ≤ {digits(max(above), 3, 'up')} there",
+    detail = (
         f"Exact runtimes at n = {', '.join(map(str, lengths))}. At 0.4 of that λ, the ratio to "
-        f"the (1+λ) EA is {', '.join(digits(x, 2) for x in below)}. No finite n could refute this.",
+        f"the (1+λ) EA is {', '.join(digits(x, 2) for x in below)}. No finite n could refute this."
     )
+    return Outcome(is_shown, f"(1,λ)/(1+λ) ≤ {digits(max(above), 3, 'up')} there", detail)
 
 
 @claim("Doerr et al. 2017", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)

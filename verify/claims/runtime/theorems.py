@@ -60,11 +60,8 @@ def levels_are_exact(lab: Lab) -> Outcome:
     faults = [
         x for problem in problems for chi in (0.3, 1, 4.5) for x in _level_faults(problem, chi)
     ]
-    return Outcome(
-        not faults,
-        "to 1e-6",
-        " ".join(faults) or "Every string of four problems at n = 9, at three rates.",
-    )
+    detail = " ".join(faults) or "Every string of four problems at n = 9, at three rates."
+    return Outcome(not faults, "to 1e-6", detail)
 
 
 def _children(ea: EA, counts: dict[int, int], lab: Lab) -> Population:
@@ -86,11 +83,9 @@ def _one_generation(bound: Bound, asked: Callable[[float], float], lab: Lab) -> 
         children = _children(ea, {last: i, last - 1: members - i}, lab)
         trials.append((children >= last, asked(i / ea.lam)))
     shares = [(statistics.share(x.sum(), x.size, 1 - ALPHA), least) for x, least in trials]
-    return Outcome(
-        all(x.high >= least for x, least in shares),
-        f"measured/claimed ≥ {digits(min(x.value / least for x, least in shares), 3)}",
-        f"A million children of each population, for {ea} on {PROBLEM}.",
-    )
+    tightness = f"measured/claimed ≥ {digits(min(x.value / least for x, least in shares), 3)}"
+    detail = f"A million children of each population, for {ea} on {PROBLEM}."
+    return Outcome(all(x.high >= least for x, least in shares), tightness, detail)
 
 
 @claim(f"{DANG}, Theorem 1", Kind.FINITE_BOUND, Evidence.SIMULATION)
@@ -124,9 +119,8 @@ def drift_is_least(lab: Lab) -> Outcome:
     chosen = theory.runtime_bound(POWER_LAW, PROBLEM, "power-law").parameters
     errors.append(chosen["phi"] - least(C, chosen["delta"], chosen["gamma0"], POWER_LAW.lam))
     worst = max(map(abs, errors))
-    return Outcome(
-        worst < 1e-8, f"error {digits(worst, 2)}", "Against the sum over every count and every i."
-    )
+    detail = "Against the sum over every count and every i."
+    return Outcome(worst < 1e-8, f"error {digits(worst, 2)}", detail)
 
 
 def _agreement(pairs: list[tuple[Any, Any]]) -> Outcome:
@@ -208,12 +202,11 @@ def leading_constant_follows(lab: Lab) -> Outcome:
         (_coefficient(_built_in(LeadingOnes(n)), n**2), constant * (E - 1) / E**2),
         (_coefficient(_built_in(Jump(n, r)), n**r), constant / E),
     ]
-    return Outcome(
-        all(_are_equal(*pair) for pair in pairs) and limit == exp(2),
-        "exact",
+    detail = (
         "From the paper's z_j, as a level-based proof. Those of evobound give (e−1)/e² of L on "
-        f"LeadingOnes, and 1/e of it on Jump. As c → 0 and δ → ∞, sympy finds the limit {limit}.",
+        f"LeadingOnes, and 1/e of it on Jump. As c → 0 and δ → ∞, sympy finds the limit {limit}."
     )
+    return Outcome(all(_are_equal(*pair) for pair in pairs) and limit == exp(2), "exact", detail)
 
 
 @claim(f"{DANG}, Theorem 4", Kind.IDENTITY, Evidence.SYMBOLIC)
@@ -225,12 +218,11 @@ def jump_rate_follows(lab: Lab) -> Outcome:
         (_coefficient(_papers_proof(_jump_upgrade()), n**r), rate),
         (_coefficient(_built_in(Jump(n, r), chi), n**r), rate * exp(-chi)),
     ]
-    return Outcome(
-        all(_are_equal(*pair) for pair in pairs),
-        "exact",
+    detail = (
         "With the paper's z_j, the constant is (1+δ)^(c/(1−c))/(1−e^−δ) at each fixed χ. "
-        "Those of evobound save a factor e^χ.",
+        "Those of evobound save a factor e^χ."
     )
+    return Outcome(all(_are_equal(*pair) for pair in pairs), "exact", detail)
 
 
 @claim(f"evobound, from {DANG}, Theorem 1", Kind.IDENTITY, Evidence.SYMBOLIC)
@@ -245,11 +237,8 @@ def onemax_constant_follows(lab: Lab) -> Outcome:
         _are_equal(least, asymptotics.LAM_BY_LOG_N),
         sympy.cancel(spread - asymptotics.M) == 0,
     ]
-    return Outcome(
-        all(follows),
-        "exact",
-        "C = L/e + M/(γ0δ)², where M·λn is the time that the upgrades need to spread.",
-    )
+    detail = "C = L/e + M/(γ0δ)², where M·λn is the time that the upgrades need to spread."
+    return Outcome(all(follows), "exact", detail)
 
 
 @claim(f"evobound, from {DANG}, Theorem 1", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
@@ -285,11 +274,8 @@ def optima_are_least(lab: Lab) -> Outcome:
     for x in (0.1, 0.3, 0.5, 0.8):
         errors.append(error(partial(theory.leading_constant, x), theory.best_delta(x)))
         errors.append(error(partial(theory.jump_rate, x, n=50, r=4), theory.best_jump_chi(x, 4)))
-    return Outcome(
-        max(errors) < 1e-6,
-        f"error {digits(max(errors), 2)}",
-        "sympy's solutions against a numerical search, at four values of c.",
-    )
+    detail = "sympy's solutions against a numerical search, at four values of c."
+    return Outcome(max(errors) < 1e-6, f"error {digits(max(errors), 2)}", detail)
 
 
 @claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Evidence.SIMULATION)
@@ -301,8 +287,6 @@ def leading_terms_take_over(lab: Lab) -> Outcome:
         for x in largest
         if x.leading_term and x.verdict.mean
     }
-    return Outcome(
-        len(ratios) == 2 and min(ratios.values()) > 1,
-        "term/mean " + ", ".join(digits(ratio, 2) for ratio in ratios.values()),
-        f"On {' and '.join(ratios)}. No finite n could refute this.",
-    )
+    tightness = "term/mean " + ", ".join(digits(ratio, 2) for ratio in ratios.values())
+    detail = f"On {' and '.join(ratios)}. No finite n could refute this."
+    return Outcome(len(ratios) == 2 and min(ratios.values()) > 1, tightness, detail)
