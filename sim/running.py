@@ -11,19 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from sim import limits
 from sim.engines import bits, histogram, rows, skipping, stepwise
 from sim.engines.draws import Array, stream
 from sim.engines.flips import flipper_for
 from sim.engines.scores import scorer_for
 from sim.external import as_problem, counted_apart
-from sim.limits import (
-    MAX_BITS,
-    MAX_RUNS,
-    checked_budget,
-    checked_population,
-    engine_name,
-    has_compiled_loop,
-)
 from sim.results import IMPROVEMENT, Run, Runs
 from sim.shipping import must_stay, require_repeatable
 from sim.workers import MAX_WORKERS, open_pool, stop_if_abandoned
@@ -45,7 +38,7 @@ class Setup:
     @np.errstate(under="ignore")
     def __init__(self, algorithm: Algorithm, problem: Problem, wanted: str | None) -> None:
         self.algorithm, self.problem, self.stride = algorithm, problem, 1
-        self.name = engine_name(algorithm, problem, wanted)
+        self.name = limits.engine_name(algorithm, problem, wanted)
         self.engine = _engine_kind(algorithm, problem, self.name)(algorithm, problem)
         self.digest = seed_digest(algorithm, problem)
 
@@ -110,7 +103,7 @@ _kept_setup = lru_cache(maxsize=4)(Setup)
 
 def _engine_kind(algorithm: Any, problem: Problem, name: str) -> Any:
     is_ea = isinstance(algorithm, EA)
-    if not has_compiled_loop(algorithm, problem):
+    if not limits.has_compiled_loop(algorithm, problem):
         return stepwise.Stepwise
     if name == "histogram":
         return histogram.Histogram if is_ea or histogram.misreading(problem) else skipping.Skipping
@@ -166,12 +159,13 @@ def run(
     (True, {100.0})
     """
     problem = as_problem(problem).until(target)
-    engine = engine_name(algorithm, problem, engine)
-    runs, seed = integer("runs", runs, least=1, most=MAX_RUNS), integer("seed", seed, least=0)
+    engine = limits.engine_name(algorithm, problem, engine)
+    runs = integer("runs", runs, least=1, most=limits.MAX_RUNS)
+    seed = integer("seed", seed, least=0)
     workers = min(runs, integer("workers", workers, least=1, most=MAX_WORKERS))
-    limit = checked_budget(budget, algorithm)
+    limit = limits.checked_budget(budget, algorithm)
     shape = algorithm.first_cost, problem.n
-    first = None if start is None else checked_population("start", start, *shape)
+    first = None if start is None else limits.checked_population("start", start, *shape)
     require_repeatable(algorithm, problem.n)
     if workers > 1 and must_stay(algorithm, problem):
         workers = 1
@@ -209,7 +203,7 @@ def single_run(algorithm: Algorithm, problem: Any, seed: int, index: int, budget
     """
     setup = setup_for(algorithm, as_problem(problem), None)
     seed, index = integer("seed", seed, least=0), integer("index", index, least=0)
-    one = setup.play(seed, index, checked_budget(budget, algorithm), None)
+    one = setup.play(seed, index, limits.checked_budget(budget, algorithm), None)
     return replace(one, improvements=tuple(one.improvements.tolist()))
 
 
@@ -222,8 +216,8 @@ def require_runnable(algorithm: Algorithm, problem: Any, budget: int | None = No
         As for `run`.
     """
     problem = as_problem(problem)
-    engine_name(algorithm, problem, None)
-    checked_budget(budget, algorithm)
+    limits.engine_name(algorithm, problem, None)
+    limits.checked_budget(budget, algorithm)
     require_repeatable(algorithm, problem.n)
 
 
@@ -260,9 +254,10 @@ def generation(
     """
     problem = as_problem(problem)
     setup = setup_for(ea, problem, engine)
-    members, most = (ea.first_cost, problem.n), MAX_BITS // (ea.lam * problem.n)
+    members, most = (ea.first_cost, problem.n), limits.MAX_BITS // (ea.lam * problem.n)
     wanted = integer("repeats", 1 if repeats is None else repeats, least=1, most=most)
-    parents = np.broadcast_to(checked_population("population", population, *members), members)
+    given = limits.checked_population("population", population, *members)
+    parents = np.broadcast_to(given, members)
     rng = setup.rng(None if seed is None else integer("seed", seed, least=0), 0)
     size = wanted if isinstance(ea, Sampler) else 1 + CHUNK // (ea.lam + ea.first_cost)
     chunks = [min(size, wanted - done) for done in range(0, wanted, size)]

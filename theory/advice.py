@@ -11,14 +11,7 @@ import mpmath
 import numpy as np
 import scipy  # loads scipy.optimize, which is slow, at its first use
 
-from theory.model import EA, Algorithm, Bitwise, Levels, Mutation, Problem
-from theory.model.spec import (
-    SELECTIONS,
-    choose,
-    leaves_rate_to_chi,
-    mutation_named,
-    selection_named,
-)
+from theory.model import EA, Algorithm, Bitwise, Levels, Mutation, Problem, spec
 from theory.runtime.bound import Bound, Side
 from theory.runtime.enclosure import Enclosure, runtime_enclosure
 from theory.runtime.exact import is_quick, keeps_few_parents
@@ -60,19 +53,19 @@ class Family(NamedTuple):
 def families(selection: Selection | str, c_range: Sequence[Any]) -> list[Family]:
     """What ``selection`` leaves open: one selection, one family, or "any"."""
     if isinstance(selection, str) and ":" in selection:
-        selection = selection_named(selection)
+        selection = spec.selection_named(selection)
     if not isinstance(selection, str):
         fixed = require_selection(selection)
         return [Family(None, lambda _: fixed)]
     low = rational("c_range[0]", c_range[0], above=0, below=1)
     high = rational("c_range[1]", c_range[1], least=low, below=1)
     ranges = RANGES | {"power-law": (float(low), float(high))}
-    name = choose("selection", selection, [*RANGES, "any"])
+    name = spec.choose("selection", selection, [*RANGES, "any"])
     return [_family(x, *ranges[x]) for x in RANGES if name in (x, "any")]
 
 
 def _family(name: str, strong: float, weak: float) -> Family:
-    kind: Any = SELECTIONS[name]
+    kind: Any = spec.SELECTIONS[name]
     (parameter,) = kind.__dataclass_fields__
 
     def at(place: float) -> Selection:
@@ -418,7 +411,7 @@ def _rough_cost(ea: Algorithm, problem: Problem | Levels) -> float:
 def _fixed_mutation(chi: Any, mutation: Mutation | str | None) -> Mutation | None:
     """The mutation that the arguments fix, or None if χ is to be searched."""
     if isinstance(mutation, str):
-        mutation = None if leaves_rate_to_chi(mutation) else mutation_named(mutation)
+        mutation = None if spec.leaves_rate_to_chi(mutation) else spec.mutation_named(mutation)
     if chi is None and mutation is None:
         return None
     return EA(PowerLaw(0.5), 1, chi, mutation).mutation

@@ -101,11 +101,10 @@ def simulated_threshold(
     problem = OneMax(n) if noise is None else Noisy(OneMax(n), noise)
     runs = integer("runs", runs, least=11)  # fewer are never significant
     ea = EA(selection, lam, 0.5)
-    predicted = float(
-        theory.noisy_threshold(selection, lam, n, noise)
-        if noise
-        else theory.error_threshold(selection, lam)
-    )
+    if noise:
+        predicted = float(theory.noisy_threshold(selection, lam, n, noise))
+    else:
+        predicted = float(theory.error_threshold(selection, lam))
     guess = max(predicted, 0.01)
     if budget is None:
         budget = _ample_budget(EA(selection, lam, _short(min(guess, problem.n) / 2)), problem, seed)

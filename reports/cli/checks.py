@@ -12,6 +12,9 @@ TOPIC_HELP = (
     "runtime, comparison, valleys, sparsity, threshold, noise, rare, lemmas, takeover, funnel, nk, "
     "errata; none means all."
 )
+Paper = Annotated[
+    str | None, typer.Argument(metavar="[PAPER]", help="dang or noever; none means both.")
+]
 Topics = Annotated[list[str] | None, typer.Argument(metavar="[TOPIC]...", help=TOPIC_HELP)]
 Full = Annotated[bool, typer.Option("--full", help="Run experiments at the papers' size.")]
 Store = Annotated[Path | None, option("Keep runs here, and resume from them.", metavar="FILE")]
@@ -86,12 +89,7 @@ def report(
     raise typer.Exit(int(any(x.is_fault for x in verdicts.values())))
 
 
-def errata(
-    paper: Annotated[
-        str | None, typer.Argument(metavar="[PAPER]", help="dang or noever; none means both.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
+def errata(paper: Paper = None, as_json: Json = False) -> None:
     """What the papers print, what is right, and a counterexample computed now."""
     from theory.support.display import Table
     from verify.errata import CAVEAT, catalogue

@@ -127,17 +127,10 @@ def threshold(
     if simulate:
         from verify.threshold import simulated_threshold
 
+        processes = options.workers_from(workers)
         with progress_bar() as bar:
             found = simulated_threshold(
-                chosen,
-                lam,
-                n or 100,
-                budget,
-                runs,
-                seed,
-                options.workers_from(workers),
-                bar,
-                disturbed,
+                chosen, lam, n or 100, budget, runs, seed, processes, bar, disturbed
             )
         answers["simulated"] = found
         texts.append(found)

@@ -192,19 +192,10 @@ def advise(
     if algorithm_name not in (None, "ea"):
         text = f"{algorithm_name} lam={lam}" if lam else str(algorithm_name)
         algorithm, lam = algorithm_from(text, theory.OnePlusOne()), None
+    fixed: dict[str, Any] = {"lam": lam, "chi": chi, "mutation": mutation, "algorithm": algorithm}
+    goals: dict[str, Any] = {"alpha": alpha, "epsilon": epsilon, "failure": failure}
     with progress_bar() as bar:
-        advice = theory.advise(
-            problem,
-            selection,
-            lam,
-            chi,
-            mutation=mutation,
-            algorithm=algorithm,
-            alpha=alpha,
-            epsilon=epsilon,
-            failure=failure,
-            progress=bar,
-        )
+        advice = theory.advise(problem, selection, **fixed, **goals, progress=bar)
     show(advice, as_json)
 
 

@@ -22,6 +22,7 @@ def section(lab: Lab) -> Section:
     setting = (
         f"On Jump with n = {known.n}, power-law selection was compared in {settings} settings."
     )
+    finding = " ".join([setting, *tallies])
     paragraphs = [
         "An algorithm is proved faster than another where its upper bound lies below the other's "
         "lower bound. Dang et al. 2022 prove upper bounds only, and leave that open. Here both "
@@ -32,7 +33,7 @@ def section(lab: Lab) -> Section:
         "exponent c, and the mutation rate χ/n that the paper's Theorem 4 recommends. The "
         "tournament has the same λ and a χ just below its error threshold. The (1+1) EA has the "
         "usual χ = 1, or χ = r, which suits a known gap; its runtime is exact.",
-        " ".join([setting, *tallies]),
+        finding,
         "Theorem 3's leading term L·n^r, for χ = 1, and Theorem 4's rate are drawn beside the "
         "bands. Neither is a bound at a finite n.",
     ]
@@ -41,12 +42,8 @@ def section(lab: Lab) -> Section:
         f"The power law has λ = {LAM} and Theorem 4's χ = r(1 − c)/(2 − c)."
     )
     faster = faster_map("proved-faster", panels, ("gap r", "exponent c"), caption)
-    return Section(
-        "Which algorithm is faster",
-        paragraphs,
-        charts=[jump_bands(known), faster],
-        findings=[" ".join([setting, *tallies])],
-    )
+    charts = [jump_bands(known), faster]
+    return Section("Which algorithm is faster", paragraphs, charts=charts, findings=[finding])
 
 
 _TUNED, _PLAIN, _FREE = "power law, Theorem 4's χ", "power law, χ=1", "power law"

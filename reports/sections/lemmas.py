@@ -28,9 +28,7 @@ def section(lab: Lab) -> Section:
     for number, (first, second) in pairs.items():
         formulas |= {f"Lemma {number} (i)": first, f"Lemma {number} (ii)": second}
     formulas["Lemma 17"] = lemmas.SUBADDITIVE
-    table = Table(
-        "The true φ at c = {c}, δ = {delta}, γ0 = {gamma0}".format(**DRIFT),
-        [(lam, phi, phi >= limit) for lam, phi in found.items()],
-        ("λ", "φ", "reaches the limit"),
-    )
+    title = "The true φ at c = {c}, δ = {delta}, γ0 = {gamma0}".format(**DRIFT)
+    rows = [(lam, phi, phi >= limit) for lam, phi in found.items()]
+    table = Table(title, rows, ("λ", "φ", "reaches the limit"))
     return Section("Lemmas", paragraphs, formulas, [table])

@@ -43,15 +43,14 @@ def section(lab: Lab) -> Section:
         "gaps it also asks for a larger population than the simulator holds.",
         f"{above} Below the threshold, the runtime grows about linearly.",
     ]
-    best = Table(
-        f"The best mutation rate on Jump(n={rare.JUMP_N}), at c = {rare.C}",
-        [
-            (gap.r, gap.advised_chi, f"{gap.best_chi:.1f}", gap.advised.text.partition(" (")[0])
-            for gap in gaps
-        ],
-        ("r", "Theorem 4's χ", "best χ", "mean runtime at Theorem 4's χ [95% interval]"),
-        ["The best χ is read off a parabola through three estimates."],
-    )
+    title = f"The best mutation rate on Jump(n={rare.JUMP_N}), at c = {rare.C}"
+    rows = [
+        (gap.r, gap.advised_chi, f"{gap.best_chi:.1f}", gap.advised.text.partition(" (")[0])
+        for gap in gaps
+    ]
+    header = ("r", "Theorem 4's χ", "best χ", "mean runtime at Theorem 4's χ [95% interval]")
+    notes = ["The best χ is read off a parabola through three estimates."]
+    best = Table(title, rows, header, notes)
     return Section(
         "Runtimes that no run reaches",
         paragraphs,

@@ -32,14 +32,12 @@ def section(lab: Lab) -> Section:
     formulas["Eq. (2)"] = sympy.Lt(constraints.ODDS, power_law.odds_limit())
     best = theory.optimal_chi(constraints.alpha, c)
     formulas["Eq. (3)"] = sympy.Eq(sympy.Symbol("chi^*"), best)
-    suprema = Table(
-        "The supremum at α = 0.5",
-        [
-            (str(x.selection), x.chi, digits(x.lower, 10, "down"), digits(x.upper, 10, "up"))
-            for x in halfway
-        ],
-        ("selection", "best χ", "ε of the witness", "no ε above"),
-    )
+    rows = [
+        (str(x.selection), x.chi, digits(x.lower, 10, "down"), digits(x.upper, 10, "up"))
+        for x in halfway
+    ]
+    header = ("selection", "best χ", "ε of the witness", "no ε above")
+    suprema = Table("The supremum at α = 0.5", rows, header)
     steps = Table(
         "The factor by which one simulated generation changes the share",
         [

@@ -30,15 +30,13 @@ def section(lab: Lab) -> Section:
         "Theorem 12 (2)": sympy.Eq(psi, PSI),
         "Theorem 12 (3)": THEOREM_12["3"],
     }
-    thresholds = Table(
-        "Predicted and simulated thresholds",
-        [
-            (str(x.selection), x.lam, x.n, x.budget, digits(x.predicted, 4), str(x.estimate or ""))
-            for x in threshold.bisections(lab)
-        ],
-        ("selection", "λ", "n", "budget", "predicted", "simulated"),
-        ["Simulated: the χ at which half the runs on OneMax finish, with its 95% interval."],
-    )
+    rows = [
+        (str(x.selection), x.lam, x.n, x.budget, digits(x.predicted, 4), str(x.estimate or ""))
+        for x in threshold.bisections(lab)
+    ]
+    header = ("selection", "λ", "n", "budget", "predicted", "simulated")
+    note = "Simulated: the χ at which half the runs on OneMax finish, with its 95% interval."
+    thresholds = Table("Predicted and simulated thresholds", rows, header, [note])
     status = conditions.table()
     title = f"Theorem 12 for {corner} at n = {threshold.N}"
     tables = [thresholds, Table(title, status.rows, status.header)]

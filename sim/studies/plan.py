@@ -9,17 +9,8 @@ from typing import Any
 
 from sim import Run, Runs, require_runnable, single_run
 from sim.external import as_problem
-from sim.studies.named import (
-    OWN,
-    PARTS,
-    ROLES,
-    AbsentAlgorithm,
-    AbsentProblem,
-    IOHByName,
-    Named,
-    Own,
-    is_ioh,
-)
+from sim.studies import named
+from sim.studies.named import OWN, PARTS, ROLES, Named, Own
 from sim.studies.settings import Settings, keys_of, numbers_of, variant_of
 from theory.model.algorithms import Algorithm
 from theory.model.problems import Problem
@@ -42,11 +33,11 @@ def keys_deciding(what: str, settings: Settings) -> list[str]:
 
     Where a `Named` function has a parameter such as ``target``, that key is left to it.
     """
-    named = {role: x.parameters for role in ROLES if isinstance(x := settings.get(role), Named)}
+    own_keys = {role: x.parameters for role in ROLES if isinstance(x := settings.get(role), Named)}
     keys = [what, *keys_of(what, settings[what])]
     if what == "problem":
-        keys += [key for key in VARIANT_KEYS if not any(key in x for x in named.values())]
-    keys += [key for role in PARTS if role in keys for key in named.get(role, ())]
+        keys += [key for key in VARIANT_KEYS if not any(key in x for x in own_keys.values())]
+    keys += [key for role in PARTS if role in keys for key in own_keys.get(role, ())]
     return [key for key in dict.fromkeys(keys) if key in settings]
 
 
@@ -65,8 +56,8 @@ def build(what: str, settings: Settings) -> tuple[Any, tuple[Own, ...]]:
     roles = [x for x in PARTS if _whole_of(x) == what and isinstance(settings.get(x), Named)]
     parts = [settings[role].made(role, settings) for role in roles]
     given = {**settings, **{part.role: part.thing for part in parts}}
-    if what == "problem" and is_ioh(name):
-        return varied(IOHByName.from_spec(given), *map(given.get, VARIANT_KEYS)), tuple(parts)
+    if what == "problem" and named.is_ioh(name):
+        return varied(named.IOHByName.from_spec(given), *map(given.get, VARIANT_KEYS)), tuple(parts)
     if not isinstance(name, Named):
         return from_spec(what, given), tuple(parts)
     own = name.made(what, settings)
@@ -131,7 +122,7 @@ class Cell:
         texts = {key: x for part in parts for key, x in part.settings + part.variant}
         if what in texts:
             return texts
-        if what == "problem" and isinstance(thing.plain, IOHByName):
+        if what == "problem" and isinstance(thing.plain, named.IOHByName):
             return thing.plain.spec | variant_of(thing) | texts
         try:
             return spec_of(thing, **texts)
@@ -157,7 +148,7 @@ class Cell:
     def require_runnable(self) -> None:
         """Raise the ValueError that running the cell would raise."""
         for thing in (self.algorithm, self.problem):
-            if isinstance(thing, AbsentAlgorithm | AbsentProblem):
+            if isinstance(thing, named.AbsentAlgorithm | named.AbsentProblem):
                 raise ValueError(f"a store keeps no code: give {thing} again, as a Named")
         try:
             require_runnable(self.algorithm, self.problem, self.budget)
@@ -193,9 +184,9 @@ class Cell:
             name, *rest = (f"{key}={x}".replace(OWN, "") for key, x in spec.items())
             text, lam = f"{name.partition('=')[2]}({', '.join(rest)})", spec.get("lam", 1)
             if what == "problem":
-                things[what] = AbsentProblem(text, numbers_of(spec)["n"], outline["optimum"])
+                things[what] = named.AbsentProblem(text, numbers_of(spec)["n"], outline["optimum"])
             else:
-                things[what] = AbsentAlgorithm(text, lam, outline.get("first_cost", lam))
+                things[what] = named.AbsentAlgorithm(text, lam, outline.get("first_cost", lam))
         return cls(**things, seed=settings["seed"], budget=settings["budget"], own=tuple(own))
 
 

@@ -112,10 +112,9 @@ def prefix_rates(mutation: Mutation, n: int) -> PrefixRates:
             extended += chance * missed * flips / free
         relative = arb(1, error + (3 * len(law) + 8) * ROUNDING)
         unsure = [arb(0, UNDERFLOW) + beyond * relative * x for x in missed.tolist()]
-        return PrefixRates(
-            [relative * x + rest for x, rest in zip(kept.tolist(), unsure, strict=True)],
-            [relative * x + rest for x, rest in zip(extended.tolist(), unsure, strict=True)],
-        )
+        keeps = [relative * x + rest for x, rest in zip(kept.tolist(), unsure, strict=True)]
+        extends = [relative * x + rest for x, rest in zip(extended.tolist(), unsure, strict=True)]
+        return PrefixRates(keeps, extends)
 
 
 def keeps(chi: sympy.Expr, n: Any, bits: Any) -> sympy.Expr:

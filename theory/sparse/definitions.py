@@ -137,13 +137,11 @@ def deception(problem: Problem, partition: Callable[[Population], ArrayLike]) ->
     distance, seen = 0, level
     while (seen <= level)[level < top].any():
         distance, seen = distance + 1, np.maximum(seen, seen[neighbours].max(axis=1))
+    pairs = tuple(zip(labels[lower].tolist(), labels[upper].tolist(), strict=True))
+    density = sympy.Rational(int(fewest), n)
+    top_is_optimal = np.array_equal(level == top, fitness == fitness.max())
     return Deception(
-        top + 1,
-        tuple(zip(labels[lower].tolist(), labels[upper].tolist(), strict=True)),
-        sympy.Rational(int(fewest), n),
-        *_sparsity(np.isin(level, lower), n),
-        distance,
-        np.array_equal(level == top, fitness == fitness.max()),
+        top + 1, pairs, density, *_sparsity(np.isin(level, lower), n), distance, top_is_optimal
     )
 
 

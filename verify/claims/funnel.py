@@ -47,10 +47,8 @@ def figure_3_settings_escape(lab: Lab) -> Outcome:
 def truncation_and_climber_stay(lab: Lab) -> Outcome:
     """Truncation and the (1+1) EA stay at Funnel's local optimum (our reconstruction)."""
     found = trapped(lab)
-    return _judge_shares(
-        [(fates(runs)[0], len(runs)) for runs in found],
-        f"{len(found[0])} runs each at n = 100, of {found[0].budget:,} evaluations.",
-    )
+    scale = f"{len(found[0])} runs each at n = 100, of {found[0].budget:,} evaluations."
+    return _judge_shares([(fates(runs)[0], len(runs)) for runs in found], scale)
 
 
 @claim("Qin and Lehre 2022, Figure 3", Kind.EXPERIMENT, Evidence.SIMULATION)

@@ -80,12 +80,9 @@ def roulette_wheel_follows_the_takeover_law(lab: Lab) -> Outcome:
 def roulette_wheel_needs_a_small_rate(lab: Lab) -> Outcome:
     """Proportionate selection fails on OneMax at χ = 1, and succeeds at χ = 1/n."""
     n, lam, generations, runs = 60, 1000, 3000, 100 if lab.full else 40
-    usual, small = (
-        sim.run(
-            EA(Proportionate(), lam, chi), OneMax(n), runs, budget=lam * generations, **lab.options
-        )
-        for chi in (1, f"1/{n}")
-    )
+    eas = [EA(Proportionate(), lam, chi) for chi in (1, f"1/{n}")]
+    budget = lam * generations
+    usual, small = (sim.run(ea, OneMax(n), runs, budget=budget, **lab.options) for ea in eas)
     return _most_runs(
         [runs - usual.solved.sum(), small.solved.sum()],
         runs,

@@ -169,13 +169,8 @@ KEPT = 0.75
 def growth(lab: Lab) -> dict[float, list[sim.RuntimeEstimate]]:
     """Estimates on OneMax of each length, by the multiple of the threshold."""
     threshold = float(theory.error_threshold(SELECTION, LAM))
-    return {
-        multiple: [
-            estimated(lab, EA(SELECTION, LAM, round(multiple * threshold, 2)), OneMax(n))
-            for n in LENGTHS
-        ]
-        for multiple in OF_THRESHOLD
-    }
+    eas = {x: EA(SELECTION, LAM, round(x * threshold, 2)) for x in OF_THRESHOLD}
+    return {x: [estimated(lab, ea, OneMax(n)) for n in LENGTHS] for x, ea in eas.items()}
 
 
 def factor_per_bit(estimates: list[sim.RuntimeEstimate]) -> float:

@@ -390,10 +390,8 @@ def infeasible_without_equation_2(lab: Lab) -> Outcome:
         selection, rate = PowerLaw(exponent), round(factor * theory.optimal_chi(0.5, exponent), 3)
         limit = max(0, _equation_2(0.5, exponent, rate, n))
         right.append(theory.max_sparsity(selection, 0.5, rate, n).upper <= limit * (1 + 1e-8))
-        above, below = (
-            theory.escape_conditions(selection, rate, 0.5, limit * x, n).holds
-            for x in (1 + 1e-8, 1 - 1e-8)
-        )
+        above = theory.escape_conditions(selection, rate, 0.5, limit * (1 + 1e-8), n).holds
+        below = theory.escape_conditions(selection, rate, 0.5, limit * (1 - 1e-8), n).holds
         right.append(not above and below == (limit > 0))
     detail = (
         f"In {len(right) // 2} settings the proved ceiling is Eq. (2)'s, with a witness below it."

@@ -276,13 +276,12 @@ def sums_over(stretch: Stretch) -> Sums:
 def _of_min(stretches: list[Stretch], constant: sympy.Expr) -> Sums:
     """1/min(a, b) ≤ 1/a + 1/b."""
     parts = [sums_over(stretch) for stretch in stretches]
-    return Sums(
-        sympy.Add(*(x.inverse for x in parts)),
-        least_of([x.least for x in parts]),
-        least_of([x.greatest for x in parts]),
-        provided=(constant > 0, *(relation for x in parts for relation in x.provided)),
-        is_attained=all(x.is_attained for x in parts),
-    )
+    inverse = sympy.Add(*(x.inverse for x in parts))
+    least = least_of([x.least for x in parts])
+    greatest = least_of([x.greatest for x in parts])
+    provided = (constant > 0, *(relation for x in parts for relation in x.provided))
+    is_attained = all(x.is_attained for x in parts)
+    return Sums(inverse, least, greatest, provided=provided, is_attained=is_attained)
 
 
 def _of_geometric(stretch: Stretch, factors: list[tuple[sympy.Expr, sympy.Expr]]) -> Sums:

@@ -65,10 +65,8 @@ def sweeps(lab: Lab) -> tuple[Sweep, ...]:
         (SWEPT, [Jump(n, r=3) for n in (20, 30, 45, 70, 100)], 300),
         (SMALL, [LeadingOnes(n) for n in lengths], 200),
     ]
-    return tuple(
-        sweep(ea, problems, runs=runs * (5 if lab.full else 1), **lab.options)
-        for ea, problems, runs in series
-    )
+    scale = 5 if lab.full else 1
+    return tuple(sweep(ea, group, runs=runs * scale, **lab.options) for ea, group, runs in series)
 
 
 @cache

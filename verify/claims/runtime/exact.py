@@ -12,20 +12,7 @@ from scipy import stats
 
 import sim
 import theory
-from theory import (
-    EA,
-    HeavyTailed,
-    Jump,
-    LeadingOnes,
-    MuPlusLambda,
-    Objective,
-    OneCommaLambda,
-    OneMax,
-    OnePlusOne,
-    PowerLaw,
-    Tournament,
-    Unitation,
-)
+from theory import EA, Jump, LeadingOnes, OneMax, OnePlusOne, PowerLaw, Tournament, Unitation
 from theory.model.algorithms import Algorithm
 from theory.model.mutations import Mutation
 from theory.model.problems import Problem
@@ -133,7 +120,8 @@ def ties_break_at_every_draw(lab: Lab) -> Outcome:
 @claim(OURS, Kind.IDENTITY, Evidence.SIMULATION)
 def engines_match_the_exact_chain(lab: Lab) -> Outcome:
     """Both engines have the runtime of the exact population chain."""
-    ea, own = EA(PowerLaw(0.5), lam=4, chi=1), Objective(3, lambda x: x @ [4, 1, 2], optimum=7)
+    ea = EA(PowerLaw(0.5), lam=4, chi=1)
+    own = theory.Objective(3, lambda x: x @ [4, 1, 2], optimum=7)
     cases = [
         (ea, Jump(5, 2), "histogram", 3000),
         (EA(Tournament(2), lam=5, chi=0.5), Unitation([0, 0, 0, 0, 1]), "bits", 3000),
@@ -160,7 +148,7 @@ def _means_agree(pairs: list[tuple[float, sim.Runs]], detail: str) -> Outcome:
 def hill_climber_is_exact(lab: Lab) -> Outcome:
     """The (1+1) EA has its exact runtimes."""
     pairs = [
-        (float(theory.one_plus_one_runtime(x)), sim.run(theory.OnePlusOne(), x, 4000, lab.seed))
+        (float(theory.one_plus_one_runtime(x)), sim.run(OnePlusOne(), x, 4000, lab.seed))
         for x in (LeadingOnes(20), OneMax(20), Jump(10, 2))
     ]
     detail = "The closed form on LeadingOnes, and the exact chain on OneMax and Jump."
@@ -185,8 +173,8 @@ def single_parents_are_exact(lab: Lab) -> Outcome:
         mutation = tiny_mutation(rng, n)
         tied = theory.Unitation(rng.integers(0, 5, n + 1))
         choices = [
-            (MuPlusLambda(1, lam, mutation), tied),
-            (OneCommaLambda(lam, mutation), tied),
+            (theory.MuPlusLambda(1, lam, mutation), tied),
+            (theory.OneCommaLambda(lam, mutation), tied),
             (EA(theory.Truncation(lam), lam, mutation), theory.Unitation(rng.permutation(n + 1))),
         ]
         algorithm, problem = choices[rng.integers(len(choices))]
@@ -209,7 +197,7 @@ def comma_threshold(lab: Lab) -> Outcome:
     for n in lengths:
         threshold = THRESHOLD_SLOPE * math.log(n)
         for ratios, lam in ((above, math.ceil(threshold)), (below, math.floor(0.4 * threshold))):
-            comma, plus = OneCommaLambda(lam), MuPlusLambda(1, lam)
+            comma, plus = theory.OneCommaLambda(lam), theory.MuPlusLambda(1, lam)
             ratios.append(_exact(comma, OneMax(n)) / _exact(plus, OneMax(n)))
     is_shown = max(above) < 1.1 and below[-1] > lengths[-1] ** 2 > below[0]
     detail = (
@@ -227,9 +215,8 @@ def heavy_tails_gain_on_jump(lab: Lab) -> Outcome:
     n, exponent, gaps = 100, 1.5, (3, 5, 10, 20)
     gains, prices = [], []
     for r in gaps:
-        usual, heavy, tuned = (
-            _exact(OnePlusOne(mutation), Jump(n, r)) for mutation in (1, HeavyTailed(exponent), r)
-        )
+        mutations = (1, theory.HeavyTailed(exponent), r)
+        usual, heavy, tuned = (_exact(OnePlusOne(x), Jump(n, r)) for x in mutations)
         gains.append(usual / heavy)
         prices.append(heavy / tuned / r ** (exponent - 0.5))
     least_gains = [(r / math.e) ** r / r ** (exponent - 0.5) for r in gaps]
