@@ -204,7 +204,7 @@ def test_a_written_law_is_strictly_above_its_atoms():
 
 
 def test_the_hazards_start_from_the_uniform_and_from_the_best_population():
-    given, ceilings = on_onemax(3, n=9, chi=0.5)
+    given, ceilings = on_onemax(3, n=9, chi=3)
     recursion = Recursion(given, ceilings, HAZARDS | {"rare": 0.5, "kept": 1})
     hazards, best = Hazards(recursion), recursion.best()
     assert just_above(hazards.early, [1 - binom.cdf(6, 9, 0.5) ** 3])  # 7 ones are rare
