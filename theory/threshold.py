@@ -376,9 +376,8 @@ def _lone_rate(selection: Selection, lam: int, seen: Floats) -> float:
     """How often a member is selected, on average, if all others are one level below it."""
     others = seen[1] * (1 - 1 / lam)
     fitter, group = others.cumsum() - others, others + 1 / lam
-    return float(
-        seen[0] @ ((selection.cumulative(fitter + group) - selection.cumulative(fitter)) / group)
-    )
+    selected = selection.cumulative(fitter + group) - selection.cumulative(fitter)
+    return float(seen[0] @ (selected / group))
 
 
 def _threshold(selection: Selection, lam: int, n: int, seen: Floats, most: float) -> float:

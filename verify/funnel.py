@@ -100,11 +100,8 @@ def race(lab: Lab) -> Race:
     Dang et al. 2022, Figure 3.
     """
     lengths, runs = (range(100, 200, 10), 100) if lab.full else (range(100, 101), 12)
-    pairs = [
-        (EA(selection, population_size(n), chi), Funnel(n))
-        for n in lengths
-        for selection, chi in POWER_LAWS + TOURNAMENTS
-    ]
+    settings = POWER_LAWS + TOURNAMENTS
+    pairs = [(EA(x, population_size(n), chi), Funnel(n)) for n in lengths for x, chi in settings]
     found = collect(pairs, runs, lab.seed, BUDGET, lab.store, lab.workers, lab.progress)
     if lab.full:
         scale = f"The paper's size: {runs} runs at each n from {lengths[0]} to {lengths[-1]}."

@@ -63,11 +63,8 @@ class Contest:
 
     def orderings(self, winner: str, loser: str) -> list[Ordering]:
         """The paper's tests of two algorithms, for each k ≥ 10."""
-        return [
-            Ordering.test(f"k={k}", winner, loser, best[winner], best[loser])
-            for k, best in self.best.items()
-            if k >= 10
-        ]
+        rugged = [(k, best) for k, best in self.best.items() if k >= 10]
+        return [Ordering.test(f"k={k}", winner, loser, x[winner], x[loser]) for k, x in rugged]
 
 
 #: Who beats whom, as the paper reports it.
@@ -96,12 +93,8 @@ def contest(lab: Lab, size: Size | None = None) -> Contest:
     """
     size = size or (PAPER if lab.full else SMALL)
     algorithms = contestants(size.lam)
-    pairs = [
-        (algorithm, NK(N, k, seed=instance))
-        for instance in range(1, size.instances + 1)
-        for k in KS
-        for algorithm in algorithms.values()
-    ]
+    problems = [NK(N, k, seed=instance) for instance in range(1, size.instances + 1) for k in KS]
+    pairs = [(algorithm, problem) for problem in problems for algorithm in algorithms.values()]
     found = collect(pairs, 1, lab.seed, size.budget, lab.store, lab.workers, lab.progress)
     best = np.reshape([runs.best_fitness for runs in found], (-1, len(KS), len(algorithms)))
     by_k = {k: dict(zip(algorithms, best[:, i].T, strict=True)) for i, k in enumerate(KS)}

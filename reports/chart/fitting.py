@@ -32,11 +32,8 @@ def legend_below(
     By default it lists everything that was drawn with a label, each label once.
     """
     if handles is None:
-        labelled = {
-            label: handle
-            for axes in figure.axes
-            for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
-        }
+        legends = [zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes]
+        labelled = {label: handle for legend in legends for handle, label in legend}
         handles, labels = list(labelled.values()), list(labelled)
     figure.handles, figure.labels = handles, labels or [x.get_label() for x in handles]
     with without_glyph_warnings():

@@ -67,11 +67,8 @@ def with_model(command: Callable[..., None]) -> Callable[..., None]:
         "problem": [_parameter("problem", named), *_options(PROBLEM_KEYS)],
         "algorithm": _options(ALGORITHM_KEYS),
     }
-    parameters = [
-        parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for name in own
-        for parameter in in_place_of.get(name, [own[name]])
-    ]
+    expanded = [parameter for name in own for parameter in in_place_of.get(name, [own[name]])]
+    parameters = [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in expanded]
 
     @wraps(command)
     def run(**given: Any) -> None:

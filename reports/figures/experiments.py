@@ -56,9 +56,8 @@ def funnel_chart(race: Race) -> Chart:
     }
     places, width = grouped_boxes(figure, groups)
     ends = [(x.lower or 0, x.bound or np.inf) for x in race.verdicts]
-    least, most = np.array(ends, float).T * [
-        scaled_runtime(1, x.problem.n) for x in race.everything
-    ]
+    scales = [scaled_runtime(1, x.problem.n) for x in race.everything]
+    least, most = np.array(ends, float).T * scales
     top = HEADROOM * axes.dataLim.ymax
     look: Any = {"color": "0.88", "zorder": 0, "label": "certified range of the mean"}
     axes.bar(places, np.minimum(most, top) - least, width, least, **look)

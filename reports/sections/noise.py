@@ -15,9 +15,8 @@ def section(lab: Lab) -> Section:
         "Proportionate selection sees little difference between strings of similar fitness. On "
         "OneMax it therefore keeps what it finds only at a very small mutation rate.",
     ]
-    return Section(
-        "Noise and proportionate selection", paragraphs, charts=[threshold_chart(noise.probes(lab))]
-    )
+    charts = [threshold_chart(noise.probes(lab))]
+    return Section("Noise and proportionate selection", paragraphs, charts=charts)
 
 
 def threshold_chart(probes: list[noise.Probe]) -> Chart:

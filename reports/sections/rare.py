@@ -51,14 +51,11 @@ def section(lab: Lab) -> Section:
     header = ("r", "Theorem 4's χ", "best χ", "mean runtime at Theorem 4's χ [95% interval]")
     notes = ["The best χ is read off a parabola through three estimates."]
     best = Table(title, rows, header, notes)
-    return Section(
-        "Runtimes that no run reaches",
-        paragraphs,
-        {"Theorem 4's rate": JUMP_RATE + CLIMB_RATE},
-        [best],
-        [jump_chart(gaps, rare.gap_verdicts(lab)), growth_chart(growth), filled_map_chart(maps)],
-        findings=[f"{on_jump} {above}"],
-    )
+    formulas = {"Theorem 4's rate": JUMP_RATE + CLIMB_RATE}
+    verdicts = rare.gap_verdicts(lab)
+    charts = [jump_chart(gaps, verdicts), growth_chart(growth), filled_map_chart(maps)]
+    findings = [f"{on_jump} {above}"]
+    return Section("Runtimes that no run reaches", paragraphs, formulas, [best], charts, findings)
 
 
 MEAN = r"mean runtime $\mathrm{E}[T]$"
@@ -104,9 +101,8 @@ def jump_chart(gaps: Sequence[rare.Gap], verdicts: Sequence[BoundVerdict]) -> Ch
     by_gap.set(xlabel="gap $r$", xticks=widths, title=r"at Theorem 4's best $\chi$")
     for index, gap in enumerate(gaps):
         ratios = [float(estimate.mean / gap.advised.mean) for estimate in gap.estimates]
-        by_rate.plot(
-            rare.OF_ADVISED, ratios, label=f"$r={gap.r}$", **series(index + 4, markers=True)
-        )
+        marked = series(index + 4, markers=True)
+        by_rate.plot(rare.OF_ADVISED, ratios, label=f"$r={gap.r}$", **marked)
     by_rate.set(yscale="log", ylabel=r"runtime / that at Theorem 4's $\chi$")
     by_rate.set(xlabel=r"$\chi$ / Theorem 4's $\chi$", title=r"at other $\chi$")
     by_rate.set_yticks(RATIOS, map(str, RATIOS))

@@ -52,20 +52,14 @@ def section(lab: Lab) -> Section:
             f"{digits(largest.verdict.mean.value / largest.hill_climber, 2)} times as long as the "
             "(1+1) EA, though it keeps no elite."
         )
-    conditions = replace(
-        example.conditions.table(), title=f"Conditions for {example.ea} on {example.problem}"
-    )
+    title = f"Conditions for {example.ea} on {example.problem}"
+    conditions = replace(example.conditions.table(), title=title)
     *charts, small = map(sweep_chart, sweeps(lab))
     band = enclosure_chart(cases[BAND_CASE].enclosure, cases[BAND_CASE].verdict.runs)
-    return Section(
-        "Runtime bounds",
-        paragraphs,
-        _formulas(),
-        [tightness_table(lab), conditions],
-        [band, *charts, replace(small, name="runtime-hill-climber"), leading_constant()],
-        findings=[finding],
-        lead=enclosures_against_runs(cases),
-    )
+    tables = [tightness_table(lab), conditions]
+    shown = [band, *charts, replace(small, name="runtime-hill-climber"), leading_constant()]
+    lead = enclosures_against_runs(cases)
+    return Section("Runtime bounds", paragraphs, _formulas(), tables, shown, [finding], lead=lead)
 
 
 def _mean(case: Measured) -> float:
@@ -149,9 +143,8 @@ def leading_constant() -> Chart:
         axes.plot(deltas, values, label=f"$c={c}$", **series(index + 1))
     best = [(theory.best_delta(c), theory.leading_constant(c)) for c in EXPONENTS]
     axes.plot(*zip(*best, strict=True), "ko", label=r"least, at $\delta^*$")
-    axes.axhline(
-        float(theory.least_leading_constant()), color="0.4", lw=0.8, label="the limit $e^2$"
-    )
+    limit = float(theory.least_leading_constant())
+    axes.axhline(limit, color="0.4", lw=0.8, label="the limit $e^2$")
     axes.set(xscale="log", yscale="log", xlabel=r"$\delta$", ylabel=r"$L(c,\delta)$", ylim=(4, 1e6))
     legend_below(figure)
     caption = (

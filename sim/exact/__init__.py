@@ -168,9 +168,8 @@ class Chain:
     def __init__(self, algorithm: Any, cost: int, kinds: Kinds, start: Population | None) -> None:
         self.algorithm, self.lam, self.cost, self.kinds = algorithm, algorithm.lam, cost, kinds
         self.given = None if start is None else kinds.of(start)
-        self.is_solved = bool(
-            kinds.optimal.all() if self.given is None else kinds.optimal[self.given].any()
-        )
+        is_solved = kinds.optimal.all() if self.given is None else kinds.optimal[self.given].any()
+        self.is_solved = bool(is_solved)
         #: The generation to which the start's row leads.
         self.first_generation = int(self.given is not None and not self.is_solved)
         # All children may be alike, so any possible move of one string is a move of the whole.

@@ -311,9 +311,8 @@ class SparseLocalOpt(HasLevels, Named):
         n, law = self.n, mutation.law(self.n, self.distance)
         copy, inverse = law[0], mutation.chance(n, n)
         upgrade = min(round_down(x / arb.bin_uiui(n, flips)) for flips, x in enumerate(law))
-        levels = proved_levels(
-            [max(upgrade, 0)] * (self.m - 1), [round_down(copy)] * (self.m - 1), self, mutation
-        )
+        upgrades, stays = [max(upgrade, 0)] * (self.m - 1), [round_down(copy)] * (self.m - 1)
+        levels = proved_levels(upgrades, stays, self, mutation)
         stay, inflow = (
             (1 - copy - inverse) * ball(x) + inverse for x in (self.epsilon, self.inflow / n)
         )
@@ -351,9 +350,8 @@ def _sparse(given: Any, top: int) -> SparseSet:
         for key, x in zip(("stay", "inflow"), given, strict=False)
     ]
     levels = range(1, top) if given.levels is None else listed("levels", given.levels, "levels")
-    return SparseSet._make(
-        [*rates, tuple(integer("levels", x, least=1, most=top - 1) for x in levels)]
-    )
+    checked = tuple(integer("levels", x, least=1, most=top - 1) for x in levels)
+    return SparseSet._make([*rates, checked])
 
 
 def _rates(name: str, rates: Iterable[Any]) -> tuple[Any, ...]:

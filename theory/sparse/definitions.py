@@ -140,9 +140,8 @@ def deception(problem: Problem, partition: Callable[[Population], ArrayLike]) ->
     pairs = tuple(zip(labels[lower].tolist(), labels[upper].tolist(), strict=True))
     density = sympy.Rational(int(fewest), n)
     top_is_optimal = np.array_equal(level == top, fitness == fitness.max())
-    return Deception(
-        top + 1, pairs, density, *_sparsity(np.isin(level, lower), n), distance, top_is_optimal
-    )
+    sparsity = _sparsity(np.isin(level, lower), n)
+    return Deception(top + 1, pairs, density, *sparsity, distance, top_is_optimal)
 
 
 def _neighbours(n: int) -> NDArray[Any]:

@@ -175,9 +175,8 @@ def latex_prose(text: str, powers: bool = True) -> str:
 
 def latex_symbol(name: str) -> str | None:
     """A parameter such as n, delta or gamma0 in math mode; None for any other text."""
-    found = re.fullmatch(
-        r"(?:([a-zT])|(alpha|beta|gamma|delta|epsilon|sigma|phi|chi|psi))(\d?)", name
-    )
+    pattern = r"(?:([a-zT])|(alpha|beta|gamma|delta|epsilon|sigma|phi|chi|psi))(\d?)"
+    found = re.fullmatch(pattern, name)
     return found and "$" + (found[1] or "\\" + found[2]) + (found[3] and f"_{found[3]}") + "$"
 
 
@@ -360,9 +359,8 @@ class Table(Result):
             return html.escape(cell_text(cell), quote=False).translate(escapes)
 
         def line(row: Sequence[Any]) -> str:
-            return (
-                "| " + " | ".join(f"${latex(x)}$" if is_formula(x) else text(x) for x in row) + " |"
-            )
+            cells = (f"${latex(x)}$" if is_formula(x) else text(x) for x in row)
+            return "| " + " | ".join(cells) + " |"
 
         columns = len(self.rows[0]) if self.rows else 0
         head = [line(self.header or [""] * columns), "|" + "---|" * columns] if columns else []

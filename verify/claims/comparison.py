@@ -91,10 +91,8 @@ def comparisons_agree_with_runs(lab: Lab) -> Outcome:
 def theorem_3_covers_the_enclosure(lab: Lab) -> Outcome:
     """At χ = 1, E[T] ≤ (1+ε)L·n^r on Jump."""
     known, ea = rivalry(lab), EA(PowerLaw(USUAL_C), LAM)
-    ratios = [
-        theory.leading_term(ea, Jump(known.n, r)).value / known.enclosure(ea, r).mean.most
-        for r in known.gaps
-    ]
+    terms = {r: theory.leading_term(ea, Jump(known.n, r)).value for r in known.gaps}
+    ratios = [term / known.enclosure(ea, r).mean.most for r, term in terms.items()]
     return _covers(ratios, known.n)
 
 
@@ -102,11 +100,8 @@ def theorem_3_covers_the_enclosure(lab: Lab) -> Outcome:
 def theorem_4_covers_the_enclosure(lab: Lab) -> Outcome:
     """At its best χ, E[T] on Jump is at most the rate of Theorem 4."""
     known = rivalry(lab)
-    ratios = [
-        rate_of(tuned(c, r), known.n, r) / known.enclosure(tuned(c, r), r).mean.most
-        for c in known.exponents
-        for r in known.gaps
-    ]
+    settings = [(tuned(c, r), r) for c in known.exponents for r in known.gaps]
+    ratios = [rate_of(ea, known.n, r) / known.enclosure(ea, r).mean.most for ea, r in settings]
     return _covers(ratios, known.n)
 
 

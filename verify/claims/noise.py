@@ -66,9 +66,8 @@ def roulette_wheel_follows_the_takeover_law(lab: Lab) -> Outcome:
         share = statistics.share(strings.sum(), lam, 1 - ALPHA / generations)
         holds &= bool(share.low <= theory.proportion(ratio, shares[-1], 1) <= share.high)
         shares.append(share.value)
-    error = np.abs(
-        np.array(shares) - theory.proportion(ratio, shares[0], range(generations + 1))
-    ).max()
+    by_law = theory.proportion(ratio, shares[0], range(generations + 1))
+    error = np.abs(np.array(shares) - by_law).max()
     detail = (
         f"{ea}, on the values 2 and 3, so that r = {ratio}. Each of {generations} generations "
         "must be a binomial draw around the law's next share."

@@ -374,9 +374,8 @@ def explicit_witness_holds(lab: Lab) -> Outcome:
         limit = theory.check_witness(PowerLaw(exponent), alpha, found.witness)
         holds += [x[name].holds for x in (found.conditions, limit) for name in SOLVED]
         delta = found.witness.delta  # that n must keep p0 above e^−χ(1 + δ)/(1 + 2δ)
-        holds.append(
-            found.n * math.log1p(-rate / found.n) + rate >= -math.log1p(delta / (1 + delta))
-        )
+        log_ratio = found.n * math.log1p(-rate / found.n) + rate  # of p0 to its limit
+        holds.append(log_ratio >= -math.log1p(delta / (1 + delta)))
         lengths.append(found.n)
     detail = f"{len(lengths)} choices of c, α and σ at χ*, at that n and in the limit."
     return Outcome(all(holds), f"n from {min(lengths)} to {max(lengths)}", detail)

@@ -82,8 +82,8 @@ def erratum_population_for_wide_gaps() -> Erratum:
         "The c_λ that (G3) needs for r = 2, 20 and 200 at c = 1/2, n = 10000, χ = δ = 1, d = 1/2"
     )
     stands = printed[-1] > 10 * printed[0] and max(right) == right[0]
-    needed = tuple(round(x) for x in printed)
-    return Erratum(source, claim, remedy, example, "one constant", needed, stands)
+    rounded = tuple(round(x) for x in printed)
+    return Erratum(source, claim, remedy, example, "one constant", rounded, stands)
 
 
 def erratum_order_of_the_largest_rate() -> Erratum:

@@ -245,11 +245,9 @@ class Funnel(Problem):
         n, u, v, w = self.n, self.u, self.v, self.w
         leading = LeadingOnes(n).fitness(population)
         on_ridge = (leading > u) & (np.sum(population, axis=-1) == leading)
-        return np.select(
-            [leading > w, leading > v, on_ridge],
-            [n + leading + (v - u), n + leading - (v - u), n + leading + (w - v)],
-            np.sum(population == (np.arange(n) < u), axis=-1),
-        )
+        values = [n + leading + (v - u), n + leading - (v - u), n + leading + (w - v)]
+        elsewhere = np.sum(population == (np.arange(n) < u), axis=-1)
+        return np.select([leading > w, leading > v, on_ridge], values, elsewhere)
 
     def sparse_levels(self, mutation: Mutation) -> SparseLevels:
         """The funnel by distance, and then by leading ones (§7 of docs/valleys-upper-proof.md)."""

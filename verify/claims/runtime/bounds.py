@@ -155,11 +155,8 @@ def bounds_above_random_search(lab: Lab) -> Outcome:
 def _simulated(lab: Lab, method: str) -> list[BoundVerdict]:
     cases: list[Checked | Measured] = [point for sweep in sweeps(lab) for point in sweep.points]
     cases += tightness(lab)
-    return [
-        judge(case.bounds[method], case.verdict.runs, case.verdict.estimate)
-        for case in cases
-        if case.bounds[method].applies
-    ]
+    covered = [case for case in cases if case.bounds[method].applies]
+    return [judge(x.bounds[method], x.verdict.runs, x.verdict.estimate) for x in covered]
 
 
 @claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION)

@@ -182,9 +182,8 @@ def single_parents_are_exact(lab: Lab) -> Outcome:
         true = sim.exact_runtime(algorithm, problem)
         if not most * (1 - 1e-8) <= true * (1 + SIMS_ROUNDING) <= least * (1 + 1e-8):
             faults.append(f"{algorithm} on {problem}: {least} to {most}, against {true}.")
-    detail = (
-        " ".join(faults[:3]) or f"{cases} random cases, against the simulator's own exact chain."
-    )
+    scale = f"{cases} random cases, against the simulator's own exact chain."
+    detail = " ".join(faults[:3]) or scale
     return Outcome(not faults, "to 1e-8", detail)
 
 
