@@ -4,15 +4,12 @@ A *class* is a number of ones. A *state* is a floor on the count of each of some
 population may meet many states. A *row* is a floor on a child's chance of each of those sets.
 """
 
-import math
 from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import islice
-from typing import Any
 
 import numpy as np
 from flint import arb
-from numpy.typing import NDArray
 
 from theory.checker.binomial import window
 from theory.checker.margins import DRIFT_MARGIN, NEGLIGIBLE_INFLOW, SMALLEST
@@ -130,8 +127,7 @@ class States:
 
         There is a line for each state, and a column for each cell.
         """
-        valley = self.valley
-        moves = valley.moves[valley.sources]
+        valley, moves = self.valley, self.valley.moves[self.valley.sources]
         inflow = moves[:, valley.tracked] @ dangers + np.c_[moves @ valley.is_end] + SMALLEST
         stay, ratios = np.c_[moves[:, valley.sources] @ weights], valley.per_front(inflow)
         by_rank, idle = (self._net(weights, x + stay) for x in (inflow[:, : self.size], SMALLEST))
@@ -195,7 +191,7 @@ def by_drift(setting: Setting, witness: Witness) -> Proved:
     return Proved(start.max(0) / (hazard * DRIFT_MARGIN), witness)
 
 
-def ends_of(level: Order, witness: Witness) -> NDArray[np.bool_]:
+def ends_of(level: Order, witness: Witness) -> np.ndarray:
     """Whether each class ends the wait: the optima do, and those that the witness adds."""
     ends = numbers(witness, "ends", 0, len(level) - 1, len(level))
     return np.isin(np.arange(len(level)), ends) | (level == level.max())
@@ -206,13 +202,13 @@ def rises(values: Floats) -> Floats:
     return np.diff(np.maximum.accumulate(values), axis=0, prepend=0)
 
 
-def _exactly(witness: Witness, key: str, length: int, least: float, most: float) -> NDArray[Any]:
+def _exactly(witness: Witness, key: str, length: int, least: float, most: float) -> np.ndarray:
     if len(values := numbers(witness, key, least, most, length)) < length:
         raise ValueError(f"the witness's {key} must have {length} entries")
     return np.array(values)
 
 
-def _least_rates(into: Floats, in_set: NDArray[Any], is_parent: NDArray[Any]) -> Floats:
+def _least_rates(into: Floats, in_set: np.ndarray, is_parent: np.ndarray) -> Floats:
     """R(j, ·) − R(j + 1, ·), where R is the least rate of a parent in set j, or last in any."""
     groups = np.c_[in_set, np.ones(len(into), bool)].T & is_parent
     least = np.array([into[group].min(axis=0, initial=1) for group in groups])
@@ -233,7 +229,7 @@ def misses(trials: int, rows: Floats, floors: Indices, cut: float) -> Floats:
     A floor that is no higher than the one before it is implied, and cannot add to that chance.
     """
     table, needed = np.zeros((len(rows), len(floors))), floors.T * (rises(floors.T.clip(0)) > 0)
-    sums = np.empty(80 * math.isqrt(LARGEST_VARIANCE) + 1000)
+    sums = np.empty(80 * round(LARGEST_VARIANCE**0.5) + 1000)
     for place in np.flatnonzero(needed.any(axis=1)):
         add_floors(trials, rows[:, place].copy(), needed[place].copy(), cut, sums, table)
     return np.minimum(table * DRIFT_MARGIN + SMALLEST * needed.any(axis=0), 1).T.copy()
@@ -265,8 +261,7 @@ def add_floors(
 @kernel
 def bernstein(deficit: float, variance: float) -> float:
     """At least the chance that a count falls so far below its mean: e^−x ≤ (1 + x/256)^−256."""
-    deficit = max(deficit, 0.0)
-    bound = 1 / (1 + deficit * deficit / (2 * variance + deficit) / 256)
+    bound = 1 / (1 + deficit * deficit / (2 * variance + deficit) / 256) if deficit > 0 else 1.0
     for _ in range(8):
         bound *= bound
     return bound
@@ -280,9 +275,7 @@ def expectation(table: Floats, values: Floats) -> Floats:
     """
     order, missed = np.argsort(values), np.ones(table.shape[1])
     mean = missed * values[order[0]] + SMALLEST
-    for place in range(len(order) - 1):
-        if values[order[place]] >= values[0]:  # that state is always met
-            break
+    for place in range((values < values[0]).sum()):  # the state 0 is always met
         rise, own = values[order[place + 1]] - values[order[place]], table[order[place]]
         for row in range(len(missed)):
             missed[row] = own[row] if own[row] < missed[row] else missed[row]

@@ -3,13 +3,11 @@
 import numpy as np
 from flint import arb
 
-from theory.checker.drift import ends_of
+from theory.checker.drift import MOST_STEPS, ends_of
 from theory.checker.margins import DRIFT_MARGIN, NEGLIGIBLE_ON_PLATEAU, SMALLEST
 from theory.checker.setting import Setting, above, below, uniform_shares
 from theory.checker.survival import Proved
 from theory.checker.witness import Witness, number, numbers
-
-MOST_STEPS = 1000
 
 
 def by_plateau(setting: Setting, witness: Witness) -> Proved:
