@@ -12,10 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from theory.model.algorithms import Algorithm
-from theory.model.mutations import Mutation
-from theory.model.problems import Problem
-from theory.selections import Selection
+from theory import Algorithm, Mutation, Problem, Selection
 from theory.support.display import Result, digits
 from theory.support.numeric import real
 

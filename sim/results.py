@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from theory.model.algorithms import Algorithm
-from theory.model.problems import Problem
+from theory import Algorithm, Problem
 from theory.support.display import Result, Table, digits
 
 MAX_KEPT_BITS = 10**9  # runs·n, up to which each run's best string is kept

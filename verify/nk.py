@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.studies import collect
-from theory import EA, NK, UMDA, OnePlusOne, PowerLaw, Tournament, Truncation
-from theory.model.algorithms import Algorithm
+from theory import EA, NK, UMDA, Algorithm, OnePlusOne, PowerLaw, Tournament, Truncation
 from verify.orderings import Ordering
 from verify.verdicts import Lab
 

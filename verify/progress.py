@@ -12,9 +12,8 @@ from scipy import stats
 import sim
 from sim.studies import Study, open_store
 from sim.studies.settings import as_numbers
-from theory.runtime.bound import DoesNotApply
+from theory import DoesNotApply, progress_bounds
 from theory.runtime.enclosure import Range, has_bounds
-from theory.runtime.progress import progress_bounds
 from theory.support.arguments import integer
 from theory.support.display import Result, Table, Verbatim, digits
 from theory.support.numeric import real

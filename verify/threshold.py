@@ -8,8 +8,7 @@ import numpy as np
 
 import sim
 import theory
-from theory import EA, Noise, Noisy, OneMax, Problem
-from theory.selections import Selection
+from theory import EA, Noise, Noisy, OneMax, Problem, Selection
 from theory.support.arguments import integer
 from theory.support.display import Result, Table, digits
 from theory.support.progress import Progress, silent

@@ -7,8 +7,7 @@ import numpy as np
 
 from reports.chart import Chart, canvas, legend_below, literal, series, styled
 from reports.figures import chart
-from theory import PowerLaw, Sparsity, Tournament, max_sparsity
-from theory.selections import Selection
+from theory import PowerLaw, Selection, Sparsity, Tournament, max_sparsity
 from theory.support.arguments import plain
 from theory.support.display import digits
 

@@ -19,9 +19,8 @@ from sim.engines.scores import NEVER
 from sim.engines.selection import beta_table
 from sim.engines.strings import ones_first
 from sim.mutation import band, log_uniform_law
-from theory.model.algorithms import MuPlusLambda
+from theory import MuPlusLambda, Proportionate, Selection
 from theory.model.problems import Population, Problem
-from theory.selections import Proportionate, Selection
 from theory.support.numeric import AtLeastOnce, stable
 from theory.symbols import gamma
 

@@ -20,10 +20,9 @@ from sim.engines.draws import Array, generator_from
 from sim.engines.loop import Engine, generation_loop
 from sim.engines.scores import Scale, float_score, has_scorer, scorer_for
 from sim.engines.strings import first_generation, pack, unpack, words_for
-from theory.model.algorithms import EA, MuPlusLambda, OneCommaLambda, Sampler
+from theory import EA, MuPlusLambda, OneCommaLambda, Proportionate, Sampler
 from theory.model.problems import Objective, Population, Problem
 from theory.model.values import as_floats
-from theory.selections import Proportionate
 
 
 def as_objective(problem: Problem) -> Objective:

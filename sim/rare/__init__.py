@@ -20,8 +20,7 @@ from sim.rare.rounds import CONFIDENCE, REPEATS, Round, Rounds, has_converged, s
 from sim.rare.strings import MAX_BYTES, Measure, Strings, least_bytes
 from sim.shipping import must_stay
 from sim.workers import MAX_WORKERS, open_pool
-from theory.model.algorithms import EA, UMDA, Algorithm, MuPlusLambda
-from theory.model.problems import Problem
+from theory import EA, UMDA, Algorithm, MuPlusLambda, Problem
 from theory.model.spec import seed_digest
 from theory.support.arguments import integer, rational
 from theory.support.display import Result, Table, digits

@@ -16,8 +16,7 @@ from sim.mutation import Floats, log_transitions, log_uniform_law, transitions
 from sim.rare.branching import ALIKE, PRESENT, RANKED, Brood
 from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum, resampled, totals_and_shares
 from sim.workers import stop_if_abandoned
-from theory.model.algorithms import EA
-from theory.model.mutations import Bitwise
+from theory import EA, Bitwise
 from theory.model.problems.problem import ranks
 
 MAX_N = 2000

@@ -16,11 +16,8 @@ from sim.mutation import flip_law
 from sim.studies.named import Own, Samples
 from sim.studies.plan import Cell, Study
 from sim.studies.store import Store
-from theory.model.algorithms import Sampler
-from theory.model.mutations import Mutation
-from theory.model.noise import Noise, PosteriorNoise
+from theory import Mutation, Noise, PosteriorNoise, Sampler, Selection
 from theory.model.problems import Noisy, OneMax, Population, Problem
-from theory.selections import Selection
 from theory.support.numeric import real
 
 MOST_DENSITIES = 65

@@ -11,12 +11,9 @@ from functools import lru_cache
 from typing import Any, TypeAlias
 
 from sim.external import as_problem, from_ioh
-from theory.model.algorithms import Algorithm
-from theory.model.mutations import Mutation
-from theory.model.noise import Noise
+from theory import Algorithm, Mutation, Noise, Selection
 from theory.model.problems import Population, Problem
 from theory.model.spec import choose
-from theory.selections import Selection
 from theory.support.arguments import MAX_N, exact, integer, plain, rational
 
 #: Stands before a user's name in a store, so that no built-in name can clash with it.

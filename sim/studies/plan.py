@@ -12,8 +12,7 @@ from sim.external import as_problem
 from sim.studies import named
 from sim.studies.named import OWN, PARTS, ROLES, Named, Own
 from sim.studies.settings import Settings, keys_of, numbers_of, variant_of
-from theory.model.algorithms import Algorithm
-from theory.model.problems import Problem
+from theory import Algorithm, Problem
 from theory.model.spec import VARIANT_KEYS, from_spec, spec_of, varied
 from theory.support.arguments import integer, plain, rational, set_fields
 from theory.support.numeric import real

@@ -15,8 +15,7 @@ from sim.studies.named import Named
 from sim.studies.plan import Cell, Study
 from sim.studies.store import Finished, Store, open_store, this_code
 from sim.workers import Pool, open_pool
-from theory.model.algorithms import Algorithm
-from theory.model.problems import Problem
+from theory import Algorithm, Problem
 from theory.support.progress import Progress, counted, silent
 
 #: A cell, its id, the index of a run, and that run if another budget has it.

@@ -8,15 +8,7 @@ import numpy as np
 from flint import arb
 
 from theory.checker.margins import SMALLEST, summed
-from theory.checker.setting import (
-    Floats,
-    Order,
-    Setting,
-    above,
-    by_place,
-    into_sets,
-    uniform_tails,
-)
+from theory.checker.setting import Floats, Order, Setting, above, by_place, into_sets, uniform_tails
 from theory.compiling import kernel
 
 #: β is tabled at every count with up to this many binary digits after its first. Its chords then

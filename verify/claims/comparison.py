@@ -10,8 +10,7 @@ from functools import cache
 
 import sim
 import theory
-from theory import EA, Comparison, Enclosure, Jump, OnePlusOne, PowerLaw, Tournament
-from theory.model.algorithms import Algorithm
+from theory import EA, Algorithm, Comparison, Enclosure, Jump, OnePlusOne, PowerLaw, Tournament
 from theory.support.display import digits
 from verify import statistics
 from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim

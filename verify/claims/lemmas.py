@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import sympy
 
-from theory import lemmas
+from theory import least_drift, lemmas
 from theory.lemmas import a, b, x
-from theory.runtime.theorems.drift import least_drift
 from theory.support import conditions
 from theory.support.display import digits
 from theory.support.numeric import evaluate

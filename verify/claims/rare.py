@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 import sim
 import theory
-from theory import EA, Cliff, HeavyTailed, Jump, OneMax, PowerLaw, Tournament, Truncation
-from theory.model.problems import Problem
+from theory import EA, Cliff, HeavyTailed, Jump, OneMax, PowerLaw, Problem, Tournament, Truncation
 from theory.support.display import digits
 from verify.bounds import BoundVerdict, judge
 from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim, status_of, summary_of

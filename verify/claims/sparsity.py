@@ -18,9 +18,8 @@ from scipy import optimize
 
 import sim
 import theory
-from theory import EA, Objective, PowerLaw, Ranking, Sparsity, Tournament, Truncation
+from theory import EA, Objective, PowerLaw, Ranking, Selection, Sparsity, Tournament, Truncation
 from theory.model.problems import Population
-from theory.selections import Selection
 from theory.sparse import constraints, power_law
 from theory.support.display import digits
 from theory.symbols import c, chi, gamma

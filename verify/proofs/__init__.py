@@ -9,8 +9,7 @@ import numpy as np
 import sim
 from sim.external import as_problem
 from sim.limits import MAX_RUNS
-from theory import EA, UMDA, Bitwise, LevelProof, Sampler
-from theory.model.algorithms import Algorithm
+from theory import EA, UMDA, Algorithm, Bitwise, LevelProof, Sampler
 from theory.model.problems import Population, Problem
 from theory.model.problems.problem import all_strings
 from theory.runtime.proofs.proof import short_name

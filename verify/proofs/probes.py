@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 import sim
-from theory import LevelProof, Sampler
-from theory.model.algorithms import Algorithm
+from theory import Algorithm, LevelProof, Sampler
 from theory.model.problems import Population
 from theory.model.problems.problem import ranks
 from theory.support.progress import Progress

@@ -12,8 +12,7 @@ from scipy import stats
 
 import sim
 import theory
-from theory import EA, HeavyTailed, LeadingOnes, PowerLaw, Tournament, Truncation
-from theory.model.problems import Problem
+from theory import EA, HeavyTailed, LeadingOnes, PowerLaw, Problem, Tournament, Truncation
 from theory.runtime.chains.binomial import Tails
 from theory.runtime.chains.ladder import count_grid
 from theory.runtime.methods import recheck
