@@ -258,16 +258,17 @@ class Objective(Problem):
     def _beyond_optimum(self, value: Any, string: Population) -> ValueError:
         found, stated = value_text(self._turned(value)), value_text(self._turned(self._optimum))
         verb = "is below" if self.minimise else "exceeds"
+        fault = f"a fitness of {found} {verb} the optimum {stated}, at {string_text(string)}"
+        return ValueError(f"{fault}; {self._advice()}")
+
+    def _advice(self) -> str:
         causes = ["for a value that may be passed, give target=", "for rounding, tolerance="]
         if not self.minimise:
             causes.append("for a cost, give minimise=True")
         causes.append("for a random fitness, give its true value and noise=")
         if self.vectorized:
             causes.append(ONE_STRING_HINT)
-        return ValueError(
-            f"a fitness of {found} {verb} the optimum {stated}, at {string_text(string)}; "
-            f"correct the optimum, or: {'; '.join(causes)}"
-        )
+        return f"correct the optimum, or: {'; '.join(causes)}"
 
     def __repr__(self) -> str:
         goal = None if self._optimum is None else self._turned(self._optimum)
