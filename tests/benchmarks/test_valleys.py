@@ -38,7 +38,11 @@ def summary(rows):
         both = theory.runtime_enclosure(row.ea, row.problem)
         seconds.append(time.process_time() - started)
         ratios = both.mean.most / row.mean, row.mean / both.mean.least
-        assert min(ratios) > 1 - 4 * row.error - 1e-8, row
+        rounding = 1e-8 if row.source == "exact" else 5e-4  # the file's other means have 4 digits
+        assert min(ratios) > 1 - 4 * row.error - rounding, row
+        if row.released_upper:  # a ratio with 3 digits
+            assert ratios[0] <= 1.015 * row.released_upper, row
+            assert ratios[1] <= 1.015 * row.released_lower, row
         for name in groups_of(row):
             groups[name].append(ratios)
     for name, group in sorted(groups.items()):

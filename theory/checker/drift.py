@@ -267,17 +267,22 @@ def bernstein(deficit: float, variance: float) -> float:
     return bound
 
 
-@kernel
 def expectation(table: Floats, values: Floats) -> Floats:
     """Lemma 2: for each row, at least the expected least value of the states that are met.
 
     That exceeds v only if all states with at most v are missed, and so the likeliest of them.
     """
-    order, missed = np.argsort(values), np.ones(table.shape[1])
-    mean = missed * values[order[0]] + SMALLEST
-    for place in range((values < values[0]).sum()):  # the state 0 is always met
+    order = np.argsort(values)[: np.count_nonzero(values < values[0]) + 1]  # state 0 is always met
+    mean = np.full(table.shape[1], values[order[0]] + SMALLEST)
+    add_rises(table, values, order, np.ones(len(mean)), mean)
+    return mean
+
+
+@kernel
+def add_rises(table: Floats, values: Floats, order: Indices, missed: Floats, mean: Floats) -> None:
+    """Add each rise of the ordered values, times the least chance so far to miss a state."""
+    for place in range(len(order) - 1):
         rise, own = values[order[place + 1]] - values[order[place]], table[order[place]]
         for row in range(len(missed)):
             missed[row] = own[row] if own[row] < missed[row] else missed[row]
             mean[row] += rise * missed[row]
-    return mean

@@ -93,7 +93,9 @@ class Tube:
     def caps(self, chances: Floats, risks: Floats) -> tuple[Floats, Floats]:
         """For each risk and chance, a cap on Bin(λ, chance), and at least the chance to pass it."""
         caps, tails = np.zeros((2, len(risks), len(chances)))
-        quantiles(self.lam, chances, risks, self._weights, caps, tails)
+        caps[:] = self.lam
+        if risks[-1] > 0:
+            quantiles(self.lam, chances, risks, self._weights, caps, tails)
         return caps, tails
 
     def after(self, box: Box) -> tuple[Box, float]:
@@ -164,8 +166,7 @@ def quantiles(
     lam: int, chances: Floats, risks: Floats, weights: Floats, caps: Floats, tails: Floats
 ) -> None:
     """Write caps that Bin(λ, chance) passes with at most the rising ``risks``, and those tails."""
-    caps[:] = lam
-    for column in range(len(chances) if risks[-1] > 0 else 0):
+    for column in range(len(chances)):
         chance = chances[column]
         least, first, end = binomial.window(lam, chance, 1 - chance, BINOMIAL_CUT, weights)
         scale = (1 + (end - first + 1) * ODDS_ROUNDING) / weights[first:end].sum()
