@@ -169,3 +169,9 @@ def test_a_power_law_is_proved_faster_than_a_tournament_on_a_wide_gap():
 def test_refusals(call, message):
     with pytest.raises(ValueError, match=message):
         call(runtime_enclosure(OnePlusOne(), OneMax(5)))
+
+
+def test_several_long_barriers_are_crossed_in_stages():
+    """The chains alone give 3860 times the mean of 815,100 ± 26,000."""
+    bound = runtime_bound(EA(theory.LinearRanking(1.6), 2000, 0.3), theory.Hurdle(40, 4))
+    assert 8e5 < bound.value < 20 * 8e5

@@ -18,6 +18,7 @@ from theory.runtime.chains.excursions import excursion_generations
 from theory.runtime.chains.firm_base import base_generations
 from theory.runtime.chains.front import free_rider_generations, front_generations
 from theory.runtime.chains.ladder import Ladder, count_grid, ladder_of, selected
+from theory.runtime.marginals import is_long_climb
 from theory.runtime.method import PORTABILITY, Method, Parameters, Question
 from theory.support.arguments import integer
 from theory.support.numeric import round_up
@@ -121,8 +122,12 @@ def _try_bases(ea: EA, ladder: Ladder, score: Callable[[Choice], float]) -> None
 
 
 def _challenge(question: Question, rival: Bound) -> Bound:
-    """Beside another computed bound, only the free riders' chain is worth its time."""
-    if rival.value < question.ea.lam / 100:  # a start that all but surely holds an optimum
+    """Beside another computed bound, only the free riders' chain is usually worth its time.
+
+    The others may still win behind several long waits, and where the start all but surely ends.
+    """
+    is_solved_soon = rival.value < question.ea.lam / 100
+    if is_solved_soon or (rival.method != "exact" and is_long_climb(question)):
         return _search(question)
     if not _has_riders(question):
         reason = f"Not computed, since the method {rival.method} has an answer."

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from theory.checker.setting import Setting
+from theory.checker.setting import Setting, nearness_of
 from theory.checker.survival import Proved
 from theory.model import NoLevels, Problem
 from theory.model.shape import shape_of
@@ -31,7 +31,7 @@ from theory.support.numeric import Real
 
 NAME = "marginals"
 MAX_N = 2000
-LONGEST_CLIMB = 3000  # generations, beside the wait at the slowest level
+LONGEST_CLIMB = 3000  # generations, beside the waits at the barriers
 
 
 def proofs(side: Side, question: Question, constants: tuning.Tuning) -> list[Proved]:
@@ -137,17 +137,19 @@ def _upper_obstacle(question: Question) -> str:
         return reason if question.level_by_ones is None else ""
     if levels_of(question).free_symbols:
         return "Computed bounds need numbers for the rates; the two theorems take symbols."
-    if _climb(question) > LONGEST_CLIMB:
+    level = question.level_by_ones
+    is_rugged = level is not None and (level != nearness_of(level)).any()
+    if is_long_climb(question, barriers=tuning.TODAY.most_barriers if is_rugged else 1):
         return f"The climb takes over {LONGEST_CLIMB} generations, too many to follow one by one."
     return ""
 
 
-def _climb(question: Question) -> float:
-    """About the generations that all levels but the slowest take, where new records spread."""
+def is_long_climb(question: Question, barriers: int = 1) -> bool:
+    """Whether the levels seem to take too many generations, beside so many of the slowest."""
     ea, levels = question.ea, levels_of(question)
     waits = sorted(1 / (ea.lam * rate) for rate in levels.upgrade)
     copies = children_of_the_best(ea) * float(min(levels.stay, default=1))
-    return sum(waits[:-1]) / (1 - 1 / copies if copies > 2 else 1)
+    return sum(waits[:-barriers]) / (1 - 1 / copies if copies > 2 else 1) > LONGEST_CLIMB
 
 
 def _lower_obstacle(question: Question) -> str:
