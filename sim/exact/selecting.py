@@ -37,20 +37,27 @@ class Selector:
         if not self.selection.has_beta:
             shares = self.selection.shares(counts, values) if len(counts) else counts
             return shares / np.maximum(counts, 1)
-        order = np.arange(len(values))[:, None], np.argsort(-values, axis=1)
-        values, last = values[order], counts[order].cumsum(axis=1)
-        # Tied groups share the ranks from the first one's start to the last one's end.
-        begins = np.ones(values.shape, bool)
+        rows = np.arange(len(values))[:, None]
+        order = rows, np.argsort(-values, axis=1)
+        values, begins = values[order], np.ones(values.shape, bool)
         begins[:, 1:] = values[:, 1:] != values[:, :-1]
-        first = np.maximum.accumulate((last - counts[order]) * begins, axis=1)
-        last = np.where(np.roll(begins, -1, axis=1), last, self.lam)
-        last = np.minimum.accumulate(last[:, ::-1], axis=1)[:, ::-1]
-        low, high = (self.worst.take(self.lam - rank, mode="clip") for rank in (last, first))
-        is_low = self.lam - first < len(self.worst)
-        shares = np.where(is_low, high - low, self._best(last) - self._best(first))
+        # The first of some tied groups takes the ranks of them all, and shares them out.
+        ends = np.where(np.roll(begins, -1, axis=1), counts[order].cumsum(axis=1), self.lam)
+        ends = np.minimum.accumulate(ends[:, ::-1], axis=1)[:, ::-1]
+        each = self.shares(ends) / np.maximum(np.diff(ends, prepend=0), 1)
         chances = np.empty(values.shape)
-        chances[order] = np.maximum(shares, 0) / np.maximum(last - first, 1)
+        chances[order] = each[
+            rows, np.maximum.accumulate(begins * np.arange(ends.shape[1]), axis=1)
+        ]
         return chances
+
+    def shares(self, ends: NDArray[Any]) -> Floats:
+        """Under a ranking, the chance of each group, where the groups end at these ranks."""
+        edges = np.zeros((len(ends), ends.shape[1] + 1), np.int64)
+        edges[:, 1:] = ends
+        best, worst = self._best(edges), self.worst.take(self.lam - edges, mode="clip")
+        is_low = edges[:, :-1] > self.lam - len(self.worst)
+        return np.where(is_low, worst[:, :-1] - worst[:, 1:], best[:, 1:] - best[:, :-1]).clip(0)
 
     def selected_ranks(self) -> int:
         """How many ranks, from the best, are ever selected, as far as floats tell."""

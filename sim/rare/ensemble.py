@@ -1,12 +1,14 @@
 """Weighted populations, and what a way of breeding them must offer."""
 
+import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.engines.draws import Array
-from sim.mutation import Floats
+from sim.engines.compiling import kernel
+from sim.engines.draws import Array, uniform
+from sim.mutation import LOG_ROUNDING, Floats
 
 log_sum = np.logaddexp.reduce
 
@@ -25,34 +27,42 @@ class Ensemble(NamedTuple):
         return Ensemble(self.populations[rows], self.weights[rows], self.strata[rows])
 
 
-def totals_and_shares(logs: Floats, firsts: Any) -> tuple[Floats, Floats]:
-    """The logarithm of the sum of each run of rows, and each entry's share of that sum.
+def resampled(rng: Array, logs: Floats, edges: Array, quotas: Array) -> tuple[Array, Floats]:
+    """Draw rows at equal steps along their weights, for each run of rows and each of their weights.
 
-    The runs begin at the rows ``firsts``.
+    ``logs`` has the rows on its last axis, and is overwritten. The runs lie between the ``edges``,
+    and are the first axis of ``quotas``. Returns each draw's row and its place on the other axes,
+    and ln(quota/weight) beside each quota.
     """
-    sizes = np.diff(firsts, append=len(logs))
-    peaks = np.maximum.reduceat(logs, firsts).clip(min=-1e300)
-    scaled = np.exp(logs - peaks.repeat(sizes, axis=0))
-    sums = np.add.reduceat(scaled, firsts)
-    return peaks + np.log(sums), scaled / sums.clip(min=1).repeat(sizes, axis=0)
+    draws, densities = np.empty((quotas.sum(), 3), np.int64), np.full(quotas.shape, -np.inf)
+    return draws[: _resample(rng, logs, edges, quotas, draws, densities)], densities
 
 
-def resampled(generator: Any, logs: Floats, firsts: Array, quotas: Array) -> tuple[Array, ...]:
-    """From each run of rows and each column, its quota of rows, at equal steps along their weights.
-
-    Returns the row and the column of each draw, and ln(quota/weight) for each run and column.
-    """
-    totals, shares = totals_and_shares(logs, firsts)
-    quotas = quotas * (totals > -np.inf)
-    # The running sum of all shares grows by 1 in each run that has any weight.
-    before = (totals > -np.inf).T.cumsum() - 1
-    each = quotas.T.ravel()
-    run = np.arange(len(each)).repeat(each)
-    draw = np.arange(len(run)) - (each.cumsum() - each)[run]
-    offsets = generator.uniform(1e-4, 1 - 1e-4, len(each))  # rounding must not leave a run
-    found = shares.T.cumsum().searchsorted(before[run] + (draw + offsets[run]) / each[run])
-    columns, rows = np.divmod(found, len(logs))
-    return rows, columns, np.where(quotas > 0, np.log(quotas) - totals, -np.inf)
+@kernel
+def _resample(
+    rng: Array, logs: Floats, edges: Array, quotas: Array, draws: Array, densities: Floats
+) -> int:
+    drawn = 0
+    for run in range(len(quotas)):
+        for i in range(logs.shape[0]):
+            for j in range(logs.shape[1]):
+                quota, row, peak, total = quotas[run, i, j], edges[run], -np.inf, 0.0
+                for other in range(row, edges[run + 1] if quota else row):
+                    peak = max(peak, logs[i, j, np.uint64(other)])
+                if peak == -np.inf:
+                    continue
+                for other in range(row, edges[run + 1]):
+                    term = logs[i, j, np.uint64(other)] - peak
+                    if term > LOG_ROUNDING:
+                        total += math.exp(term)
+                    logs[i, j, np.uint64(other)] = total
+                densities[run, i, j], offset = math.log(quota / total) - peak, uniform(rng)
+                for draw in range(quota):
+                    while logs[i, j, row] < total * ((draw + offset) / quota):
+                        row += 1
+                    draws[drawn, 0], draws[drawn, 1], draws[drawn, 2] = row, i, j
+                    drawn += 1
+    return drawn
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,18 @@ left to chance: the basin of the function that the population last moved to, and
 rare, whether all members are alike. A population is two rows: its classes, and their counts.
 """
 
+import math
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.special import gammaln
 
+from sim.engines.compiling import kernel
 from sim.engines.draws import Array, generator_from
 from sim.exact.selecting import Selector
-from sim.mutation import Floats, log_transitions, log_uniform_law, transitions
-from sim.rare.branching import ALIKE, PRESENT, RANKED, Brood
-from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum, resampled, totals_and_shares
+from sim.mutation import LOG_ROUNDING, Floats, log_transitions, log_uniform_law, transitions
+from sim.rare.branching import EVENTS, FAINT, PRESENT, RANKED, Brood, breed, foresee, mutate, weigh
+from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum, resampled
 from sim.workers import stop_if_abandoned
 from theory import EA, Bitwise
 from theory.model.problems.problem import ranks
@@ -23,7 +25,7 @@ MAX_N = 2000
 MAX_BASINS = 8  # neighbours are merged beyond that
 MAX_CELLS = 10**6  # populations times classes or members, in one ensemble
 #: Mutation's smaller chances are kept only as logarithms, so that no product underflows.
-LEAST_CHANCE, LEAST_SUM = 1e-200, 1e-180
+LEAST_CHANCE = 1e-200
 #: Populations of equal members get their own strata if they stay so with this chance.
 STAYS_ALIKE = 0.01
 #: A population has moved to its leader's basin once this share of its children, or so many of
@@ -44,7 +46,7 @@ OUTLIER_SCALE, OUTLIER_POWER = 5, 0.1
 def population_cost(ea: EA, problem: Any) -> float:
     """`Splitting.cost`, which is known before any work. Long strings have `faint` chances."""
     n = problem.n
-    return 6e-8 * (max(n + 20, 2 * n - 200) + (2 * ea.lam if problem.noise else 0))
+    return 2.5e-8 * (max(n + 20, 2 * n - 200) + (5 * ea.lam if problem.noise else 0))
 
 
 class Histograms(Splitting):
@@ -52,8 +54,8 @@ class Histograms(Splitting):
 
     method = "stratified populations"
     measure = "ones in the fittest member"
-    compiled = True  # nearly all of its time is numpy's
-    first_generations, overhead, nobody = 16, 8e-4, np.empty((0, 2, 1), np.int64)
+    compiled = True
+    first_generations, overhead, nobody = 16, 1.5e-4, np.empty((0, 2, 1), np.int64)
 
     def __init__(self, ea: EA, problem: Any) -> None:
         n, lam, levels = problem.n, ea.lam, problem.noiseless.level_by_ones
@@ -66,7 +68,7 @@ class Histograms(Splitting):
 
         # A row for each class and then the start; a column for each class and then the optima.
         logs = np.vstack([log_transitions(ea.mutation, n)[self.ones], log_uniform_law(n)])
-        self.log_mutation = np.c_[logs[:, self.ones], log_sum(logs[:, optimal], axis=1)]
+        self.log_mutation = np.c_[logs.take(self.ones, 1), log_sum(logs[:, optimal], axis=1)]
         self.mutation = np.exp(self.log_mutation) * (self.log_mutation > np.log(LEAST_CHANCE))
 
         noise, values = problem.noise, problem.plain.by_ones
@@ -79,8 +81,9 @@ class Histograms(Splitting):
         self.fitness = ranks(values) if ea.selection.has_beta and not self.sigma else values
         self.selector = Selector(ea.selection, lam, values, self.sigma)
         self.selected = self.selector.selected_ranks()
+        self.is_ranked = ea.selection.has_beta and len(set(levels[self.ones])) == len(self.ones)
 
-        self.has_alike = lam > 1 and self.mutation.diagonal().max() ** lam > STAYS_ALIKE
+        self.has_alike = bool(lam > 1 and self.mutation.diagonal().max() ** lam > STAYS_ALIKE)
         self.basins = _hills(levels, min(MAX_BASINS, max(1, MAX_N // n)))[self.ones]
         self.first_basin = self.basins[self.log_mutation[-1, :-1].argmax()]
         self.shape = (int(self.basins.max()) + 1, 1 + self.has_alike, len(self.ones))
@@ -90,7 +93,7 @@ class Histograms(Splitting):
 
     def _quotas(self, by_stratum: Array, plan: Plan) -> Array:
         """The draws by event, basin and class. A class counts if a leader at or behind it does."""
-        quotas = np.zeros((4, *self.shape[::2]))
+        quotas = np.zeros((EVENTS, *self.shape[::2]))
         quotas[: self.shape[1]] = by_stratum.reshape(self.shape).swapaxes(0, 1)
         if not self.is_simple:
             leaders = _in_use(plan).reshape(self.shape).max(axis=1)
@@ -112,40 +115,47 @@ class Histograms(Splitting):
         self, rng: Array, ensemble: Ensemble, plan: Plan, generations: int, record: bool
     ) -> tuple[Ensemble, Floats]:
         """A *block* is the strata of one basin in one repeat. A start is one more parent."""
-        generator = generator_from(rng)
-        quotas = np.tile(self._quotas(plan.quotas, plan), (plan.repeats, 1))
+        generator, (basins, forms, width) = generator_from(rng), self.shape
+        quotas = np.tile(self._quotas(plan.quotas, plan).swapaxes(0, 1), (plan.repeats, 1, 1))
         needed = np.r_[self._quotas(_in_use(plan), plan).any(axis=(0, 1)), True]
         has_row, starts = np.r_[plan.quotas > 0, True], np.arange(plan.repeats)
-        flows = np.full((plan.repeats, has_row.sum(), self.strata + 1), -np.inf)
+        shape, row_of = (plan.repeats, has_row.sum(), self.strata + 1), has_row.cumsum() - 1
+        scales, sums = np.full(math.prod(shape), -np.inf), np.zeros(math.prod(shape))
         for _ in range(generations):
             stop_if_abandoned()
             repeats, strata = np.divmod(ensemble.strata, self.strata)
             classes, shares, weights = self._parents(generator, ensemble, plan.repeats)
-            blocks = np.r_[repeats, starts] * self.shape[0] + self._basins(strata, classes, shares)
-            rows = has_row.cumsum()[np.r_[strata, 0 * starts - 1]] - 1
+            repeats, basin = np.append(repeats, starts), self._basins(strata, classes, shares)
+            rows = repeats * shape[1] + row_of[np.append(strata, 0 * starts - 1)]
             # Similar parents stand side by side, which spares the ensemble most of its own drift.
-            means = np.sum(shares * self.ones.take(classes, mode="clip"), axis=1)
-            order = np.lexsort((means, blocks))
-            blocks, rows, weights = blocks[order], rows[order], weights[order, None]
+            means = np.vecdot(shares, self.ones.take(classes, mode="clip"))
+            order = np.lexsort((means, blocks := repeats * basins + basin))
+            blocks, rows, weights = blocks[order], rows[order], weights[order]
             brood, endings = self._brood(generator, classes[order], shares[order], needed)
-            onward = [weights + brood.chances(x, slice(None)) for x in range(self.shape[1])]
-            if record:
-                self._tally(flows, rows, blocks, np.c_[*onward, weights[:, 0] + endings])
             whole = (quotas + generator.random(quotas.shape)).astype(np.int64)
-            ensemble = self._bred(generator, brood, whole, weights, onward, blocks)
-        return ensemble, flows
+            flows = np.empty((EVENTS, width, len(blocks)))
+            foresee(brood, blocks, whole, weights, flows)
+            if record:
+                onward = rows * shape[2] + blocks % basins * forms * width
+                _add(flows[:forms].reshape(-1, len(rows)), onward, scales, sums)
+                _add((weights + endings)[None], rows * shape[2] + self.strata, scales, sums)
+            ensemble = self._bred(rng, brood, whole, flows, blocks)
+        return ensemble, (scales + np.log(sums)).reshape(shape)
 
     def _parents(self, generator: Any, ensemble: Ensemble, starts: int) -> tuple[Array, ...]:
         """Selection: each population's classes, their chances to be a parent's, and its weight."""
         classes, counts = ensemble.populations.swapaxes(0, 1)
-        ones = self.ones[classes]
+        weights, start = ensemble.weights, np.zeros((starts, classes.shape[1]), np.int64)
         if self.is_noisy:
-            shares, odds = self._shares_under_noise(generator, ones, counts)
+            shares, odds = self._shares_under_noise(generator, self.ones[classes], counts)
+            weights = weights - np.log(odds)
+        elif self.is_ranked:
+            shares = self.selector.shares(counts.cumsum(axis=1))
         else:
-            shares, odds = counts * self.selector.chances(self.fitness[ones], counts), 1
-        start = np.tile(np.arange(classes.shape[1]) == 0, (starts, 1))
+            shares = counts * self.selector.chances(self.fitness[self.ones[classes]], counts)
+        start[:, 0] = 1
         classes, shares = np.vstack([classes, start * len(self.ones)]), np.vstack([shares, start])
-        return classes, shares, np.r_[ensemble.weights - np.log(odds), np.zeros(starts)]
+        return classes, shares, np.append(weights, np.zeros(starts))
 
     def _shares_under_noise(self, generator: Any, ones: Array, counts: Array) -> Any:
         """Each class's chance after a draw of the noise, and how much that draw was favoured."""
@@ -172,70 +182,55 @@ class Histograms(Splitting):
 
     def _basins(self, strata: Array, classes: Array, shares: Floats) -> Array:
         """The basin of each population's children."""
-        basins = self.basins[classes[: len(strata)]]
-        there = np.sum(shares[: len(strata)] * (basins == basins[:, :1]), axis=1)
-        has_moved = there >= min(MOVED_SHARE, MOVED_CHILDREN / self.lam)
-        kept = np.where(has_moved, basins[:, 0], strata // np.prod(self.shape[1:]))
-        return np.r_[kept, [self.first_basin] * (len(shares) - len(kept))]
+        found = np.full(len(shares), self.first_basin)
+        if self.shape[0] > 1:
+            basins = self.basins[classes[: len(strata)]]
+            there = np.vecdot(shares[: len(strata)], basins == basins[:, :1])
+            has_moved = there >= min(MOVED_SHARE, MOVED_CHILDREN / self.lam)
+            kept = strata // math.prod(self.shape[1:])
+            found[: len(strata)] = np.where(has_moved, basins[:, 0], kept)
+        return found
 
     def _brood(self, generator: Any, classes: Array, shares: Floats, needed: Array) -> Any:
         """Mutation: the children, and the chance of an optimum among them.
 
         ``needed`` marks the classes whose chances matter however small they are.
         """
-        starts = np.arange(0, shares.size + 1, shares.shape[1])
-        parents = csr_array((shares.ravel(), classes.ravel(), starts), (len(shares), len(needed)))
-        laws, faint = parents @ self.mutation, np.full(parents.shape, -np.inf)
-        is_faint = (laws < LEAST_SUM) & needed
-        if (columns := is_faint.any(axis=0)).any():
-            terms = self.log_mutation[:, columns][classes.T] + np.log(shares.T[..., None])
-            peaks = terms.max(axis=0).clip(min=-1e300)
-            faint[:, columns] = peaks + np.log(np.exp(terms - peaks).sum(axis=0))
-            faint[~is_faint] = -np.inf
-        endings = np.log(-np.expm1(self.lam * np.log1p(-laws[:, -1].clip(max=1))))
-        endings = np.where(faint[:, -1] > -np.inf, np.log(self.lam) + faint[:, -1], endings)
-        fitter = generator.integers(1, max(2, self.selected), len(self.ones))
-        brood = Brood(self.lam, laws[:, :-1], faint[:, :-1], laws[:, -1], fitter, self.has_alike)
-        return brood, endings
+        lam, ranks = self.lam, generator.integers(1, max(2, self.selected), len(self.ones))
+        ways = gammaln(lam + 1) - gammaln(ranks + 1) - gammaln(lam - ranks + 1)
+        brood = Brood(*np.zeros((4, len(shares), len(needed))), ranks, ways, lam, self.has_alike)
+        mutate(brood, classes, shares, self.mutation, self.log_mutation, needed)
+        optimal = brood.here[:, -1]
+        endings = np.log(-np.expm1(lam * np.log1p(-np.minimum(optimal, 1))))
+        return brood, np.where(optimal < FAINT, math.log(lam) + brood.faint[:, -1], endings)
 
-    def _tally(self, flows: Floats, rows: Array, blocks: Array, onward: Floats) -> None:
-        """Add each population's flows into its block's strata, and to the end, to its row."""
-        order = np.argsort(keys := blocks * flows.shape[1] + rows)
-        keys, firsts = np.unique(keys[order], return_index=True)
-        repeats, basins, rows = np.unravel_index(keys, (len(flows), self.shape[0], flows.shape[1]))
-        totals, width = totals_and_shares(onward[order], firsts)[0], onward.shape[1] - 1
-        into = repeats[:, None], rows[:, None], basins[:, None] * width + np.arange(width)
-        flows[into] = np.logaddexp(flows[into], totals[:, :-1])
-        np.logaddexp.at(flows[..., -1], (repeats, rows), totals[:, -1])
+    def _bred(self, rng: Array, brood: Brood, quotas: Array, flows: Floats, blocks: Array) -> Any:
+        """Each event's quota of generations, from parents that are chosen by their ``flows``."""
+        _, forms, width = self.shape
+        edges = blocks.searchsorted(np.arange(len(quotas) + 1))
+        draws, densities = resampled(rng, flows, edges, quotas)
+        children = np.zeros((len(draws), 2, min(self.lam, width)), np.int64)
+        widest = breed(rng, brood, draws, children, np.zeros(width, np.int64))
+        children, blocks = children[:, :, :widest].copy(), blocks[draws[:, 0]]
+        form, leaders = (children[:, 1, 0] == self.lam) * (forms - 1), children[:, 0, 0]
+        density = densities[blocks, form, leaders]
+        if not self.is_simple:
+            weigh(children, blocks, brood.ranks, densities, density)
+        strata = (blocks * forms + form) * width + leaders
+        return Ensemble(children, -density, strata).only(quotas[blocks, form, leaders] > 0)
 
-    def _bred(
-        self, generator: Any, brood: Brood, quotas: Array, weights: Any, onward: Any, blocks: Array
-    ) -> Ensemble:
-        """Each event's quota of generations, from parents chosen by their weight times its chance.
 
-        A generation could have been drawn for any event that it shows, so those densities add up
-        in its weight. That is the balance heuristic of importance sampling.
-        """
-        densities, draws = np.full(quotas.shape, -np.inf), []
-        present, firsts = np.unique(blocks, return_index=True)
-        for event in np.flatnonzero(quotas.any(axis=(1, 2))).tolist():
-            used = np.flatnonzero(quotas[event].any(axis=0))
-            logs = weights + brood.chances(event, used) if event > ALIKE else onward[event][:, used]
-            cells = event, present[:, None], used
-            parents, columns, densities[cells] = resampled(generator, logs, firsts, quotas[cells])
-            draws.append(np.broadcast_arrays(event, parents, used[columns]))
-        events, parents, classes = np.concatenate(draws, axis=1)
-        counts, blocks = brood.draw(generator, events, parents, classes), blocks[parents]
-        widest = (counts > 0).sum(axis=1).max(initial=1)
-        classes = np.argsort(counts == 0, axis=1, kind="stable")[:, :widest]
-        counts = np.take_along_axis(counts, classes, axis=1)
-        stratum = 1 * (self.has_alike & (counts[:, 0] == self.lam)), blocks, classes[:, 0]
-        is_ranked = counts.cumsum(axis=1) - counts == brood.ranks[classes]
-        others = densities[PRESENT:, blocks[:, None], classes]
-        others = np.where([counts > 0, (counts > 0) & is_ranked], others, -np.inf)
-        (density,), _ = totals_and_shares(np.c_[densities[stratum], *others].T, [0])
-        strata = (blocks * self.shape[1] + stratum[0]) * self.shape[2] + classes[:, 0]
-        return Ensemble(np.stack([classes, counts], 1), -density, strata).only(quotas[stratum] > 0)
+@kernel
+def _add(logs: Floats, places: Array, scales: Floats, sums: Floats) -> None:
+    """Add each ``exp(logs[i, j])`` to ``exp(scales) * sums`` at ``places[j] + i``."""
+    for i in range(len(logs)):
+        for j in range(len(places)):
+            place = np.uint64(places[j] + i)
+            term = logs[i, j] - scales[place]
+            if term > 0:
+                scales[place], sums[place] = logs[i, j], sums[place] * math.exp(-term) + 1
+            elif term > LOG_ROUNDING:
+                sums[place] += math.exp(term)
 
 
 def _in_use(plan: Plan) -> Array:

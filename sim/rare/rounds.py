@@ -17,7 +17,7 @@ from scipy.special import stdtrit
 from sim.engines.draws import Array, stream
 from sim.mutation import Floats
 from sim.rare.coarse import CoarseChain, Solution
-from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum, totals_and_shares
+from sim.rare.ensemble import Ensemble, Plan, Splitting, log_sum
 from sim.workers import Pool
 from theory.support.progress import Progress, counted
 
@@ -34,7 +34,7 @@ SCOUTED, SCOUT_GROWTH = 0.4, 1.1
 #: Two values that differ by more standard errors than this show a drift.
 DRIFT_ERRORS = 3
 #: The least work of the first round, in the seconds of `Splitting.cost`, up to this tolerance.
-FIRST_COST, USUAL_TOLERANCE = 0.1, 0.03
+FIRST_COST, USUAL_TOLERANCE = 0.04, 0.03
 LEAST_GROWTH, MOST_GROWTH = 1.25, 4  # of the quotas and of the generations, from round to round
 
 
@@ -112,7 +112,7 @@ class Rounds:
         splitting = self.splitting
         most = min(BATCH * splitting.overhead / splitting.cost, splitting.capacity)
         together = np.clip(most / self._populations(plan), 1, self.repeats)
-        generations = 8 * math.ceil(splitting.first_generations * scale.length / fits / 8)
+        generations = math.ceil(splitting.first_generations * scale.length / fits)
         return replace(plan, repeats=2 ** int(math.log2(together))), generations
 
     def _populations(self, plan: Plan) -> int:
@@ -143,7 +143,9 @@ class Rounds:
         self.ensemble = _joined([ensemble for ensemble, _ in outcomes], strata)
         flows = np.concatenate([halves for _, halves in outcomes])  # by repeat, half, from and to
 
-        (pooled,), shares = totals_and_shares(log_sum(flows, axis=1), [0])
+        peaks = flows.max(axis=(0, 1)).clip(min=-1e300)
+        scaled = np.exp(flows - peaks)
+        pooled = peaks + np.log(scaled.sum(axis=(0, 1)))
         seen = pooled.max(axis=1) > -np.inf
         sampled = np.flatnonzero(np.r_[plan.quotas > 0, True])[seen]
         self.chain[sampled] = _chances(pooled[seen])
@@ -165,7 +167,7 @@ class Rounds:
             return Round(generations, time, math.inf, math.inf)
         earlier, later = map(time_by, log_sum(flows, axis=0))
         # The jackknife: the standard error follows from leaving out each repeat in turn.
-        others = pooled + np.log(np.tensordot(1 - np.eye(REPEATS), shares, 1))
+        others = peaks + np.log(np.tensordot(1 - np.eye(REPEATS), scaled.sum(axis=1), 1))
         spread = float(np.std([time_by(flow) for flow in others]))
         error = spread * math.sqrt(REPEATS - 1) if math.isfinite(spread) else math.inf
         # Repeats that have all missed a rare event agree too well, so the last round has its say.
@@ -179,9 +181,9 @@ class Rounds:
         care = min(1, USUAL_TOLERANCE / tolerance)
         self.repeats, strata = REPEATS, self.splitting.strata
         self.ensemble = _joined([self.ensemble] * REPEATS, strata)
-        # Where two looks at one ensemble agreed well, the shortest rounds will mostly do.
+        # Where two looks at one ensemble agreed well, short and narrow rounds will mostly do.
         length = 0.5 if change < tolerance / 2 else max(1 + care, scouted.length / 2)
-        scale = Scale(max(care, scouted.width / 2), length)
+        scale = Scale(max(care, scouted.width / (4 if change < tolerance / 8 else 2)), length)
         while self.cost(scale) < min(care * FIRST_COST, limit / 16) and scale.length < 32:
             scale = scale.times(LEAST_GROWTH, LEAST_GROWTH)
         found: list[Round] = []
@@ -233,10 +235,10 @@ def _play(
 ) -> tuple[Ensemble, Floats]:
     """A quarter of the generations to forget the new weights, and the flows in two halves."""
     rng, ensemble = task
-    ensemble, _ = splitting.advance(rng, ensemble, plan, generations // 4, record=False)
-    halves = []
+    half, halves = 3 * generations // 8, []
+    ensemble, _ = splitting.advance(rng, ensemble, plan, generations - 2 * half, record=False)
     for _ in range(2):
-        ensemble, flow = splitting.advance(rng, ensemble, plan, 3 * generations // 8, record=True)
+        ensemble, flow = splitting.advance(rng, ensemble, plan, half, record=True)
         halves.append(flow)
     return ensemble, np.stack(halves, axis=1)
 

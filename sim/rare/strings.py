@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sim.engines.draws import Array, generator_from, stream
+from sim.engines.draws import Array, stream
 from sim.engines.stepwise import Lockstep
 from sim.engines.strings import words_for
 from sim.limits import has_compiled_loop
@@ -123,7 +123,7 @@ class Strings(Splitting):
                 np.r_[repeats * self.strata + strata, ensemble.strata],
             )
             kept = np.flatnonzero(quotas[np.r_[strata, sources]])
-            ensemble = _resampled(generator_from(rng), candidates, kept, plan.quotas)
+            ensemble = _resampled(rng, candidates, kept, plan.quotas)
         return ensemble, flows[:, np.r_[plan.quotas > 0, True]]
 
     def _strata(self, populations: Array) -> Array:
@@ -150,12 +150,10 @@ class Strings(Splitting):
         )
 
 
-def _resampled(generator: Any, candidates: Ensemble, kept: Array, quotas: Array) -> Ensemble:
+def _resampled(rng: Array, candidates: Ensemble, kept: Array, quotas: Array) -> Ensemble:
     """Each stratum's quota of the ``kept`` candidates, which then share its weight equally."""
     kept = kept[candidates.strata[kept].argsort(kind="stable")]
-    if not len(kept):
-        return candidates.only(kept)
     strata, firsts, runs = np.unique(candidates.strata[kept], True, True)
-    quotas = quotas[strata % len(quotas), None]
-    rows, _, densities = resampled(generator, candidates.weights[kept, None], firsts, quotas)
-    return candidates.only(kept[rows])._replace(weights=-densities[runs[rows], 0])
+    logs, quotas = candidates.weights[kept][None, None], quotas[strata % len(quotas), None, None]
+    draws, densities = resampled(rng, logs, np.r_[firsts, len(kept)], quotas)
+    return candidates.only(kept[draws[:, 0]])._replace(weights=-densities.take(runs[draws[:, 0]]))
