@@ -6,7 +6,7 @@ import pickle
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,13 @@ import numpy as np
 from numba.core import caching, serialize
 from numba.core.runtime import rtsys
 
-#: No operation is reordered, and a division by zero gives what IEEE 754 says.
-OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+#: No operation is reordered, and a division by zero gives what IEEE 754 says. Kernels never
+#: allocate, so they go without numba's reference counts, which are slow to compile.
+OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
+#: For a function that only kernels may call. It is quicker to compile without a way in from Python.
+inner: Any = partial(numba.njit, **OPTIONS, no_cpython_wrapper=True)
+#: As `inner`, for a function with one caller, which is spared being compiled by itself.
+merged: Any = partial(inner, inline="always")
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:

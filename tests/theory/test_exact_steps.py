@@ -108,7 +108,7 @@ def test_the_kernels_lose_no_term():
     # Each of 100 terms is too small to change a plain sum.
     splits, masks = normal(np.ones((201, 201))), normal(np.r_[1, np.full(200, 0.9 * U)])
     sums = Wide.zeros(201, 201)
-    kernels.sum_over_losses(splits.arrays, masks.arrays, sums.arrays)
+    kernels.sum_over_losses(splits.arrays, masks.arrays, np.empty(201, np.int64), sums.arrays)
     assert abs(sums[100, 100].floats() - 1 - 90 * U) <= 4 * U
     # The start's second entry gets a mantissa of exactly 1.
     chain = as_chain([[0, 1, 1], [0, 0, 1], [2, 3, 3]])

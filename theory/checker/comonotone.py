@@ -1,15 +1,10 @@
 """The kernels of the upper side (§2, "One generation"). A law is a row of tails on a grid."""
 
-from typing import NamedTuple, TypeAlias
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from theory.checker.margins import FEW_ROUNDINGS
 from theory.checker.setting import Floats, Indices
 from theory.compiling import kernel
-
-#: Term b's links are those from starts[b] to starts[b + 1]: each has a target, and a weight.
-Links: TypeAlias = tuple[Indices, Indices, Floats]
 
 
 class Sums(NamedTuple):
@@ -46,12 +41,13 @@ def steps_of(tails: Floats, laws: Indices, values: Floats, terms: Indices, steps
 
 @kernel
 def sum_and_spread(
-    order: Indices, terms: Indices, steps: Floats, links: Links, grid: Floats, sums: Sums
+    order: Indices, terms: Indices, steps: Floats, links: Any, grid: Floats, sums: Sums
 ) -> None:
     """Add to each set's total the comonotone sum of its terms, and spread it onto cells (F3, F5).
 
     The steps come in ``order`` of falling chance, so that each raises the sums at a rarer
     quantile. The ``grid`` runs from 0 to 1, and then has an infinite cell for what exceeds 1.
+    Term b's ``links`` are those from starts[b] to starts[b + 1]: each has a target, and a weight.
     """
     (starts, targets, weights), (totals, areas, firsts, lasts), certain = links, sums, 0
     while certain < len(order) and steps[0, order[certain]] == 1:
@@ -81,21 +77,20 @@ def sum_and_spread(
 
 @kernel
 def breed(
-    sums: Sums, grid: Floats, table: Floats, bands: Indices, shrink: float, tails: Floats
+    sums: Sums, grid: Floats, table: Floats, bands: Any, shrink: float, flat: Floats, tails: Floats
 ) -> None:
     """Write at most the ``tails`` of Bin(λ, Q) for each set's sum Q (F2), and clear the sums.
 
     Row i of ``table`` is for the chance ``grid[i + 1]``. It has its first value before column
     ``bands[i, 0]``, and is 0 from column ``bands[i, 1]`` on. The sums' firsts and lasts become
-    such columns of the tails, which are written only between them.
+    such columns of the tails, which are written only between them. ``flat`` is zeros to work in.
     """
     _, areas, firsts, lasts = sums
-    flat = np.zeros(table.shape[1] + 1)
     for target in range(len(areas)):
         area, law, low, high = areas[target], tails[target], table.shape[1] - 1, 1
         rows = range(max(firsts[target] - 1, 0), min(lasts[target] + 1, len(table)))
         for row in rows:
-            low, high = min(low, bands[row, 0] - 1), max(high, bands[row, 0], bands[row, 1])
+            low, high = min(low, bands[row, 0] - 1), max(high, max(bands[row, 0], bands[row, 1]))
         for cell in range(low, high):
             law[cell] = 0
         tail = 1.0 if firsts[target] else min(area[0] / grid[1], 1.0)

@@ -5,7 +5,7 @@ population may meet many states. A *row* is a floor on a child's chance of each 
 """
 
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
 
 import numpy as np
@@ -16,7 +16,7 @@ from theory.checker.margins import DRIFT_MARGIN, NEGLIGIBLE_INFLOW, SMALLEST
 from theory.checker.setting import Floats, Indices, Order, Setting, above, below, uniform_shares
 from theory.checker.survival import Proved
 from theory.checker.witness import Witness, entry, number, numbers
-from theory.compiling import kernel
+from theory.compiling import inner, kernel
 
 MOST_SETS, MOST_STATES, MOST_STEPS, MOST_WORK = 300, 1200, 2000, 2 * 10**11
 #: A child may count itself up to this λ and so many tracked classes, as each takes a table.
@@ -92,13 +92,17 @@ class States:
     def __init__(self, valley: Valley, floors: Indices) -> None:
         self.valley, self.size = valley, len(floors) + 1
         self.floors = np.maximum.accumulate(np.pad(floors, ((1, 0), (0, 0))), axis=1)
-        self.rows, self.misses = self._transitions(valley.rates, valley.start_rows[0])
+        self.rows = self._rows(valley.rates, valley.start_rows[0])
 
-    def _transitions(self, rates: Floats, start: Floats) -> tuple[Floats, Floats]:
+    @cached_property
+    def misses(self) -> Floats:
+        """By state and row, at least the chance that the row's children miss the state."""
+        return misses(self.valley.trials, self.rows, self.floors, self.valley.cut)
+
+    def _rows(self, rates: Floats, start: Floats) -> Floats:
         valley = self.valley
         rows = np.r_[valley.rows_of(self.floors, rates), valley.cell_rows, [start / DRIFT_MARGIN]]
-        rows = np.where(rows > SMALLEST, rows, 0)
-        return rows, misses(valley.trials, rows, self.floors, valley.cut)
+        return np.where(rows > SMALLEST, rows, 0)
 
     def children(self) -> Floats:
         """Lemma 3: at least the mean number of children of a tracked member, by class and state."""
@@ -157,7 +161,8 @@ class States:
     def clean_arrival(self, by_potential: Floats, steps: int) -> arb:
         """Lemma 6: at most E Ψ(P_0), from the runs in which all are sources until Φ takes over."""
         valley, lam = self.valley, self.valley.lam
-        _, clean_misses = self._transitions(valley.clean_rates, valley.start_rows[1])
+        clean_rows = self._rows(valley.clean_rates, valley.start_rows[1])
+        clean_misses = misses(valley.trials, clean_rows, self.floors, valley.cut)
         (ratio,) = valley.per_front(np.c_[valley.leaks])
         leaks = np.minimum(valley.edges[1:] * ratio * DRIFT_MARGIN, min(valley.leaks.max(), 1))
         stays_clean = below((1 - arb(leak)) ** lam for leak in leaks)
@@ -240,25 +245,24 @@ def add_floors(
     trials: int, chances: Floats, floors: Indices, cut: float, sums: Floats, table: Floats
 ) -> None:
     """Join to the ``table`` the chance that one set's count is below each floor."""
-    shorts = np.empty(len(floors))
-    for row, chance in enumerate(chances):
-        variance, missed = trials * chance * (1 - chance), table[row]
-        if variance > LARGEST_VARIANCE:
-            for state in range(len(floors)):
-                shorts[state] = bernstein(trials * chance / DRIFT_MARGIN - floors[state], variance)
-        else:
-            least, first, end = window(trials, chance, 1 - chance, cut, sums)
-            sums[first - 1] = least * cut  # at least all weights before the window
-            for at in range(first, end):
-                sums[at] += sums[at - 1]
-            scale = 1 / (sums[end - 1] - sums[first - 1])
-            for state in range(len(floors)):
-                shorts[state] = scale * sums[min(first + max(floors[state] - least, 0), end) - 1]
+    for row in range(len(chances)):
+        chance, missed = chances[row], table[row]
+        variance = trials * chance * (1 - chance)
+        summed = trials if variance <= LARGEST_VARIANCE else 0
+        least, first, end = window(summed, chance, 1 - chance, cut, sums)
+        sums[first - 1] = least * cut  # at least all weights before the window
+        for at in range(first, end):
+            sums[at] += sums[at - 1]
+        scale = 1 / (sums[end - 1] - sums[first - 1])
         for state in range(len(floors)):
-            missed[state] += min(shorts[state], 1.0) * (1 - missed[state]) * (floors[state] > 0)
+            if variance <= LARGEST_VARIANCE:
+                short = scale * sums[min(first + max(floors[state] - least, 0), end) - 1]
+            else:
+                short = bernstein(trials * chance / DRIFT_MARGIN - floors[state], variance)
+            missed[state] += min(short, 1.0) * (1 - missed[state]) * (floors[state] > 0)
 
 
-@kernel
+@inner
 def bernstein(deficit: float, variance: float) -> float:
     """At least the chance that a count falls so far below its mean: e^−x ≤ (1 + x/256)^−256."""
     bound = 1 / (1 + deficit * deficit / (2 * variance + deficit) / 256) if deficit > 0 else 1.0

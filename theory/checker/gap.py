@@ -7,7 +7,7 @@ import numpy as np
 from flint import arb
 
 from theory.checker.ceilings import Ceilings, blind_ceilings
-from theory.checker.margins import MOMENT_MARGIN, SMALLEST
+from theory.checker.margins import MOMENT_MARGIN, ROUNDOFF, SMALLEST
 from theory.checker.setting import Floats, Order, Setting, above, by_place, nearness_of
 from theory.checker.witness import Witness, number, numbers
 
@@ -75,6 +75,8 @@ def log_moments(lam: int, ceilings: Ceilings, exponents: Floats, horizon: int) -
         gains[..., 1:] *= (1 + factors[..., :-1]).cumprod(axis=-1)
         total += lam * (gains @ inflow) * MOMENT_MARGIN
         exponents = gains @ offspring.T * MOMENT_MARGIN + SMALLEST
+        if not (lam * exponents.sum(axis=-1) > ROUNDOFF**2 * total).any():
+            break  # any horizon is sound, and a longer one would change no digit
     total += lam * exponents.sum(axis=-1)  # no count exceeds λ
     return np.nan_to_num(total * MOMENT_MARGIN + SMALLEST, nan=np.inf, posinf=np.inf)
 

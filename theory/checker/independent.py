@@ -6,20 +6,18 @@ two columns: mass, and mass times value. There are 2^digits bins for each factor
 
 from typing import NamedTuple
 
-import numpy as np
-
 from theory.checker.binomial import window
 from theory.checker.ceilings import octaves, share_of
 from theory.checker.margins import INFLATION, LEAST_MASS, SMALLEST, TAIL_CUT, UNDERFLOWS
 from theory.checker.setting import Floats, Indices
-from theory.compiling import kernel
+from theory.compiling import inner, kernel, merged
 
 
 class Process(NamedTuple):
     """The process M, and how finely its laws are kept.
 
     The terms of a set's ``near_sets`` keep their laws. A count with a mean above ``largest_mean``
-    is replaced by that mean. ``bins`` and ``weights`` are space to work in.
+    is replaced by that mean. ``bins``, ``atoms`` and ``weights`` are space to work in.
     """
 
     lam: int
@@ -30,10 +28,11 @@ class Process(NamedTuple):
     digits: int
     largest_mean: float
     bins: Floats
+    atoms: Floats
     weights: Floats
 
 
-@kernel
+@inner
 def put(bins: Floats, digits: int, mass: float, value: float) -> None:
     """Add an atom. The last bin holds the value 1, and the first all that is too small."""
     place = max(len(bins) - 1 + octaves(value, digits), 0)
@@ -41,7 +40,7 @@ def put(bins: Floats, digits: int, mass: float, value: float) -> None:
     bins[place, 1] += mass * value
 
 
-@kernel
+@inner
 def merge(bins: Floats, masses: Floats, values: Floats) -> int:
     """Empty each bin into one atom at its mean, and return the number of atoms."""
     atoms = 0
@@ -54,7 +53,7 @@ def merge(bins: Floats, masses: Floats, values: Floats) -> int:
     return atoms
 
 
-@kernel
+@merged
 def select(process: Process, slope: float, mass: float, chance: float) -> None:
     """Put into the bins at least the selection that Bin(λ, chance) members get, unless it is 0."""
     lam, envelope, bins, digits = process.lam, process.envelope, process.bins, process.digits
@@ -84,7 +83,7 @@ def breed(
     F2 and F1 give the law. Returns the numbers of atoms and of binomial laws that it handled.
     """
     bins, digits, handled, binomials = process.bins, process.digits, 0, 0
-    masses, values = np.empty(len(bins)), np.empty(len(bins))
+    masses, values = process.atoms[0], process.atoms[1]
     for target in range(len(far)):
         law = later[target]
         if far[target] >= 1:
@@ -102,13 +101,14 @@ def breed(
                 handled += count * atoms[source] + len(bins)
                 count = merge(bins, masses, values)
         for atom in range(count):
-            select(process, process.slopes[target], masses[atom], min(values[atom] * INFLATION, 1))
+            chance = min(values[atom] * INFLATION, 1.0)
+            select(process, process.slopes[target], masses[atom], chance)
         binomials += count
         sizes[target] = write_law(masses, values, merge(bins, masses, values), law)
     return handled, binomials
 
 
-@kernel
+@merged
 def write_law(masses: Floats, values: Floats, count: int, law: Floats) -> int:
     """Write a law that is above these atoms and a rest at 0, and return the number of its atoms.
 

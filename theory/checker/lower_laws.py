@@ -43,7 +43,7 @@ class Recursion:
         near = near_sets.T.copy(), np.arange(len(weights))[:, None]
         digits, largest = number(witness, "digits", 0, 4), number(witness, "largest", 1.0, 1e3)
         bins = math.ceil(math.log2(self.lam) + number(witness, "octaves", 1, 20)) << digits
-        space = np.zeros((bins, 2)), binomial.buffer_for(largest)
+        space = np.zeros((bins, 2)), np.empty((2, bins)), binomial.buffer_for(largest)
         selection, terms = (envelope_of(setting), ceilings.slopes), (near[0], weights[near])
         self.process = independent.Process(self.lam, *selection, *terms, digits, largest, *space)
         weights[near] = 0

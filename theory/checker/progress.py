@@ -7,10 +7,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from theory.checker import strata
 from theory.checker.margins import FEW_ROUNDINGS, STRATA_MARGIN
 from theory.checker.setting import Floats, above
-from theory.checker.strata import Strata, take
 from theory.checker.upper import Run
+from theory.compiling import kernel
+
+take = kernel(strata.take.py_func)
 
 
 def unreached_from_above(run: Run) -> Floats:
@@ -19,13 +22,13 @@ def unreached_from_above(run: Run) -> Floats:
     return (given_up + followed * (1 - run.now.tails[:, 0])) * (1 + FEW_ROUNDINGS)
 
 
-def unreached_from_below(strata: Strata) -> Iterator[tuple[Floats, int]]:
+def unreached_from_below(runs: strata.Strata) -> Iterator[tuple[Floats, int]]:
     """For generation 0, 1, …: at most the chance that each set has never had a member.
 
     That is the mass before the set, less all that has ever fallen back from it. Each row comes
     with the number of steps that it took.
     """
-    process, masses, counts = strata.process, strata.masses, strata.counts
+    process, masses, counts = runs.process, runs.masses, runs.counts
     spare, fallen, steps = counts.copy(), np.zeros(len(masses)), 0
     while True:
         before = masses.sum(axis=1).cumsum()

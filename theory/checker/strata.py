@@ -14,7 +14,7 @@ from theory.checker.ceilings import Ceilings, envelope_of, octaves, share_of
 from theory.checker.margins import CONVERSION, FEW_ROUNDINGS, SMALLEST, STRATA_MARGIN
 from theory.checker.setting import Floats, Setting
 from theory.checker.witness import Witness, number
-from theory.compiling import kernel
+from theory.compiling import inner, kernel, merged
 
 MOST_STEPS = 10**7
 #: The witness's choices, with their limits.
@@ -41,7 +41,8 @@ class Process(NamedTuple):
     envelope: Floats
     slopes: Floats
     safe: float
-    weights: Floats  # space to work in
+    weights: Floats  # this and the next are space to work in
+    chances: Floats
     depth: int
     digits: int
     nudge: float
@@ -69,6 +70,7 @@ class Strata:
             np.r_[np.nan, ceilings.slopes],
             max(1 - ceilings.risk - STRATA_MARGIN, 0.0),
             buffer_for(choices["largest"]),
+            np.empty((2, choices["depth"] + choices["behind"] + choices["ahead"])),
             **choices,
         )
         strata = setting.lam.bit_length() << choices["digits"]
@@ -117,7 +119,7 @@ def drain(process: Process, masses: Floats, counts: Floats, steps: int) -> float
     return taken
 
 
-@kernel
+@merged
 def take(
     process: Process,
     best: int,
@@ -129,7 +131,7 @@ def take(
 ) -> tuple[float, int]:
     """Take a place's strata above the ``least`` mass through a generation, and total them."""
     first, taken, steps = max(best - process.depth - process.behind, 0), 0.0, 0
-    chances = np.empty(min(best + process.ahead, process.rates.shape[1]) - first)
+    chances = process.chances[0, : min(best + process.ahead, process.rates.shape[1]) - first]
     for stratum in range(masses.shape[1]):
         mass = masses[best, stratum]
         if mass > least:
@@ -140,7 +142,7 @@ def take(
     return taken, steps
 
 
-@kernel
+@merged
 def laggards(process: Process, masses: Floats, low: int) -> tuple[int, int]:
     """The first place from ``low`` on with runs, and the place to take next, or −1 if few are left.
 
@@ -164,7 +166,7 @@ def laggards(process: Process, masses: Floats, low: int) -> tuple[int, int]:
     return first, best if left > process.few else -1
 
 
-@kernel
+@merged
 def breed(process: Process, best: int, counts: Floats, first: int, chances: Floats) -> int:
     """Write ceilings on the chances of a child's sets from ``first`` on, and return their number.
 
@@ -174,7 +176,7 @@ def breed(process: Process, best: int, counts: Floats, first: int, chances: Floa
     for index in range(len(chances)):
         chances[index] = rates[lowest, first + index]
     for place in range(best, lowest, -1):
-        count = min(max(count, counts[best - place]), process.lam)
+        count = min(max(count, counts[best - place]), float(process.lam))
         share = share_of(process.envelope, process.slopes[place], count)
         row, before = rates[place, first:], rates[place - 1, first:]
         for index in range(len(chances)):
@@ -197,8 +199,8 @@ def scatter(
 
     The other children are independent, so the lower counts are replaced by their means (Lemma 2).
     """
-    lam, weights, rare = process.lam, process.weights, process.rare * mass
-    left, last, others = mass, len(chances) - 1, np.empty(process.depth)
+    lam, digits, weights, rare = process.lam, process.digits, process.weights, process.rare * mass
+    left, last, others = mass, len(chances) - 1, process.chances[1, : process.depth]
     for index in range(last, -1, -1):
         hit, miss = chances[index] - (chances[index + 1] if index < last else 0), 1 - chances[index]
         for depth in range(len(others)):  # the chance of a set, for a child that is not in the best
@@ -218,7 +220,6 @@ def scatter(
         for at in range(start + (count == 0), end if index < last else 0):
             members = float(count + at - start)
             pooled, moment = pooled + weights[at], moment + members * weights[at]
-            digits = process.digits
             if at == end - 1 or octaves(members + 1, digits) > octaves(members, digits):
                 if scale * pooled > rare:
                     mean = moment / pooled
@@ -228,7 +229,7 @@ def scatter(
             return
 
 
-@kernel
+@inner(forceinline=True)
 def join(
     process: Process, mass: float, count: float, others: Floats, masses: Floats, counts: Floats
 ) -> None:
@@ -240,7 +241,7 @@ def join(
     if mass < SMALLEST:  # it has no relative accuracy
         return
     lam = process.lam
-    stratum = octaves(min(max(count * process.nudge, 1.0), lam), process.digits)
+    stratum = octaves(min(max(count * process.nudge, 1.0), float(lam)), process.digits)
     held, total = counts[stratum], masses[stratum] + mass
     new, old = mass / total, masses[stratum] / total
     lead, importance = 0.0, 1.0

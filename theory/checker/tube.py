@@ -13,7 +13,7 @@ from theory.checker import binomial
 from theory.checker.margins import BINOMIAL_CUT, ODDS_ROUNDING, summed
 from theory.checker.setting import Floats, Indices, Order, Setting, above, below
 from theory.checker.witness import Witness, number
-from theory.compiling import kernel
+from theory.compiling import inner, kernel, merged
 
 #: At least 1/(1 − 1/e), the factor of Lemma 5.
 SIZE_BIAS = 1.582
@@ -86,8 +86,8 @@ class Tube:
         order = np.argsort(-rates, axis=1, kind="stable")
         gaps = -np.diff(np.take_along_axis(rates, order, axis=1))
         chances, limits = rates.min(axis=1), (box.floors, box.caps, box.class_caps[parents])
-        ranks = self.ranks.points, *self.ranks.sums
-        add_layers(chances, gaps, order, level[parents], limits, ranks, self.lumped)
+        ranks, on_level = (self.ranks.points, *self.ranks.sums), np.empty(level.max())
+        add_layers(chances, gaps, order, level[parents], limits, ranks, self.lumped, on_level)
         return np.minimum(chances + summed(16 * (len(level) + 1) * len(ranks[0])), 1)
 
     def caps(self, chances: Floats, risks: Floats) -> tuple[Floats, Floats]:
@@ -120,14 +120,16 @@ def add_layers(
     box: tuple[Floats, Floats, Floats],
     ranks: tuple[Floats, ...],
     lumped: float,
+    on_level: Floats,
 ) -> None:
     """Add each gap between sorted rates, times the `selected` chance of the classes above it.
 
     Gaps are added up until they exceed ``lumped``, and then all count as the last of them.
+    ``on_level`` is space to work in.
     """
     floors, caps, class_caps = box
     for target in range(len(chances)):
-        on_level, gap = np.zeros(len(floors)), 0.0
+        on_level[:], gap = 0, 0.0
         for place in range(gaps.shape[1]):
             joining = orders[target, place]
             on_level[level[joining]] += class_caps[joining]
@@ -137,19 +139,13 @@ def add_layers(
                 gap = 0.0
 
 
-@kernel
+@merged
 def selected(on_level: Floats, floors: Floats, caps: Floats, ranks: tuple[Floats, ...]) -> float:
     """At least the chance of a parent in a set U with at most so many members on each level.
 
     They take the best ranks that the box allows, and the others get at least the rest (Lemma 3).
     """
-    points, least, most = ranks
-
-    def up_to(sums: Floats, rank: float) -> float:
-        cell = np.searchsorted(points[:-1], rank, "right") - 1
-        part = min((rank - points[cell]) / (points[cell + 1] - points[cell]), 1)
-        return sums[cell] + (sums[cell + 1] - sums[cell]) * part
-
+    least, most = (ranks[0], ranks[1]), (ranks[0], ranks[2])
     inside = outside = counted = of_inside = of_outside = 0.0
     for level in range(len(floors) - 1, -1, -1):
         inside = max(inside, min(inside + on_level[level], caps[level] - outside))
@@ -159,6 +155,15 @@ def selected(on_level: Floats, floors: Floats, caps: Floats, ranks: tuple[Floats
             of_outside += up_to(least, inside + forced) - up_to(least, inside + outside)
             counted, outside = inside, forced
     return min(of_inside, 1 - of_outside)
+
+
+@inner
+def up_to(curve: tuple[Floats, Floats], rank: float) -> float:
+    """Interpolate between the sums of b up to some ranks."""
+    points, sums = curve
+    cell = np.searchsorted(points[:-1], rank, "right") - 1
+    part = min((rank - points[cell]) / (points[cell + 1] - points[cell]), 1.0)
+    return sums[cell] + (sums[cell + 1] - sums[cell]) * part
 
 
 @kernel

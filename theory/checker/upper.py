@@ -60,7 +60,7 @@ class Run(Ledger):
         super().__init__()
         self.recursion, choices = recursion, recursion.witness
         self.least, self.waited = number(choices, "least", 0.0, 1.0), 0
-        self.spacing, self.steps = number(choices, "spacing", 1, 1000), 0
+        self.spacing = number(choices, "spacing", 1, 1000)
         self.witness = {**choices, "grid": recursion.grid.name, "rough": 0, "fine": 0, "knots": 0}
         self.advance(start.hazard, start.given_up)
         self._look_ahead(start, self.least)
@@ -68,7 +68,6 @@ class Run(Ledger):
     def step(self, is_rough: bool) -> None:
         """One more generation. The rough ones, which drop small tails, come first."""
         self.witness["rough" if is_rough else "fine"] += 1
-        self.steps += 1
         self.advance(self.later.hazard, self.later.given_up)
         self._look_ahead(self.later, self.least if is_rough else 0)
 

@@ -35,8 +35,7 @@ class Grid:
         betas = np.array([setting.beta(arb(count) / lam) for count in counts.tolist()])
         #: At most the slope of β's chord on each cell, for one member.
         self.slopes = below(np.diff(betas) / np.diff(counts).tolist())
-        self.table = table = np.empty((len(self.chances) - 2, len(counts) - 1))
-        binomial.spread_tails(lam, self.chances[1:-1], self.counts, binomial.buffer_for(lam), table)
+        self.table = table = binomial.spread_tails(lam, self.chances[1:-1], self.counts)
         flat, positive = table == table[:, :1], table > 0
         self.bands = np.c_[flat.cumprod(axis=1).sum(axis=1), positive.sum(axis=1)]
 
@@ -179,6 +178,7 @@ class Recursion:
             risks.append(tails.ravel())
         slopes = np.vstack([fronts[floors.front != NONE].clip(min=0), *rests])
         values = (np.minimum.accumulate(slopes, axis=1) * widths).cumsum(axis=1)
+        values[np.diff(self.starts) == 0] = 0  # a term that enters no sum needs no steps
         kept = (1 - leaving - np.concatenate(risks) - FEW_ROUNDINGS).clip(min=0)
         return Caps(box, leaving, kept, values * (1 - summed(len(counts) + 4)), is_fixed)
 
@@ -190,7 +190,8 @@ class Recursion:
         if self._bend:
             self._bend(sums)
         tails, bands = np.empty((len(constant), self.shape[1])), self._bands
-        comonotone.breed(sums, grid.chances, grid.table, grid.bands, self.shrink, tails)
+        flat = np.zeros(len(grid.counts))
+        comonotone.breed(sums, grid.chances, grid.table, grid.bands, self.shrink, flat, tails)
         found = tails[-1, sums.firsts[-1]] * caps.kept[len(constant) - 1]
         hazard = min(found * (found > SMALLEST), MOST_HAZARD, 1 - 2 * _small(caps.leaving))
         given_up = self.rounding_loss + caps.leaving / (1 - hazard)

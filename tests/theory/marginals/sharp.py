@@ -1,11 +1,13 @@
 """For tests that hold a step to its formula from both sides, where slack cannot hide a fault."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from flint import arb
 
 from theory.checker.setting import Enclosed
+from theory.compiling import kernel
 
 NOISE = 1e-13  # of the literal versions, which work in plain floats
 BLUR = 2.0**-12
@@ -31,3 +33,9 @@ def blurred(setting):
 def ends(balls):
     """The lower ends of some balls, and the upper ones."""
     return np.array([[float(x.lower()), float(x.upper())] for x in balls]).T
+
+
+@cache
+def opened(inner):
+    """A function that only kernels may call, compiled so that Python can."""
+    return kernel(inner.py_func)

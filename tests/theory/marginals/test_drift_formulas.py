@@ -8,7 +8,7 @@ import pytest
 from scipy.stats import binom
 
 from tests.theory.marginals.literal import setting
-from tests.theory.marginals.sharp import BLUR, blurred, just_above, just_below
+from tests.theory.marginals.sharp import BLUR, blurred, just_above, just_below, opened
 from theory import EA, PowerLaw, Unitation
 from theory.checker.drift import States, Valley, bernstein, by_drift
 from theory.checker.plateau import by_plateau
@@ -191,7 +191,7 @@ def test_the_drift_takes_each_end_of_beta_on_the_safe_side():
 @pytest.mark.parametrize("deficit", [-50.0, 0.0, 30.0, 400.0])
 def test_bernsteins_bound(deficit):
     exponent = max(deficit, 0) ** 2 / (2e4 + max(deficit, 0))
-    assert bernstein(deficit, 1e4) == pytest.approx((1 + exponent / 256) ** -256, rel=1e-11)
+    assert opened(bernstein)(deficit, 1e4) == pytest.approx((1 + exponent / 256) ** -256, rel=1e-11)
 
 
 def test_roles_that_the_proofs_exclude_are_refused():

@@ -11,7 +11,7 @@ from flint import arb
 from scipy.stats import binom
 
 from tests.theory.marginals.literal import capped_means, dominating_generations, setting
-from tests.theory.marginals.sharp import BLUR, blurred, ends, just_above, just_below
+from tests.theory.marginals.sharp import BLUR, blurred, ends, just_above, just_below, opened
 from theory import EA, Jump, OneMax, PowerLaw, Tournament, Unitation
 from theory.checker import gap, independent, marginals, progress, strata
 from theory.checker.ceilings import (
@@ -90,10 +90,10 @@ def test_the_envelope_covers_every_beta_in_the_enclosure(lam, blur):
     given = blurred(given) if blur else given
     envelope, counts = envelope_of(given), np.arange(0, lam, 0.25)
     most = np.minimum(SELECTION.cumulative(np.arange(lam + 1) / lam) * (1 + blur), 1)
-    found = [share_of(envelope, np.nan, count) for count in counts]
+    found = [opened(share_of)(envelope, np.nan, count) for count in counts]
     exact = np.interp(counts, np.arange(lam + 1), most)
     assert just_above(found, exact * (1 - 1e-9), within=6 * BLUR)
-    assert share_of(envelope, 0.3, 5.0) == pytest.approx(1.5 / lam)
+    assert opened(share_of)(envelope, 0.3, 5.0) == pytest.approx(1.5 / lam)
 
 
 def test_a_set_ranks_last_only_if_its_best_is_behind_the_worst_outside():
@@ -169,12 +169,12 @@ def test_a_large_count_becomes_its_mean_and_a_small_one_keeps_its_whole_tail():
     given, ceilings = on_onemax(100)
     process = Recursion(given, ceilings, HAZARDS | {"largest": 30}).process
     masses, values = np.empty((2, len(process.bins)))
-    independent.select(process, np.nan, 0.5, 0.4)
-    assert independent.merge(process.bins, masses, values) == 1
+    opened(independent.select)(process, np.nan, 0.5, 0.4)
+    assert opened(independent.merge)(process.bins, masses, values) == 1
     assert just_above([masses[0], values[0]], [0.5, SELECTION.cumulative(0.4)])
     for chance in 1e-40, 1e-3, 0.1:
-        independent.select(process, 1.0, 0.5, chance)
-        atoms = independent.merge(process.bins, masses, values)
+        opened(independent.select)(process, 1.0, 0.5, chance)
+        atoms = opened(independent.merge)(process.bins, masses, values)
         tails = masses[:atoms][::-1].cumsum()[::-1]
         for count in range(1, 8):
             found = tails[values[:atoms].searchsorted((count - 0.5) / 100)]
@@ -195,7 +195,7 @@ def test_a_certain_set_has_the_share_one_whatever_its_space_held():
 
 def test_a_written_law_is_strictly_above_its_atoms():
     law = np.zeros((2, 8))
-    atoms = independent.write_law(np.array([0.25, 0.125]), np.array([0.5, 0.75]), 2, law)
+    atoms = opened(independent.write_law)(np.array([0.25, 0.125]), np.array([0.5, 0.75]), 2, law)
     exact = np.array([[0, 0.5, 0.75, 1], [1, 0.375, 0.125, SMALLEST]])
     assert atoms == 4
     assert just_above(law[:, :4], exact)
@@ -303,7 +303,7 @@ def test_runs_are_shared_out_by_their_best_set_and_its_count(first, digits, larg
         misses = 1 - chances[np.maximum(best - np.arange(3), 0)]
         others = 1 - misses / misses[0] if best else np.ones(3)
         for k, chance in [(lam * hit, 1)] if lam * hit > largest else outcomes:
-            at = first + best, octaves(k * process.nudge, digits)
+            at = first + best, opened(octaves)(k * process.nudge, digits)
             exact[at] += none_better * chance
             moments[at] += none_better * chance * (k + (lam - k) * others)
         if lam * hit > largest:
@@ -326,7 +326,7 @@ def test_only_ordered_vectors_are_averaged():
         vectors, weights = np.sort(rng.uniform(8, 16, (2, 3))), rng.random(2)
         for vector, weight in zip(vectors, weights, strict=True):
             others = (vector - vector[0]) / (50 - vector[0])
-            strata.join(process, weight, vector[0], others, masses, counts)
+            opened(strata.join)(process, weight, vector[0], others, masses, counts)
         means = [weights @ np.maximum(vectors, x) / weights.sum() for x in vectors]
         raised.append([just_above(counts[3], mean) for mean in means])
         assert any(raised[-1])
@@ -345,10 +345,10 @@ def test_a_stratum_breeds_at_the_ceilings_and_pays_the_risk(depth, behind, ahead
     first = max(4 - depth - behind, 0)
     chances = np.r_[1, chances[first + 1 : 4 + ahead]]
     found = np.empty(len(chances))
-    assert strata.breed(process, 4, counts[4, 0], first, found) == len(chances)
+    assert opened(strata.breed)(process, 4, counts[4, 0], first, found) == len(chances)
     assert just_above(found, chances)
     later, exact = (0 * masses, 0 * counts), (0 * masses, 0 * counts)
-    assert strata.take(process, 4, 0.0, masses, counts, *later) == (0.5, 1)
+    assert progress.take(process, 4, 0.0, masses, counts, *later) == (0.5, 1)
     strata.scatter(process, 0.5 * 0.9, chances, first, *exact)
     assert not masses.any()
     assert later[0] == pytest.approx(exact[0], rel=1e-4)

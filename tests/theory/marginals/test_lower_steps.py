@@ -19,6 +19,7 @@ from tests.theory.marginals.literal import (
     setting,
     some_population,
 )
+from tests.theory.marginals.sharp import opened
 from theory import (
     EA,
     Bitwise,
@@ -153,7 +154,7 @@ def test_the_envelope_is_just_above_beta(selection, lam):
     envelope = envelope_of(setting(EA(selection, lam), OneMax(2)))
     for count in np.unique(np.geomspace(1, lam, 300).round()):
         beta = float(selection.cumulative(count / lam))
-        assert beta * (1 - NOISE) <= share_of(envelope, np.nan, count) <= beta * 1.001
+        assert beta * (1 - NOISE) <= opened(share_of)(envelope, np.nan, count) <= beta * 1.001
 
 
 @pytest.mark.parametrize(("lam", "digits"), [(12, 0), (12, 3), (400, 1), (400, 3)])

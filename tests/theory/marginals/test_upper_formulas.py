@@ -11,7 +11,7 @@ from flint import arb
 from scipy.stats import binom
 
 from tests.theory.marginals.literal import setting, upper_recursion
-from tests.theory.marginals.sharp import BLUR, blurred, just_above, just_below
+from tests.theory.marginals.sharp import BLUR, blurred, just_above, just_below, opened
 from theory import EA, Jump, LeadingOnes, OneMax, PowerLaw, Unitation
 from theory.checker import binomial, comonotone, tube, upper
 from theory.checker.floors import NONE, floors_of, least_rates, reached_sets
@@ -259,8 +259,7 @@ def test_a_rate_is_the_least_of_all_parents_at_a_place_or_above():
 
 def test_no_rounding_lifts_a_binomial_tail():
     lam, chances = 24, np.random.default_rng(1).random(25)
-    table = np.empty((len(chances), lam))
-    binomial.spread_tails(lam, chances, np.arange(lam + 1.0), binomial.buffer_for(lam), table)
+    table = binomial.spread_tails(lam, chances, np.arange(lam + 1.0))
     for p, tails in zip(map(Fraction, chances), table, strict=True):
         law = [comb(lam, k) * p**k * (1 - p) ** (lam - k) for k in range(lam, 0, -1)]
         assert np.all(np.vectorize(Fraction)(tails) <= np.cumsum(law)[::-1])
@@ -343,7 +342,9 @@ def test_a_set_takes_the_best_ranks_that_the_box_allows():
             more = max(inside, min(inside + on_level[level], caps[level] - outside))
             exact += beta(more + outside) - beta(inside + outside)
             inside, outside = more, max(outside, floors[level] - more)
-        found = tube.selected(on_level[:4], floors[:4], caps[:4], (ranks.points, *ranks.sums))
+        found = opened(tube.selected)(
+            on_level[:4], floors[:4], caps[:4], (ranks.points, *ranks.sums)
+        )
         assert found == pytest.approx(exact, abs=1e-12)
 
 

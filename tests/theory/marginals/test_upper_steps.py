@@ -28,8 +28,7 @@ NOISE = 1e-12  # of the literal versions, which work in plain floats
 def test_spread_binomial_tails_are_just_under_the_exact_fractions(chance):
     lam, counts, p = 60, [0, 1, 2, 5, 11, 30, 59, 60], Fraction(chance)
     law = [comb(lam, k) * p**k * (1 - p) ** (lam - k) for k in range(lam + 1)]
-    table, space = np.empty((1, len(counts) - 1)), binomial.buffer_for(lam)
-    binomial.spread_tails(lam, np.array([chance]), np.array(counts, float), space, table)
+    table = binomial.spread_tails(lam, np.array([chance]), np.array(counts, float))
     for low, high, tail in zip(counts, counts[1:], table[0], strict=False):
         exact = sum(x * min(max(Fraction(k - low, high - low), 0), 1) for k, x in enumerate(law))
         assert exact * (1 - 1e-11) - (1e-27 if low else 0) <= Fraction(tail) <= exact

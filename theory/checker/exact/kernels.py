@@ -6,26 +6,26 @@ from typing import Any
 import numpy as np
 
 from theory.checker.margins import FAR_PLACES, ZERO_EXPONENT
-from theory.compiling import kernel
+from theory.compiling import inner, kernel
 
 TILE = 1024  # columns that are finished together, inside the processor's cache
 
 
-@kernel
+@inner
 def _halved(places: int) -> Any:
     """2^−places, or 2^−FAR_PLACES if that is more. Built from its bits, it suits vector units."""
     return np.int64((1023 - min(places, FAR_PLACES)) << 52).view(np.float64)
 
 
 @kernel
-def sum_over_losses(splits: Any, masks: Any, sums: Any) -> None:
+def sum_over_losses(splits: Any, masks: Any, powers: Any, sums: Any) -> None:
     """sums[i, j] = Σ_l splits[i, l]·splits[n−i, l+j−i]·masks[2l+j−i], for i ≤ j ≤ n − i.
 
-    That costs two roundings for the products, and under four for Kahan's sum.
+    That costs two roundings for the products, and under four for Kahan's sum. ``powers`` is space
+    to work in.
     """
     (split, split_power), (mask, mask_power) = splits, masks
     n = len(mask) - 1
-    powers = np.empty(n + 1, np.int64)
     for i in range(n // 2 + 1):
         for j in range(i, n - i + 1):
             rise, peak = j - i, 2 * ZERO_EXPONENT
@@ -44,16 +44,16 @@ def sum_over_losses(splits: Any, masks: Any, sums: Any) -> None:
 
 
 @kernel
-def add_products(sums: Any, left: Any, right: Any, rows: Any, inner: Any, beyond: bool) -> None:
-    """sums[i, j] += left[i, k]·right[k, j], for i in the range ``rows`` and each k in ``inner``.
+def add_products(sums: Any, left: Any, right: Any, rows: Any, middle: Any, beyond: bool) -> None:
+    """sums[i, j] += left[i, k]·right[k, j], for i in the range ``rows`` and each k in ``middle``.
 
     Each k costs two roundings. The rows of ``right`` must be normal, and those of ``sums`` do not
     stay so. With ``beyond``, only the columns j > k change, and ``left`` may be ``sums`` itself if
-    ``inner`` is no longer than a `TILE`.
+    ``middle`` is no longer than a `TILE`.
     """
-    for tile in range(inner[0] if beyond else 0, sums[0].shape[1], TILE):
+    for tile in range(middle[0] if beyond else 0, sums[0].shape[1], TILE):
         for i in range(rows[0], rows[1]):
-            for k in range(inner[0], inner[1]):
+            for k in range(middle[0], middle[1]):
                 if left[0][i, k] == 0:
                     continue
                 factor, shift = math.frexp(left[0][i, k])

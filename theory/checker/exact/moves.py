@@ -55,7 +55,7 @@ def mutation_matrix(law: Sequence[arb]) -> Wide:
     inverse = Wide.of(1 / arb.fac_ui(k) for k in range(n + 1))
     i, j = np.ogrid[: n + 1, : n + 1]
     splits, masks, sums = inverse[j] * inverse[abs(i - j)], _masks(law), Wide.zeros(n + 1, n + 1)
-    sum_over_losses(splits.arrays, masks.arrays, sums.arrays)
+    sum_over_losses(splits.arrays, masks.arrays, np.empty(n + 1, np.int64), sums.arrays)
     sums = normal(*sums.arrays, 2 * splits.error + masks.error + 6 * ROUNDING)
     # The sum stays the same if i and j are swapped, or both taken from n.
     low = np.minimum(np.minimum(i, j), n - np.maximum(i, j))

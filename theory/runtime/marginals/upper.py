@@ -294,7 +294,7 @@ def _takeover(recursion: Recursion, stages: upper.Stages, tuning: Tuning) -> Cho
     """Add a stage from the first member on a level to a fifth of their mean in the long run."""
     which = int(np.argmax(recursion.floors.worst >= stages.level))
     run, widths, mean = Run(recursion, stages.start(recursion)), np.diff(recursion.grid.counts), 0.0
-    while run.steps < tuning.long_wait and run.now.tails[which] @ widths > 1.01 * mean:
+    while run.times[-1] < tuning.long_wait and run.now.tails[which] @ widths > 1.01 * mean:
         mean = run.now.tails[which] @ widths
         run.step(is_rough=True)
     cell = int(recursion.grid.counts.searchsorted(mean / 5)) - 1
