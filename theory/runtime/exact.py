@@ -278,7 +278,7 @@ def _bound(side: Side, question: Question, saved: Parameters | None = None) -> B
     if least == arb("inf"):
         reason = f"E[T] is infinite: under {ea.mutation}, some runs never reach an optimum."
         if side is Side.UPPER:
-            return Bound(ea, problem, "exact", reason=reason)
+            return Bound(ea, problem, "exact", reason=reason, survival=tail)
         assumed = f"Holds for a uniform start. {reason}"
     value = side.round(ea.step_cost(problem) * (most if side is Side.UPPER else least))
     bound = Bound(ea, problem, "exact", value, parameters={"start": question.start}, side=side)

@@ -5,6 +5,7 @@ The proof is in docs/chain-proof.md. It is this project's own, and not peer-revi
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,7 @@ CHAINS = ("front", "free-riders", "base", "excursions")
 FRONT_POINTS = 80
 MAX_POINTS = 400
 MAX_ENTRIES = 3e7  # levels × points², which is what a chain costs
+MANY_LEVELS = 300  # beyond which a chain takes long, and the search tries fewer
 FIRM_MARGIN = 5  # standard deviations: with fewer, a base dips often enough to track its dips
 BASE_SHARES = (0.8, 0.3, 0.55)  # of the largest base, for one that dips
 FLOOR_SHARES = (0.05, 0.2, 0.5)  # of that base
@@ -112,13 +114,13 @@ def _try_bases(ea: EA, ladder: Ladder, score: Callable[[Choice], float]) -> None
     # The most standard deviations by which any base's offspring exceed it.
     margin, high = np.max((growth - 1) * np.sqrt(counts / np.maximum(growth, 1))), math.log(largest)
     if margin > FIRM_MARGIN:
-        # With many levels, a step costs a second and gains about 0.1%.
-        minimise(firm, max(high - 6, 0), high, grid=4, steps=2 if ladder.top > 300 else 5)
+        minimise(firm, max(high - 6, 0), high, grid=4, steps=2 if ladder.top > MANY_LEVELS else 5)
         return
-    minimise(firm, max(high - 2, 0), high, grid=3, steps=2)
     floor_share = min(FLOOR_SHARES, key=lambda share: dipping(max(BASE_SHARES), share))
-    for g_share in BASE_SHARES:
-        dipping(g_share, floor_share)
+    with_dips = min(dipping(g_share, floor_share) for g_share in BASE_SHARES)
+    best_firm = partial(minimise, firm, max(high - 2, 0), high, grid=3)
+    if ladder.top <= MANY_LEVELS or firm(best_firm(steps=0)) < with_dips + math.log(2):
+        best_firm(steps=2)
 
 
 def _challenge(question: Question, rival: Bound) -> Bound:

@@ -128,8 +128,10 @@ def _solve(stay: Floats, onward: Outlook) -> Outlook:
 
     def solution(factor: float, known: Floats) -> Floats:
         # The transpose needs no pivoting, which keeps small entries of the solution accurate.
-        matrix = scipy.linalg.lu_factor(np.eye(len(stay)) - factor * stay.T, check_finite=False)
-        return scipy.linalg.lu_solve(matrix, factor * known, trans=1, check_finite=False)
+        lapack, matrix = scipy.linalg.lapack, stay * -factor
+        matrix.flat[:: len(stay) + 1] += 1
+        factors, pivots, _ = lapack.dgetrf(matrix.T, overwrite_a=True)
+        return lapack.dgetrs(factors, pivots, factor * known, trans=1)[0]
 
     time = solution(1 + SLACK, onward.time)
     chance = np.maximum(solution(1 - SLACK, onward.chance) - NEGLIGIBLE, 0)

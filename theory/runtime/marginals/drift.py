@@ -108,7 +108,8 @@ class Search:
         self.fallback = max(float(valley.clean_start), 1e-9)  # a guess of the clean arrivals
         *_, floors = self.paths(valley.start_rows[:1].clip(min=0.5), tuning.rough_slack, 60)
         states = States(valley, floors.clip(max=ea.lam - 1))
-        states.rows[:], states.misses[:] = 1, 0  # as if these floors never failed
+        states.rows[:] = 1  # as if these floors never failed
+        states.misses = np.zeros((states.size, len(states.rows)))
         dangers, _ = self.dangers(states, np.zeros(len(valley.sources)))
         self.least_hazard = 1e4 * ea.lam * valley.moves[valley.sources[-1]] @ valley.is_end
         self.first_weights = self.weights(states.floors[1], dangers[:, 1])
@@ -119,7 +120,9 @@ class Search:
         found = best = self.solve(self.first_states(), self.first_weights)
         for done in range(self.tuning.drift_rounds):
             needs_founders = done == 0 and found.loss > 0.3 and self.fallback > 0.01
-            if self.work > most_work and not needs_founders:
+            is_near = best.promise * self.rough_hazard * self.tuning.near_enough > 1
+            is_done = self.work > most_work or (is_near and best.loss < self.tuning.small_loss)
+            if is_done and not needs_founders:
                 break
             floors, weights = self.refined(found)
             if needs_founders:
@@ -153,14 +156,19 @@ class Search:
         for _ in range(length):
             mean, rest = most * rows, most * (1 - rows) + 1e-200
             # Where few members are outside a set, their number has a Poisson law's long tail.
-            outside = rest * np.exp(1 + lambertw((z * z / 2 / rest - 1) / math.e + 1e-15).real)
-            floors = np.where(rest < 5, most - outside + 0.2, mean - z * self.noise(mean))
+            floors, few = mean - z * self.noise(mean), rest < 5
+            excess = lambertw(((z * z / 2 / rest)[few] - 1) / math.e + 1e-15).real
+            floors[few] = most - rest[few] * np.exp(1 + excess) + 0.2
             floors = np.maximum(floors, np.minimum(luck * mean, 30)).clip(0, most).round()
             # Each floor can fail, so one that is hardly above the one before is left out.
             marks = np.arcsin(np.sqrt(floors / self.lam)) * self.lam**0.5 // self.tuning.least_rise
             floors = np.maximum.accumulate(floors * (np.diff(marks, prepend=0) > 0), axis=1)
             yield floors.astype(int)
-            rows = (np.c_[self.beta(floors), np.ones(len(floors))] @ self.valley.rates).clip(max=1)
+            rates, before = self.valley.rates, rows
+            if (
+                (rows := np.minimum(self.beta(floors) @ rates[:-1] + rates[-1], 1)) == before
+            ).all():
+                return
 
     def states(self, rows: Floats, slacks: Any, luck: float = 0) -> Indices:
         """The floors on the path from each row with each slack, wherever they have moved enough."""
@@ -258,9 +266,9 @@ class Search:
         blamed = np.argsort(-blame)[: min((blame > 1e-4).sum(), tuning.blamed)]
         rows = states.rows[blamed].repeat(len(tuning.kicks), axis=0)
         kicked = next(self.paths(rows, tuning.kicks * len(blamed), 1))
-        later = self.paths(valley.rows_of(kicked, valley.rates), tuning.usual_slack, 2)
+        later = [*self.paths(valley.rows_of(kicked, valley.rates), tuning.usual_slack, 2)]
         urgency = np.outer([4, 2, 1], blame[blamed].repeat(len(tuning.kicks))).ravel()
-        offers, most = np.concatenate([kicked, *later]), len(pool) + tuning.added
+        offers, most = np.concatenate([kicked, later[0], later[-1]]), len(pool) + tuning.added
         for floors in offers[np.argsort(-urgency, kind="stable")]:
             if len(pool) < most and (abs(pool - floors) > self.noise(floors)).any(axis=1).all():
                 pool = np.r_[pool, [floors]]

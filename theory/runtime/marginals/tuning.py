@@ -94,6 +94,7 @@ class Tuning(NamedTuple):
     strata_steps: int = 15_000  # of a round, beside those for each set
     strata_steps_per_set: int = 100
     strata_rounds: int = 10
+    strata_trial: int = 100  # rounds, after which their pace is taken to last
     keeps_its_best: float = 0.7  # √(children of the best)·p0, above which lineages suffice
 
     # The gap.
@@ -127,6 +128,9 @@ class Tuning(NamedTuple):
     drift_work: float = 1e9
     pairs: float = 2.5e7  # of states, times the tracked classes
     least_gain: float = 0.03
+    #: No round follows one that is within this factor of a rough best, and loses so few runs.
+    near_enough: float = 1.2
+    small_loss: float = 0.005
 
 
 FORMAT_1 = Tuning()
@@ -139,4 +143,5 @@ FORMAT_1_FINER = Tuning(
     strata=_STEADY | {"digits": 3, "few": 1e-5},
     strata_rounds=40,
 )
-TODAY = Tuning(format_1=False, patience=0.05, strata=_STEADY)
+_SHORT_ROUNDS: Any = dict(strata_steps=3750, strata_steps_per_set=25, strata_rounds=40)
+TODAY = Tuning(format_1=False, patience=0.05, strata=_STEADY, strata_trial=12, **_SHORT_ROUNDS)
