@@ -228,6 +228,7 @@ def _has_reloaded() -> bool:
 
 def _set_up_worker(lifeline: Any, threads: int) -> None:
     """Make a worker leave Ctrl-C to its parent, share the cores, and end with its parent."""
+    from joblib.externals.loky import process_executor
     from threadpoolctl import threadpool_limits
 
     def end_with_parent() -> None:
@@ -238,6 +239,8 @@ def _set_up_worker(lifeline: Any, threads: int) -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threadpool_limits(max(1, threads))
+    # joblib would take kept measurements and kernels for a leak, and start the process anew.
+    process_executor._MAX_MEMORY_LEAK_SIZE = math.inf
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 

@@ -4,7 +4,6 @@ import gc
 import pkgutil
 import threading
 import time
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -82,9 +81,7 @@ def for_each_topic(work: Callable[[str, Lab], Any], topics: Sequence[str], lab: 
     found: dict[str, Any] = {}
     finished = threading.Event()
     clock = threading.Thread(target=_show, args=(lab.progress, jobs, workers, found, finished))
-    with open_pool(workers) as pool, warnings.catch_warnings():
-        # joblib replaces a worker whose memory has grown, as a topic's measurements make it.
-        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    with open_pool(workers) as pool:
         clock.start()
         try:
             for batch in pool.batches(do, jobs):

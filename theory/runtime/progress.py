@@ -13,7 +13,7 @@ from theory.checker.setting import Enclosed, above, below
 from theory.model import Algorithm, Problem
 from theory.runtime.bound import DoesNotApply, Side
 from theory.runtime.enclosure import Range, runtime_enclosure
-from theory.runtime.exact import exact_progress
+from theory.runtime.exact import EXACT_UPPER, FEW_STATES, exact_progress, keeps_few_parents
 from theory.runtime.marginals import MARGINALS_LOWER
 from theory.runtime.method import OWN_PROOF, Question, needs_plain_ea
 from theory.runtime.methods import ask
@@ -100,7 +100,11 @@ def progress_bounds(ea: Algorithm, problem: Problem) -> ProgressBounds:
         if exact := exact_progress(question):
             runtimes = _runtimes(ea, *[exact.generations()] * 2)
             return ProgressBounds(ea, problem, targets, runtimes, exact.reached)
-        if reason := needs_plain_ea(question) or MARGINALS_LOWER.refusal(question):
+        reason = needs_plain_ea(question)
+        if reason and keeps_few_parents(ea):
+            too_many = f"Exact curves need a chain of at most {FEW_STATES} states, unlike this one."
+            reason = EXACT_UPPER.refusal(question) or too_many
+        if reason := reason or MARGINALS_LOWER.refusal(question):
             raise DoesNotApply(reason)
         return _from_marginals(question, problem, targets)
 
