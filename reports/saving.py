@@ -11,17 +11,13 @@ from matplotlib.text import Text
 
 from reports import figures
 from reports.chart import Chart, Sheet, at_width, inches, literal, resize, styled
-from reports.chart.fitting import fit, legend_below, panels, remove_legend_below
+from reports.chart.fitting import fit, grow, legend_below, panels
 from reports.chart.fonts import find_fonts, say_missing, without_glyph_warnings
 from reports.chart.pgf import to_pgf
 from reports.files import NAMED_FIGURE, FileKind, FileName, expanded, figure_format, replacing
 
 #: With no date, the same figure gives the same bytes.
-_UNDATED: dict[str, dict[str, Any]] = {
-    "pdf": {"CreationDate": None},
-    "svg": {"Date": None},
-    "png": {},
-}
+_UNDATED: dict[str, Any] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 for _module in pkgutil.walk_packages(figures.__path__, f"{figures.__name__}."):
     import_module(_module.name)  # each registers what it can draw
@@ -63,13 +59,16 @@ def draw(
     return figure
 
 
-def _change_width(figure: Figure, width: float) -> None:
-    if isinstance(figure, Sheet) and figure.handles and figure.legends:
-        remove_legend_below(figure)
-        resize(figure, width)
+def _change_width(figure: Any, width: float) -> None:
+    """A legend that `legend_below` drew is drawn anew, in the columns that now fit."""
+    legend = figure.legends[0] if getattr(figure, "handles", ()) and figure.legends else None
+    if legend:
+        with without_glyph_warnings():
+            grow(figure, -legend.get_window_extent().height)
+        legend.remove()
+    resize(figure, width)
+    if legend:
         legend_below(figure, figure.handles, figure.labels)
-    else:
-        resize(figure, width)
 
 
 def save(

@@ -10,10 +10,11 @@ from typing import Any
 
 import matplotlib
 import matplotlib.style
+from matplotlib.backend_bases import FigureCanvasBase
 from matplotlib.figure import Figure
 
 from reports.chart.fitting import legend_below as legend_below
-from reports.chart.fitting import panels
+from reports.chart.fitting import panels, ruler
 from reports.chart.fonts import without_glyph_warnings
 from theory.model.spec import choose
 from theory.support.arguments import rational
@@ -87,6 +88,11 @@ class Sheet(Figure):
         return png.getvalue(), {"width": round(_SCREEN_DPI * self.get_figwidth())}
 
 
+class _Measured(FigureCanvasBase):
+    def get_renderer(self) -> Any:
+        return ruler(self.figure.dpi)
+
+
 def inches(width: str | float) -> float:
     """The width that "column", "page" or a number of inches means."""
     if isinstance(width, str) and width.strip()[:1].isalpha():
@@ -116,7 +122,7 @@ def canvas(
 
     A width that the user asked for overrides ``width``, as in `resize`.
     """
-    figure = Sheet(figsize=(width, height), layout="constrained")
+    _Measured(figure := Sheet(figsize=(width, height), layout="constrained"))
     axes = figure.subplots(rows, columns, **options)
     if asked := _asked.get():
         resize(figure, asked)

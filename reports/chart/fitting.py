@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import PlaceHolderLayoutEngine
 from matplotlib.text import Text
 from matplotlib.ticker import FixedLocator, MaxNLocator
 
@@ -17,6 +20,8 @@ MOST_COLUMNS = 6
 _GAP = 0.05  # inches between two labels, and between a label and the edge
 #: Where a line may break: after a word or a formula, and between East Asian characters.
 _WORD = re.compile(r"(?:\\\$|\$.*?\$|[^\s\u2e80-\u9fff]){1,40}\s*|\S\s*")
+#: It measures all figures, since matplotlib remembers the size of a text for each renderer.
+ruler = cache(lambda dpi: RendererAgg(1, 1, dpi))
 
 
 def panels(figure: Figure) -> list[Axes]:
@@ -51,25 +56,16 @@ def legend_below(
                 width = max(map(_length, legend.get_texts())) - excess
                 for text in legend.get_texts():
                     _wrap(text, width)
-            _grow(figure, legend.get_window_extent().height)
+            grow(figure, legend.get_window_extent().height)
             return
 
 
-def remove_legend_below(figure: Any) -> None:
-    """Undo `legend_below`."""
+def fit(figure: Any) -> None:
+    """Lay the figure out, wrap the texts that are too long, and part the ticks that collide."""
+    engine = figure.get_layout_engine() or PlaceHolderLayoutEngine(False, False)
     with without_glyph_warnings():
-        for legend in list(figure.legends):
-            _grow(figure, -legend.get_window_extent().height)
-            legend.remove()
-
-
-def fit(figure: Figure) -> None:
-    """Wrap the titles and labels that are too long, and thin the ticks that collide."""
-    with without_glyph_warnings():
-        figure.draw_without_rendering()
-        if added := sum(_wrap(text, _full_width(figure)) for text in figure.texts):
-            _grow(figure, added)
-            figure.draw_without_rendering()
+        grow(figure, sum(_wrap(text, _full_width(figure)) for text in figure.texts))
+        engine.execute(figure)
         added_to_row: dict[float, float] = {}
         for axes in panels(figure):
             width, row = _width_for_text(axes), round(axes.bbox.y0)
@@ -78,12 +74,14 @@ def fit(figure: Figure) -> None:
             for text in axes.texts:
                 _wrap(text, axes.bbox.width)
             added_to_row[row] = max(added, added_to_row.get(row, 0))
-        for axes in figure.axes:
-            _wrap(axes.yaxis.label, axes.bbox.height + 6 * _GAP * figure.dpi)
-        _grow(figure, sum(added_to_row.values()))
+        grow(figure, taller := sum(added_to_row.values()))
+        wider = [_wrap(x.yaxis.label, x.bbox.height + 6 * _GAP * figure.dpi) for x in figure.axes]
+        if taller or any(wider):
+            engine.execute(figure)
 
 
-def _grow(figure: Figure, pixels: float) -> None:
+def grow(figure: Figure, pixels: float) -> None:
+    """Make the figure so much taller."""
     figure.set_figheight(figure.get_figheight() + pixels / figure.dpi)
 
 
@@ -100,13 +98,13 @@ def _width_for_text(axes: Axes) -> float:
     return min(2 * centre, 2 * (figure.bbox.width - centre), *beside) - 3 * _GAP * figure.dpi
 
 
-def _length(text: Text) -> float:
-    box = text.get_window_extent()
+def _length(text: Any) -> float:
+    box = text.get_window_extent(ruler(text.figure.dpi))  # not by whichever drew it last
     return box.height if text.get_rotation() == 90 else box.width
 
 
 def _wrap(text: Text, width: float) -> float:
-    """Break the text into lines no longer than ``width``, and return the height that it gains."""
+    """Break the text into lines no longer than ``width``, and return the change in its height."""
     if not text.get_visible() or _length(text) <= width:
         return 0
     before, lines = text.get_window_extent().height, []
@@ -147,9 +145,9 @@ def _separate_ticks(axis: Axis) -> float:
             locator.set_params(nbins=bins)
             if _are_apart(_shown_labels(axis)):
                 break
-    elif isinstance(locator, FixedLocator) and not all(map(_is_number, labels)):
+    elif isinstance(locator, FixedLocator):
         before = labels[0].get_window_extent().height
-        for label in labels:  # no name may be left out
+        for label in labels:  # each was chosen, so none may be left out
             label.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
         return max(label.get_window_extent().height for label in labels) - before
     else:
@@ -158,7 +156,3 @@ def _separate_ticks(axis: Axis) -> float:
             label.set_visible(not _collide(last, label))
             last = label if label.get_visible() else last
     return 0
-
-
-def _is_number(label: Text) -> bool:
-    return re.fullmatch(r"\$.*\$|[-−+\d.,e/% ]+", label.get_text()) is not None

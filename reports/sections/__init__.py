@@ -7,16 +7,17 @@ import io
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 import sympy
+import typst
 from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import math_to_image
 
-from reports.chart import Chart, styled
-from reports.chart.fonts import without_glyph_warnings
+from reports.chart import Chart
 from reports.formats import write_csv
 from reports.saving import draw, figure_bytes
 from theory.support.display import Table, cell_text, is_formula, latex
@@ -53,15 +54,24 @@ class Section:
         }
 
 
+_PAGE = b"""#set document(date: none)
+#set page(width: auto, height: auto, margin: 0pt)
+#image(bytes(sys.inputs.svg))"""
+#: A PNG's chunk for 200 dots an inch, which typst leaves out, and the length of what precedes it.
+_RESOLUTION, _HEADER = b"\0\0\0\tpHYs\0\0\x1e\xc2\0\0\x1e\xc2\x01n\xd0u>", 33
+_fonts = cache(lambda: typst.Fonts(True, False, [Path(matplotlib.get_data_path(), "fonts", "ttf")]))
+
+
 def _chart(chart: Chart, folder: Path) -> dict[str, str]:
-    columns = list({column: None for row in chart.rows for column in row})
-    write_csv(folder / f"{chart.name}.csv", columns, chart.rows)
-    figure: Any = draw(chart)
-    with styled(), without_glyph_warnings():  # lay it out once, for both formats
-        figure.get_layout_engine().execute(figure)
-        figure.set_layout_engine(None)
-    for suffix in ("pdf", "png"):
-        (folder / f"{chart.name}.{suffix}").write_bytes(figure_bytes(figure, suffix))
+    """matplotlib draws it once, as SVG. typst makes both files of that in a tenth of its time."""
+    rows, figure = chart.rows, draw(chart)
+    write_csv(folder / f"{chart.name}.csv", list({key: None for row in rows for key in row}), rows)
+    figure.set_layout_engine(None)  # it is laid out
+    svg = figure_bytes(figure, "svg").decode()
+    page: Any = partial(typst.compile, _PAGE, font_paths=_fonts(), sys_inputs={"svg": svg})
+    png = page(format="png", ppi=200)
+    (folder / f"{chart.name}.png").write_bytes(png[:_HEADER] + _RESOLUTION + png[_HEADER:])
+    (folder / f"{chart.name}.pdf").write_bytes(page())
     return {"file": f"/{chart.name}.pdf", "caption": chart.caption}
 
 
