@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, cast
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
 import sim
 from sim import rare
@@ -171,7 +171,7 @@ def tail_by_runs(side: Side, solved_by: Tail, runs: sim.Runs, alpha: float) -> F
     else:
         times, word = np.sort(runs.runtime)[ranks - 1], "at most"
         chances = [solved_by(time) if time < np.inf else 1 for time in times]
-    p_values = stats.binom.sf(ranks - 1, total, np.clip(chances, 0, 1))
+    p_values = special.bdtrc(ranks - 1, total, np.clip(chances, 0, 1))
     worst = p_values.argmin()
     claim = f"the {side} bound on P(T > t)"
     if p_values[worst] * len(ranks) > alpha:

@@ -125,23 +125,12 @@ def trapped(lab: Lab) -> list[Runs]:
     return collect(pairs, runs, lab.seed, budget, lab.store, lab.workers, lab.progress)
 
 
-@dataclass(frozen=True)
-class PublishedMedian:
-    """A median runtime that Qin and Lehre report, in evaluations, and our runs of its setting."""
-
-    theirs: float
-    runs: Runs
-
-    @property
-    def ours(self) -> float:
-        return float(np.median(self.runs.runtime))
-
-
 @cache
-def published_medians(lab: Lab) -> list[PublishedMedian]:
-    """Two of the settings on OneMax and LeadingOnes, whose definitions are not in doubt.
+def published_medians(lab: Lab) -> dict[float, Runs]:
+    """Our runs of two settings on OneMax and LeadingOnes, by the median that Qin and Lehre report.
 
-    The medians are of 30 runs at n = 100, read off Figure 3 of Qin and Lehre (PPSN 2022).
+    These functions are not in doubt. The medians are of 30 runs at n = 100, read off Figure 3 of
+    Qin and Lehre (PPSN 2022).
 
     Parameters
     ----------
@@ -157,7 +146,7 @@ def published_medians(lab: Lab) -> list[PublishedMedian]:
     }
     runs = 400 if lab.full else 40
     found = collect(list(theirs), runs, lab.seed, BUDGET, lab.store, lab.workers, lab.progress)
-    return [PublishedMedian(*pair) for pair in zip(theirs.values(), found, strict=True)]
+    return dict(zip(theirs.values(), found, strict=True))
 
 
 def _large_ea(selection: Selection, chi: float) -> EA:

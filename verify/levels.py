@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
-from scipy import special, stats
+from scipy import special
 
 import sim
 from sim.external import as_problem
@@ -407,7 +407,7 @@ def _reach(claimed: Claimed, string: Population, alpha: float, rng: Generator) -
         return certain, certain
     counts = rng.choice(np.arange(listed + 1, n + 1), MUTANTS, p=flips[listed + 1 :] / rest)
     hits = tally(rng.permuted(np.arange(n) < counts[:, None], axis=1))
-    limit = np.nan_to_num(stats.beta.isf(alpha, hits + 1, MUTANTS - hits), nan=1)
+    limit = np.where(hits < MUTANTS, special.betainccinv(hits + 1, MUTANTS - hits, alpha), 1)
     return certain, certain + rest * limit
 
 

@@ -1,11 +1,10 @@
 """Whether one algorithm beats another, by Wilcoxon's rank-sum test."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy import stats
 
 from theory.support.display import Table, digits
@@ -15,7 +14,6 @@ from verify.verdicts import Status, status_of, worst_of
 
 #: The level of the two-sided tests in Dang et al. 2022.
 PAPER_LEVEL = 0.05
-MOST_WORK = 2 * 10**8  # additions, for an exact p-value
 
 
 @dataclass(frozen=True)
@@ -42,9 +40,8 @@ class Ordering:
         >>> found.wins, round(1 / found.p_for), str(found.status)
         (1.0, 70, 'consistent')
         """
-        high, low = np.asarray(high, float), np.asarray(low, float)
-        wins = stats.mannwhitneyu(high, low, method="asymptotic").statistic / (len(high) * len(low))
-        return cls(where, winner, loser, float(wins), *rank_sum_tails(high, low))
+        (wins, p_for), (losses, p_against) = _exceeds(high, low), _exceeds(low, high)
+        return cls(where, winner, loser, (1 + wins - losses) / 2, p_for, p_against)
 
     @property
     def p_value(self) -> float:
@@ -63,41 +60,15 @@ class Ordering:
         return status_of(holds, self.p_against <= ALPHA)
 
 
-def rank_sum_tails(high: ArrayLike, low: ArrayLike) -> tuple[float, float]:
-    """The shares of all splits in which ``high`` has a rank sum as great as its own, and as small.
+def _exceeds(first: ArrayLike, second: ArrayLike) -> tuple[float, float]:
+    """The share of pairs in which ``first`` is greater, and the exact p-value of so many.
 
-    They are exact, with ties, unless the samples are large and mostly distinct. Then the normal law
-    answers. Its variance is that of distinct values, which errs towards a greater p.
-
-    >>> round(1 / rank_sum_tails([0, 1], [1] * 200)[1])
-    101
+    A tie between the samples counts against ``first``, so it can only raise the p-value.
     """
-    first, second = np.asarray(high, float), np.asarray(low, float)
-    if len(first) > len(second):
-        return rank_sum_tails(second, first)[::-1]
-    scores = np.rint(2 * stats.rankdata(np.concatenate([first, second]))).astype(int)  # whole
-    drawn, total, observed = len(first), len(scores), int(scores[: len(first)].sum())
-    commonest = int(np.bincount(scores).argmax())
-    others = np.sort(scores[scores != commonest])
-    most = min(drawn, len(others))
-    if len(others) * most * most * 2 * total > MOST_WORK:
-        law = stats.norm(drawn * (total + 1), math.sqrt(drawn * (total - drawn) * (total + 1) / 3))
-        return float(law.sf(observed - 1)), float(law.cdf(observed + 1))
-    # With k of the others in a split, the rest of it has the commonest score.
-    k = np.arange(most + 1)[:, None]
-    chances = stats.hypergeom.pmf(k, total, len(others), drawn) * _sum_laws(others, most)
-    sums = np.arange(chances.shape[1]) + (drawn - k) * commonest
-    above, below = chances[sums >= observed].sum(), chances[sums <= observed].sum()
-    return min(1.0, float(above)), min(1.0, float(below))
-
-
-def _sum_laws(scores: NDArray[np.int_], most: int) -> NDArray[np.float64]:
-    """Row k is the law of the sum of k of the sorted scores, drawn without replacement."""
-    ways = np.zeros((most + 1, scores[len(scores) - most :].sum() + 1))
-    ways[0, 0] = 1
-    for score in scores:
-        ways[1:, score:] += ways[:-1, :-score]
-    return ways / ways.sum(axis=1, keepdims=True)
+    ranks = stats.rankdata(np.concatenate([first, second]), "ordinal")  # ties rise from the left
+    own, others = np.split(ranks, [np.size(first)])
+    test = stats.mannwhitneyu(own, others, alternative="greater", method="exact")
+    return float(test.statistic) / (len(own) * len(others)), float(test.pvalue)
 
 
 def judge_orderings(found: Sequence[Ordering], scale: str) -> Outcome:

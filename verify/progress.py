@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from scipy import stats
 
 import sim
 from sim.studies import Study, open_store
 from sim.studies.settings import as_numbers
 from theory import DoesNotApply, progress_bounds
 from theory.runtime.enclosure import Range, has_bounds
-from theory.support.arguments import integer
 from theory.support.display import Result, Table, Verbatim, digits
 from theory.support.numeric import real
 from theory.support.progress import Progress, counted, silent, watched
-from verify.statistics import CONFIDENCE, Estimate, Mark
+from verify.statistics import Estimate, Mark, half_width
 from verify.studies import MOST_BOUNDS, contents, spread, table_of
 from verify.studies.layout import Layout, Place
 from verify.sweeps import cases_of
@@ -93,11 +91,9 @@ def _fixed_budget(runs: sim.Runs, goal: float) -> list[Mark]:
 
 def _marks(places: Any, sample: Any, at_least: Any) -> list[Mark]:
     """The mean of each column with Student's interval. A column with +∞ in it has none."""
-    count = len(sample)
     with np.errstate(all="ignore"):  # one run has no interval, and BinVal's squares overflow
         mean = np.where(sample < np.inf, sample, np.nan).mean(axis=0)
-        error = np.sqrt(sample.var(axis=0) / (count - 1))
-        half = stats.t.isf((1 - CONFIDENCE) / 2, count - 1) * error
+        half = half_width(sample)
         columns = places, mean, mean - half, mean + half, at_least
     return list(map(Mark, *(column.tolist() for column in columns)))
 
@@ -194,19 +190,13 @@ def stored_curves(
 
     Parameters
     ----------
-    store, only, progress
+    store, bounds, only, progress
         As for `verify.studies.examine`.
-    bounds
-        Bands are sought for the last so many of the combinations that theory covers.
     """
-    bounds, points = integer("bounds", bounds, least=0), []
     with open_store(store) as opened:
-        title, pools, remarks = contents(opened, only)
-        covered = [i for i, pool in enumerate(pools) if bounds and pool.has_bounds]
-        for i, pool in counted(progress, "progress curves", enumerate(pools), len(pools)):
+        (title, pools, remarks), points = contents(opened, only, bounds), []
+        for pool in counted(progress, "progress curves", pools, len(pools)):
             most = min(math.ceil(MOST_RUNS / len(pool.entries)), only.runs if only else MOST_RUNS)
             runs = pool.runs(opened, most, traced=True)
-            points.append(Curves.of(pool.place, runs, i in covered[-bounds:]))
-    if len(covered) > bounds:
-        remarks.append(f"Progress curves have bands for {bounds} of {len(covered)} configurations.")
+            points.append(Curves.of(pool.place, runs, pool.is_chosen))
     return ProgressCurves(title, tuple(points), tuple(remarks))

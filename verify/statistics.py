@@ -1,13 +1,13 @@
 """Estimates with intervals, also from runs that a budget cut short, and the false-alarm rates."""
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import special, stats
+from scipy import special
 
 from sim import Runs
 from theory import Sampler
@@ -23,16 +23,6 @@ ESTIMATE_FALSE_ALARM_RATE = 1e-3
 ESTIMATE_ALPHA = ESTIMATE_FALSE_ALARM_RATE / 100
 #: The level of the intervals that are shown.
 CONFIDENCE = 0.95
-
-
-def false_alarm_text() -> str:
-    """The suite's total rate of false alarms, as a sentence."""
-    total = FALSE_ALARM_RATE + ESTIMATE_FALSE_ALARM_RATE
-    return (
-        f"Chance refutes a true claim in about {total:.1%} of all reports: in at most "
-        f"{FALSE_ALARM_RATE:.1%} through plain runs, and in about {ESTIMATE_FALSE_ALARM_RATE:.1%} "
-        "through estimates of runtimes that no run reaches."
-    )
 
 
 @dataclass(frozen=True)
@@ -53,13 +43,19 @@ class Estimate:
         return f"{digits(self.value, 4)} [{digits(self.low, 4)}, {digits(self.high, 4)}]"
 
 
+def half_width(sample: NDArray[Any], confidence: float = CONFIDENCE, count: Any = None) -> Any:
+    """That of Student's interval for each column's mean, if ``count`` of its values tell."""
+    quantile = -special.stdtrit((count or len(sample)) - 1, (1 - confidence) / 2)
+    return quantile * np.sqrt(sample.var(axis=0) / (len(sample) - 1))
+
+
 def mean(sample: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:
     """The mean with Student's interval. One value alone bounds nothing."""
     values = np.asarray(sample, float)
     centre = float(values.mean())
     if len(values) < 2:
         return Estimate(centre, -np.inf, np.inf)
-    half = float(stats.t.isf((1 - confidence) / 2, len(values) - 1) * stats.sem(values))
+    half = float(half_width(values, confidence))
     return Estimate(centre, centre - half, centre + half)
 
 
@@ -142,13 +138,9 @@ def median(sample: ArrayLike, confidence: float = CONFIDENCE) -> Estimate:
     """
     values = np.asarray(sample, float)
     ordered = np.concatenate([[-np.inf], np.sort(values), [np.inf]])
-    rank = _lower_rank(len(values), confidence)
+    count, tail = len(values), (1 - confidence) / 2
+    rank = bisect_left(range(count), tail, key=lambda k: special.bdtr(k, count, 0.5))
     return Estimate(float(np.median(values)), float(ordered[rank]), float(ordered[-1 - rank]))
-
-
-@cache
-def _lower_rank(count: int, confidence: float) -> int:
-    return int(stats.binom.ppf((1 - confidence) / 2, count, 0.5))
 
 
 def ert(evaluations: ArrayLike, solved: ArrayLike) -> Estimate | None:
@@ -163,8 +155,7 @@ def ert(evaluations: ArrayLike, solved: ArrayLike) -> Estimate | None:
     if hits.sum() < FEW:
         return None
     value = float(spent.sum() / hits.sum())
-    error = stats.sem(spent - value * hits) / spent.mean()
-    factor = math.exp(stats.t.isf((1 - CONFIDENCE) / 2, hits.sum() - 1) * error)
+    factor = math.exp(half_width(spent - value * hits, count=hits.sum()) / spent.mean())
     return Estimate(value, value / factor, value * factor)
 
 

@@ -37,7 +37,7 @@ from theory.support.numeric import Real
 from theory.support.progress import Progress, counted, watched
 from verify.bounds import check_bound
 from verify.statistics import EXACT, Mark
-from verify.studies import Point, table_of
+from verify.studies import Point, announce_slow_chain, table_of
 from verify.studies.layout import Layout, Place, split, with_targets
 
 MAX_CASES = 10**4
@@ -398,6 +398,7 @@ def _bounds(case: Case, known: Any, certify: bool, every_method: bool) -> tuple[
         upper = Bound(case.ea, case.problem, "none", reason="No bound was sought or is known.")
         lower = Bound(case.ea, case.problem, "none", 0.0, reason=upper.reason, side=Side.LOWER)
         return Bounds((upper,)), Enclosure(case.ea, case.problem, lower, upper)
+    announce_slow_chain(case.ea, known, "certify=False")
     if every_method and (isinstance(known, Levels) or known.has_levels):
         bounds = runtime_bounds(case.ea, known)
         return bounds, enclosure_with(bounds)

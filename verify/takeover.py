@@ -63,12 +63,8 @@ class FiniteTakeover(Result, eq=False):
         return rows
 
     def record(self) -> dict[str, Any]:
-        return {
-            "schedule": self.schedule,
-            "law": self.law,
-            "exact": self.exact,
-            "simulated": self.estimates() or None,
-        }
+        solved = {"schedule": self.schedule, "law": self.law, "exact": self.exact}
+        return solved | {"simulated": self.estimates() or None}
 
     def table(self) -> Table:
         size, start = self.schedule.pieces[0].size, share_text(self.schedule.start)

@@ -11,6 +11,8 @@ from theory.support.progress import Progress, silent
 
 
 class Status(StrEnum):
+    """How a claim fared. It is not applicable where there was nothing to test."""
+
     CONSISTENT = "consistent"
     REFUTED = "refuted"
     INCONCLUSIVE = "inconclusive"
@@ -18,6 +20,8 @@ class Status(StrEnum):
 
 
 class Kind(StrEnum):
+    """What a claim says. No finite case refutes an asymptotic statement."""
+
     IDENTITY = "identity"
     FINITE_BOUND = "finite bound"
     ASYMPTOTIC = "asymptotic statement"
@@ -37,7 +41,18 @@ class Evidence(StrEnum):
 class Verdict(Result):
     """What was claimed, by whom, and how it fared.
 
-    ``tightness`` is a few words, such as "bound/mean = 2.3"; ``detail`` says what was measured.
+    It is true if the claim is consistent.
+
+    Parameters
+    ----------
+    statement, source, kind
+        The claim, who makes it, and its `Kind`.
+    method
+        How it was checked: symbolic, enclosure, computation, seeded sampling or simulation.
+    status
+        The `Status` that the check found.
+    tightness, detail
+        A few words, such as "bound/mean = 2.3", and what was measured.
     """
 
     statement: str

@@ -1,5 +1,6 @@
 """The commands for the papers' other results: ``sparsity``, ``threshold`` and ``takeover``."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Annotated, Any
 
@@ -121,9 +122,9 @@ def threshold(
         ea = algorithm_named("ea", selection, lam=lam, chi=chi, mutation=mutation)
         if simulate and not isinstance(ea.mutation, theory.Bitwise):
             raise ValueError(f"--simulate varies χ, so needs bitwise mutation, not {ea.mutation}")
-        for key, (answer, text) in _on_one_ea(ea, n).items():
+        for key, answer, title in _on_one_ea(ea, n):
             answers[key] = answer
-            texts.append(text)
+            texts.append(replace(answer.table(), title=title) if title else answer)
     if simulate:
         from verify.threshold import simulated_threshold
 
@@ -138,26 +139,21 @@ def threshold(
     draw_to(answers.get("simulated"), figure, width)
 
 
-def _on_one_ea(ea: Any, n: str | None) -> dict[str, tuple[Any, Any]]:
-    """What is predicted and what is proved of an EA, each as its result and its text."""
+def _on_one_ea(ea: Any, n: str | None) -> Iterator[tuple[str, Any, str]]:
+    """What is predicted and what is proved of an EA, each with its key and any title."""
     import theory
     from theory.selections import is_power_law
 
-    prediction = theory.predict_threshold(ea, n)
-    parts: dict[str, tuple[Any, Any]] = {"prediction": (prediction, prediction)}
+    yield "prediction", theory.predict_threshold(ea, n), ""
     if isinstance(ea.mutation, theory.Bitwise):
         exceeded = theory.threshold_conditions(ea)
         answer = {"holds": "Yes", "fails": "No"}.get(exceeded["above"].status, "Undecided")
-        title = f"Is χ at least 1% above ln α0? {answer}."
-        parts["exceeded"] = (exceeded, replace(exceeded.table(), title=title))
+        yield "exceeded", exceeded, f"Is χ at least 1% above ln α0? {answer}."
         if n is not None and is_power_law(ea.selection):
             conditions = theory.negative_drift_conditions(ea, n)
-            title = "The conditions of Theorem 12 of Dang et al. 2022"
-            parts["theorem_12"] = (conditions, replace(conditions.table(), title=title))
+            yield "theorem_12", conditions, "The conditions of Theorem 12 of Dang et al. 2022"
     if n is not None:
-        bound = theory.lower_bound_for_every_function(ea, n)
-        parts["lower_bound"] = (bound, bound)
-    return parts
+        yield "lower_bound", theory.lower_bound_for_every_function(ea, n), ""
 
 
 RATIO_HELP = "Proportionate selection: the allele's fitness over its rival's."

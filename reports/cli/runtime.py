@@ -14,8 +14,7 @@ from reports.cli.options import Booktabs, Caption, Figure, Json, Latex, Width, o
 from reports.cli.output import draw_to, progress_bar, require_drawable, show
 
 if TYPE_CHECKING:
-    from theory.model.algorithms import Algorithm
-    from theory.model.problems import Problem
+    from theory import Algorithm, Problem
 
 MAX_CERTIFICATE_BYTES = 10**8
 ADVISED_HELP = 'Search only the χ of one-plus-one, one-comma-lambda or "mu-plus-lambda mu=1".'
@@ -198,10 +197,6 @@ def advise(
         advice = theory.advise(problem, selection, **fixed, **goals, progress=bar)
     show(advice, as_json)
 
-
-if TYPE_CHECKING:
-    from theory.model.algorithms import Algorithm
-    from theory.model.problems import Problem
 
 ESTIMATE_HELP = (
     "Estimate the mean runtime in place of making runs, or never estimate. By default an estimate "

@@ -19,7 +19,7 @@ from reports.formats import write_json
 from sim.studies import open_store
 from theory.support.progress import Progress
 from verify import Lab, Status, Verdict
-from verify.statistics import false_alarm_text
+from verify.statistics import ESTIMATE_FALSE_ALARM_RATE, FALSE_ALARM_RATE
 from verify.studies import MOST_BOUNDS, examine
 from verify.suite import for_each_topic, tally, topics_named, verdicts_on
 
@@ -27,10 +27,12 @@ LIBRARIES = ("evobound", "numpy", "scipy", "sympy", "python-flint", "numba", "ma
 #: The first page lists at most so many inconclusive claims. It lists every refuted one.
 MOST_INCONCLUSIVE = 6
 READING = (
-    "A claim is consistent if its check could have refuted it and did not, and inconclusive if "
-    f"the evidence is too weak to tell. {false_alarm_text()} "
-    "Each topic's section ends with the evidence. The "
-    "papers are Dang, Eremeev, Lehre and Qin (2022), on power-law ranking selection; Corus, Dang, "
+    "A claim is consistent if it passed a check that it could have failed, and inconclusive if the "
+    "evidence is too weak to tell. No finite case refutes an asymptotic statement: one that fails "
+    f"is inconclusive. Chance refutes a true claim in at most {FALSE_ALARM_RATE:.1%} of all "
+    f"reports through plain runs, and in about {ESTIMATE_FALSE_ALARM_RATE:.1%} through estimates "
+    "of runtimes that no run reaches. Each topic's section ends with the evidence. The papers are "
+    "Dang, Eremeev, Lehre and Qin (2022), on power-law ranking selection; Corus, Dang, "
     "Eremeev and Lehre (2018), on level-based analysis; and Noever and Baskaran, on takeover."
 )
 
@@ -103,6 +105,7 @@ def typeset(
         summary = f"None. {summary}" if verdicts else "No claim was checked."
     content = {
         "title": title,
+        "is_ours": "study" not in sections,
         "summary": summary,
         "doubts": [_claim(verdict) for verdict in refuted + undecided[:MOST_INCONCLUSIVE]],
         "reading": READING,

@@ -8,8 +8,23 @@
 #set table(stroke: none, align: left + horizon, inset: (x: 3.5pt, y: 3.4pt))
 #set table.cell(breakable: false)
 #show regex(" [=≤≥] "): it => it.text.replace(" ", "\u{a0}") // no line ends inside λ = 2000
+#show regex("\\b(Eqs?\\.|Theorems?|Lemmas?|Figure|ln) [(\\dkλη]"): it => it.text.replace(" ", "\u{a0}")
 #show heading: set block(above: 1.8em, below: 1em)
 #show figure.caption: set text(size: 9pt)
+
+// Our own text writes P_0, n^r, e^(2χ) and γ0 for scripts. A user's stays as it was typed.
+#let script(place, body) = place(typographic: false, size: 0.72em, body)
+#let with-scripts(body) = {
+  let bracketed = "\\((?:[^()]|\\([^()]*\\))*\\)"
+  show regex("[_^](?:" + bracketed + "|−?[\\p{L}\\d]+(?:" + bracketed + ")?)"): it => {
+    let inner = it.text.slice(1)
+    let bare = if inner.starts-with("(") { inner.slice(1, -1) } else { inner }
+    script(if it.text.starts-with("_") { sub } else { super }, bare)
+  }
+  show regex("(?:[αγψ]|\\bp)0"): it => it.text.first() + script(sub, "0")
+  body
+}
+#show: body => if content.is_ours { with-scripts(body) } else { body }
 
 #let at-most-line-wide(body) = layout(space => {
   let factor = calc.min(1, space.width / measure(body).width)
@@ -49,21 +64,21 @@
 
 #front-heading[Refuted or inconclusive]
 #content.summary
-#let aside(x) = if x.tightness == "" { "." } else { " (" + x.tightness + ")." }
+#let aside(x) = if x.tightness == "" { "." } else { "; " + x.tightness + "." }
 #list(..content.doubts.map(x => text(9pt)[#verdict(x.status): #x.statement#aside(x)]), spacing: 0.7em)
 
 #front-heading[Contents]
 #context {
   set text(size: 9pt)
   let entries = query(heading).map(x => link(x.location(), grid(
-    columns: (1.6em, auto, 1fr, 1.6em),
+    columns: (1.5em, auto, 1fr, 1.2em),
     str(counter(heading).at(x.location()).first()),
     x.body,
     pad(x: 4pt, repeat(gap: 2pt)[.]),
     align(right, str(x.location().page())),
   )))
   let thirds = entries.chunks(calc.ceil(entries.len() / 3))
-  grid(columns: (1fr,) * 3, column-gutter: 0.5cm, ..thirds.map(x => stack(spacing: 0.6em, ..x)))
+  grid(columns: (1fr,) * 3, column-gutter: 0.7cm, ..thirds.map(x => stack(spacing: 0.6em, ..x)))
 }
 
 #if content.claims != () {
@@ -116,7 +131,7 @@
     block(sticky: true, above: 1.8em, below: 0.7em, strong[How each claim was checked])
     ruled(
       ("statement", "verdict", "method", "evidence"),
-      claims.map(x => ([#x.statement (#x.source)], verdict(x.status), x.method, x.detail)),
+      claims.map(x => ([#x.statement #text(fill: luma(90))[— #x.source]], verdict(x.status), x.method, x.detail)),
       columns: (2fr, auto, auto, 3fr),
     )
   }

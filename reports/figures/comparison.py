@@ -57,7 +57,8 @@ def faster_map(
         axes.set_xticks(range(len(xs)), map(str, xs))
         axes.set_yticks(range(len(ys)), map(str, ys))
         axes.set(xlabel=labels[0], title=f"against the {rival}", frame_on=False)
-        axes.margins(0)
+        axes.margins(0.06, 0)
+        axes.tick_params(length=0)  # a tick would pass for a minus sign
     each[0].set_ylabel(labels[1])
     legend_below(figure, [Patch(**look) for look in _CELLS.values()])
     return Chart(name, figure, caption, rows)

@@ -6,7 +6,7 @@ from typing import Any
 import mpmath
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from reports.chart import COLOURS, COLUMN, Chart, canvas, legend_below, literal, series
 from reports.figures import chart
@@ -70,16 +70,15 @@ def record_chart(runs: Runs, against: str, ylabel: str) -> Chart:
     axes.set(xlabel=xlabel, ylabel=literal(ylabel), title=literal(runs.problem))
     axes.set_yscale("log" if high.max() > 30 * low.min() > 0 else "linear")
     legend_below(figure)
-    data = [
-        {field: a, "10%": b, "median": c, "90%": d} for a, b, c, d in np.c_[x, low, middle, high]
-    ]
-    return Chart("record", figure, f"What {runs.algorithm} recorded, by {against}.", data)
+    return Chart("record", figure)
 
 
 @chart.register(list)
 @chart.register(tuple)
 def runs_chart(samples: list[Runs]) -> Chart:
     """A curve for each sample of runs. It is of the best fitness where no run can or did finish."""
+    if type(samples) not in (list, tuple):  # such as a Range
+        return chart.dispatch(object)(samples)
     if not samples or not all(isinstance(runs, Runs) for runs in samples):
         kinds = ", ".join(dict.fromkeys(type(x).__name__ for x in samples)) or "nothing"
         raise ValueError(f"a list to draw must hold Runs, not {kinds}")
@@ -222,9 +221,7 @@ def comparison_chart(comparison: Comparison) -> Chart:
     _draw_ranges(axes, enclosures)
     title = f"On {enclosures[0].problem}, {comparison.conclusion[0].lower()}"
     axes.set_title(literal(title + comparison.conclusion[1:]))
-    rows = [{"algorithm": str(x.ea)} | x.evaluations._asdict() for x in enclosures]
-    caption = "The certified ranges of the two algorithms' expected evaluations."
-    return Chart("comparison", figure, caption, rows)
+    return Chart("comparison", figure)
 
 
 def _draw_ranges(axes: Axes, enclosures: tuple[Enclosure, ...]) -> None:
@@ -290,5 +287,5 @@ def _draw_visits(axes: Axes, estimate: RuntimeEstimate) -> None:
     shown = {value: log for value, log in estimate.visits.items() if log > -DECADES_SHOWN}
     axes.plot(list(shown), list(shown.values()), "o-", color="black", markersize=2)
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda log, _: f"$10^{{{log:g}}}$"))
+    axes.yaxis.set_major_formatter(lambda log, _: f"$10^{{{log:g}}}$")
     axes.set(xlabel=estimate.measure, ylabel="expected generations")

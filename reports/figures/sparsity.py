@@ -1,42 +1,30 @@
 """The greatest sparsity against the density, and the rate that reaches it."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 
 from reports.chart import Chart, canvas, legend_below, literal, series, styled
 from reports.figures import chart
-from theory import PowerLaw, Selection, Sparsity, Tournament, max_sparsity
-from theory.support.arguments import plain
+from theory import Selection, Sparsity, max_sparsity
 from theory.support.display import digits
-
-
-def _label(selection: Selection) -> str:
-    if isinstance(selection, PowerLaw):
-        return f"power law, $c={plain(selection.c)}$"
-    if isinstance(selection, Tournament):
-        return f"tournament, $k={selection.k}$"
-    return literal(selection)
 
 
 @styled()
 def sparsity_chart(
-    curves: Mapping[Selection, Sequence[Sparsity]], crossings: Sequence[Any] = ()
+    curves: Mapping[Selection, Sequence[Sparsity]], crossings: Sequence[Sparsity] = ()
 ) -> Chart:
     """Figure 1 of Dang et al. 2022, with the crossings marked, beside the best χ."""
     figure, (left, right) = canvas(columns=2, height=2.8)
     for index, (selection, points) in enumerate(curves.items()):
         alphas = [x.alpha for x in points]
-        left.plot(alphas, [float(x) for x in points], label=_label(selection), **series(index))
+        left.plot(alphas, [float(x) for x in points], label=literal(selection), **series(index))
         right.plot(alphas, [x.chi for x in points], **series(index))
-    places = [(x.alpha, x.epsilon) for x in crossings]
-    for place in places:
-        left.plot(*place, "o", color="black", markerfacecolor="none", markeredgewidth=0.8)
-    if places:
-        lines = [rf"$k={x.tournament.k}$ at $\alpha={x.alpha:.4f}$" for x in crossings]
-        text, arrow = "\n".join(["$c=0.9$ overtakes", *lines]), {"arrowstyle": "-", "lw": 0.5}
-        left.annotate(text, places[0], (0.04, 0.15), fontsize=8, arrowprops=arrow)
+    if places := [(float(x.alpha), x.value) for x in crossings]:
+        left.plot(*np.transpose(places), "ko", markerfacecolor="none", markeredgewidth=0.8)
+        lines = [f"{x.selection} at α = {digits(x.alpha, 4)}" for x in crossings]
+        text, arrow = "\n".join(["c = 0.9 overtakes", *lines]), {"arrowstyle": "-", "lw": 0.5}
+        left.annotate(text, places[0], (0.04, 0.18), fontsize=8, arrowprops=arrow)
     left.set(ylabel=r"greatest sparsity $\varepsilon$", ylim=(-0.004, None))
     right.set(ylabel=r"best mutation rate $\chi^*$", yscale="log")
     right.yaxis.set_major_formatter("{x:g}")

@@ -1,7 +1,7 @@
 """The figures of studies, sweeps and progress curves, whose panels a `Layout` sets out."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -48,7 +48,7 @@ class Page(NamedTuple):
     keys: dict[str, Any]
     suffix: str
 
-    def chart(self, name: str, caption: str, data: list[Any], first: Sequence[str] = ()) -> Chart:
+    def chart(self, name: str, caption: str = "", data: Any = (), first: Any = ()) -> Chart:
         """The finished page. In its legend, the curves that are called ``first`` go first."""
         keys = {key: self.keys[key] for key in [*first, *self.keys] if key in self.keys}
         if keys:
@@ -295,10 +295,6 @@ def _charts(findings: Findings, x: Any, per: Any, statistic: Any) -> Iterator[Ch
 
 #: With more curves, each algorithm gets a row of its own, with a curve for each value of λ or χ.
 MOST_CURVES = 6
-CAPTION = (
-    "The mean evaluations until each target, and the mean best fitness within each budget, with "
-    "95% intervals. Bands and bold lines are certified bounds on the expectations."
-)
 
 
 @chart.register
@@ -329,9 +325,7 @@ def progress_charts(curves: ProgressCurves) -> list[Chart]:
             budgets = [mark.x for point in points for mark in point.fixed_budget]
             ends = 0.8 * min(budgets), 1.25 * max(budgets)
             right.set(xlim=ends, xscale="log", xlabel="budget in evaluations")
-        data = [row for point in page.points for row in point.rows()]
-        caption = " ".join([CAPTION, *curves.remarks])
-        charts.append(page.chart("study-progress", caption, data, names))
+        charts.append(page.chart("study-progress", first=names))
     return charts
 
 

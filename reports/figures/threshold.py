@@ -19,7 +19,7 @@ from verify.threshold import SimulatedThreshold
 def draw_cells(axes: Any, grid: Any, runtimes: Any, scale: LogNorm) -> Any:
     """Runtimes over the ``lams`` and ``chis`` of a grid, under its threshold's ``line``."""
     mesh = axes.pcolormesh(grid.lams, grid.chis, runtimes, cmap=COLOUR_MAP, norm=scale)
-    mesh.set(edgecolor="face", linewidth=0.1)  # or viewers show seams between the cells
+    mesh.set(edgecolor="face", linewidth=0.5)  # or viewers show seams between the cells
     axes.set(xlim=axes.get_xlim(), ylim=axes.get_ylim(), title=f"$c={plain(grid.selection.c)}$")
     axes.set(xlabel=r"population size $\lambda$", ylabel=r"mutation rate $\chi$")
     outline, label = [withStroke(linewidth=2.8, foreground="white")], r"$\chi=(1-c)\,\ln\lambda$"
@@ -41,13 +41,10 @@ def heat_map_chart(maps: Sequence[HeatMap]) -> Chart:
     figure.legend(handles=[*axes.lines, key], loc="outside upper center", ncols=2)
     runs = maps[0].runtime.shape[-1]
     rows = [
-        {"c": float(x.selection.c), "lam": int(x.lams[j]), "chi": float(x.chis[i])}
-        | {"threshold": float(x.line[j]), "median": float(median)}
-        | {"finished": int(finished), "runs": runs}
+        {"c": float(x.selection.c), "lam": x.lams[j], "chi": x.chis[i], "threshold": x.line[j]}
+        | {"median": median, "finished": x.finished[i, j], "runs": runs}
         for x in maps
-        for ((i, j), median), finished in zip(
-            np.ndenumerate(x.median), x.finished.flat, strict=True
-        )
+        for (i, j), median in np.ndenumerate(x.median)
     ]
     caption = (
         f"The median runtime of {runs} runs of the power law on OneMax(n={N}), as in Figure 2 "

@@ -31,7 +31,7 @@ def section(lab: Lab) -> Section:
         for runs in group
     )
     rows = [
-        (short_name(runs.algorithm), runs.budget, len(runs), *funnel.fates(runs))
+        (short_name(runs.algorithm), digits(runs.budget, 3), len(runs), *funnel.fates(runs))
         for runs in (*group, *funnel.trapped(lab))
     ]
     gains = " and ".join(f"{x:.0%} at n = {at}" for at, x in found.gains_on_original().items())
@@ -68,8 +68,9 @@ def _finding(n: int, group: list[Runs]) -> str:
 
 def _published(lab: Lab) -> Table:
     rows = []
-    for x in funnel.published_medians(lab):
-        medians = digits(x.theirs, 3), digits(x.ours, 3), f"{x.ours / x.theirs - 1:+.1%}"
-        rows.append((str(x.runs.problem), short_name(x.runs.algorithm), *medians))
+    for theirs, runs in funnel.published_medians(lab).items():
+        ours = np.median(runs.runtime)
+        medians = digits(theirs, 3), digits(ours, 3), f"{ours / theirs - 1:+z.1%}"
+        rows.append((str(runs.problem), short_name(runs.algorithm), *medians))
     header = ("problem", "algorithm", "theirs", "ours", "difference")
     return Table("Median runtimes against Qin and Lehre's", rows, header)

@@ -13,9 +13,8 @@ def section(lab: Lab) -> Section:
     least = min(found, key=found.__getitem__)
     paragraphs = [
         "Lemmas 13 to 17 of Dang et al. 2022 are proved by the sign of a derivative where sympy "
-        "can, and each "
-        f"inequality is also certified at {SAMPLES} random points. Lemma 14 is for 0 ≤ x ≤ 1, and "
-        "Lemmas 15 to 17 are for 0 < c < 1.",
+        f"can, and each inequality is also certified at {SAMPLES} random points. Lemma 14 is for "
+        "0 ≤ x ≤ 1, and Lemmas 15 to 17 are for 0 < c < 1.",
         f"Lemma 2 gives a limit for φ, which is {digits(limit, 4)} in the table's setting. At "
         f"λ = {least} the true φ is {digits(found[least], 4)}, so runtime bounds use the true one.",
     ]

@@ -17,6 +17,7 @@ from reports.sections import Lab, Section
 from theory.runtime.theorems.asymptotics import JUMP_RATE, L
 from theory.runtime.theorems.theorem import Theorem
 from theory.support.display import Table, digits
+from verify.claims import span
 from verify.claims.runtime.bounds import Measured, sweeps, tightness
 
 BAND_CASE = 2  # of the cases, the one whose whole distribution is drawn
@@ -28,9 +29,9 @@ def section(lab: Lab) -> Section:
     below = [_mean(case) / case.enclosure.lower.value for case in cases]
     finding = (
         f"On {len(cases)} settings, the certified upper bound on the expected runtime is "
-        f"{_span(above)} times the simulated mean, and the mean is {_span(below)} times the "
-        "certified lower bound. Both are looser in valleys, and far looser on LeadingOnes near "
-        "the error threshold."
+        f"{span(above)} times the simulated mean, and the mean is {span(below)} times the "
+        "certified lower bound. A factor just below 1 is the mean's sampling error. Both bounds "
+        "are looser in valleys, and far looser on LeadingOnes near the error threshold."
     )
     paragraphs = [
         "The runtime is T = tλ, where generation t is the first that holds an optimum. Every bound "
@@ -66,13 +67,9 @@ def _mean(case: Measured) -> float:
     return case.verdict.mean.value if case.verdict.mean else math.nan
 
 
-def _span(ratios: Sequence[float]) -> str:
-    return f"{digits(min(ratios), 3)} to {digits(max(ratios), 3)}"
-
-
 def _theorem_sentence(cases: Sequence[Measured], method: str) -> str:
     ratios = [x.bounds[method].value / _mean(x) for x in cases if x.bounds[method].applies]
-    return f"The {method} theorem applies to {len(ratios)}, at {_span(ratios)} times the mean."
+    return f"The {method} theorem applies to {len(ratios)}, at {span(ratios)} times the mean."
 
 
 def tightness_table(lab: Lab) -> Table:

@@ -9,6 +9,9 @@ from theory.sparse import constraints, power_law
 from theory.support.display import Table, digits
 from theory.symbols import c
 from verify.claims import sparsity
+from verify.statistics import ALPHA
+
+INTERVALS = f"Each interval misses its factor with a chance of at most {digits(ALPHA)}."
 
 
 def section(lab: Lab) -> Section:
@@ -16,7 +19,7 @@ def section(lab: Lab) -> Section:
     points = [x for curve in curves.values() for x in curve]
     halfway = [x for x in points if x.alpha == 0.5]
     gap = max(x.upper / x.lower - 1 for x in points)
-    overtakes = " and ".join(f"{x.tournament} at α = {digits(x.alpha)}" for x in crossings)
+    overtakes = " and ".join(f"{x.selection} at α = {digits(x.alpha, 4)}" for x in crossings)
     paragraphs = [
         "A set of strings is ε-sparse if mutation rarely stays within it, and α-dense if each of "
         "its strings has at least αn neighbours in it. Theorem 9 of Dang et al. 2022 gives a "
@@ -46,7 +49,7 @@ def section(lab: Lab) -> Section:
             for x in sparsity.steps(lab, name)
         ],
         ("", "algorithm", "factor", "limit", "verdict"),
-        ["The limit is 1 − ε from above for (SM0), and 1 + δ from below for the others."],
+        [f"The limit is a ceiling of 1 − ε for (SM0), and else a floor of 1 + δ. {INTERVALS}"],
     )
     explicit = theory.power_law_witness(alpha=0.5, c=0.9, chi=1.2, sigma=0.5)
     conditions = explicit.conditions.table()

@@ -3,7 +3,7 @@
 from reports.figures.study import study_charts
 from reports.sections import Section
 from verify.studies import Findings
-from verify.verdicts import Status
+from verify.suite import tally
 
 
 def section(findings: Findings) -> Section:
@@ -31,10 +31,9 @@ def _runs(findings: Findings) -> str:
 
 
 def _bounds(findings: Findings) -> str:
-    statuses = [verdict.status for verdict in findings.verdicts.values()]
-    if not statuses:
+    if not findings.verdicts:
         return "No bound was sought, or no method covers these algorithms on these problems."
-    counts = ", ".join(f"{statuses.count(x)} {x}" for x in Status if x in statuses)
+    counts = tally(findings.verdicts.values())
     return (
         f"Certified bounds on the mean runtime were held against the stored runs: {counts}. "
         "Runs that hit the budget can refute an upper bound, but never support it. A bound that is "

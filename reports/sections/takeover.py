@@ -1,5 +1,7 @@
 """Takeover: the laws, their errors, and what finite populations do."""
 
+from dataclasses import replace
+
 import numpy as np
 import sympy
 
@@ -42,9 +44,6 @@ def section(lab: Lab) -> Section:
     """The topic's part of the report."""
     copy, helped = takeover.single_copy(lab), takeover.intervention(lab)
     ratio, size = takeover.RATIO, copy.schedule.size_at(0)
-    assert copy.exact
-    assert copy.exact.takeover
-    assert helped.exact
     late = theory.takeover_time(ratio, size, case="average", regime="long-time").error
     paragraphs = (
         "Noever and Baskaran follow the share P of an allele that is r times as fit as its "
@@ -64,7 +63,7 @@ def section(lab: Lab) -> Section:
         theory.takeover_regimes(ratio, size).table(),
         copy.table(),
         helped.schedule.table(),
-        theory.takeover_table(size).table(),
+        replace(theory.takeover_table(size).table(), title=f"Other selections, n={size}"),
     )
     charts = (
         series_chart(),
@@ -74,7 +73,7 @@ def section(lab: Lab) -> Section:
         times.times_chart(),
         cost.cost_chart(),
         finite_chart(lab),
-        band.band_chart(helped, "takeover-schedule"),
+        band.band_chart(helped),
         selections_chart(),
     )
     finding = (
@@ -110,7 +109,6 @@ def selections_chart() -> Chart:
 def finite_chart(lab: Lab) -> Chart:
     """The error of both shares by size, and what becomes of a single copy."""
     by_size, copy = takeover.errors_by_size(lab), takeover.single_copy(lab)
-    assert copy.runs
     figure, (left, right) = canvas(1, 2)
     for i, regime in enumerate(("exact", "long-time")):
         means = [errors[regime].mean() for errors in by_size.values()]

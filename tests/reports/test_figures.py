@@ -189,3 +189,16 @@ def test_a_record_is_drawn_against_time_or_fitness():
         assert median.get_xydata().tolist() == [[first + t, (t + 1) ** 2] for t in range(9)]
     with pytest.raises(ValueError, match="against must be one of time, fitness"):
         reports.draw(runs, against="runs")
+
+
+def test_a_certified_range_is_pointed_to_the_curves():
+    ends = theory.fixed_budget(theory.OnePlusOne(), OneMax(10), budget=20)
+    with pytest.raises(ValueError, match=r"not Range: verify\.progress_curves"):
+        reports.draw(ends)
+
+
+def test_no_chosen_tick_loses_its_label():
+    figure, axes = canvas(width=2.5)
+    axes.set_xscale("log")
+    axes.set_xticks(ticks := [1000, 8000, 10000, 12000], map(str, ticks))
+    assert all(label.get_visible() for label in reports.draw(figure).axes[0].get_xticklabels())

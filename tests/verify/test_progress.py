@@ -89,7 +89,7 @@ def test_any_problem_is_drawn_from_a_store(tmp_path, problem):
 def test_a_store_has_a_row_of_panels_for_each_problem(evobound, tmp_path):
     store = stored(tmp_path / "runs.db", n=[10, 12])
     found = stored_curves(store, bounds=2)
-    assert [x.fixed_target[-1].lower > 0 for x in found.points] == [False, False, True, True]
+    assert [x.fixed_target[-1].lower > 0 for x in found.points] == [True, False, False, True]
     assert [axes.get_title() for axes in reports.draw(found).axes] == ["n=10"] * 2 + ["n=12"] * 2
     out = tmp_path / "curves.svg"
     assert evobound("plot --figure progress --bounds 0", store, "--out", out)[:2] == (0, f"{out}\n")

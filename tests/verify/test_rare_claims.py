@@ -70,3 +70,12 @@ def test_one_estimate_outside_its_enclosure_refutes_the_claim(factor):
     verdicts = [judge(both, None, estimate) for estimate in (exact, off)]
     assert summary_of(verdicts[:1]).holds == "consistent"
     assert summary_of(verdicts).holds == "refuted"
+
+
+def test_a_failed_estimate_is_no_evidence_of_slow_growth(monkeypatch):
+    def estimated(lab, ea, f):
+        found = known(ea, f, 1.2**f.n)
+        return found if ea.chi > 2.3 else sim.RuntimeEstimate(ea, f, 1, "made up")
+
+    monkeypatch.setattr(rare, "estimated", estimated)
+    assert rare.runtime_grows_exponentially(Lab()).status == "inconclusive"

@@ -1,8 +1,11 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
-from verify import Lab, check
+import sim
+from verify import Lab, Status, check
 from verify.claims.valleys import Valley
+from verify.suite import claims
 
 
 def test_the_papers_load_only_when_asked_for():
@@ -34,3 +37,12 @@ def test_a_valley_is_less_fit_than_the_optimum_before_it():
         "deceptive": [0, 1, 2, -3, -4, 5, 6],
     }
     assert {x: Valley(6, 2, 3, x).problem.by_ones.tolist() for x in expected} == expected
+
+
+def test_an_exact_runtime_that_is_too_low_on_one_side_is_refuted(monkeypatch):
+    def enclosure(algorithm, problem):
+        true = sim.exact_runtime(algorithm, problem)
+        return SimpleNamespace(mean=(true, true / 2))
+
+    monkeypatch.setattr("theory.runtime_enclosure", enclosure)
+    assert claims("runtime")["runtime.single_parents_are_exact"](Lab()).status is Status.REFUTED

@@ -12,6 +12,7 @@ from theory import (
     GaussianNoise,
     Jump,
     LeadingOnes,
+    MuPlusLambda,
     Noisy,
     Objective,
     OneBitNoise,
@@ -173,3 +174,11 @@ def test_a_target_may_be_a_formula():
 def test_the_line_to_compare_with_spans_a_sweep_over_chi():
     result = sweep([OnePlusOne(chi) for chi in (1, 2, 3)], OneMax(10), runs=10)
     assert [x.hill_climber for x in result.points] == pytest.approx([result.points[0].exact] * 3)
+
+
+def test_a_slow_chain_is_announced_with_the_way_out(monkeypatch, caplog):
+    monkeypatch.setattr("verify.studies.SLOW", 20)  # two parents have 10 and then 21 states
+    sweep(MuPlusLambda(2, 1), [OneMax(4), OneMax(6)], runs=10)
+    (said,) = caplog.messages
+    assert "21 states" in said
+    assert "certify=False" in said

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from theory.support.display import digits
 from verify.bounds import BoundVerdict
+from verify.statistics import ALPHA, share
 from verify.verdicts import Evidence, Kind, Lab, Status, Verdict, status_of, worst_of
 
 DANG, NOEVER, OURS = "Dang et al. 2022", "Noever and Baskaran", "evobound"
@@ -51,11 +52,31 @@ def claim(
     return lambda check: Claim(check, source, kind, evidence, is_scaled_down)
 
 
+def most_runs(expected: Any, runs: int, detail: str, least: float = 0.5) -> Outcome:
+    """That in each cell most of the ``runs``, and at ``least`` that share, do what is expected.
+
+    ``expected`` has how many did.
+    """
+    worst = share(min(expected), runs, 1 - ALPHA / len(expected))
+    pooled = share(sum(expected), runs * len(expected), 1 - ALPHA)
+    status = status_of(0.5 < worst.value >= least, min(worst.high, pooled.high) < least)
+    return Outcome(status, f"{sum(expected)} of {runs * len(expected)} runs as expected", detail)
+
+
+def span(values: Sequence[Any], significant: int = 3) -> str:
+    """From the least of some numbers to the greatest.
+
+    >>> span([3, 1.234]), span([1.001, 1.002])
+    ('1.23 to 3', '1')
+    """
+    return " to ".join(dict.fromkeys(digits(end(values), significant) for end in (min, max)))
+
+
 def summary_of(verdicts: Sequence[BoundVerdict]) -> Outcome:
     """The outcome of a claim that all these bounds hold, with how far they lie from the means."""
     above = [x.ratio for x in verdicts if x.ratio]
     below = [x.mean.value / x.lower.value for x in verdicts if x.mean and x.lower and x.lower.value]
-    spans = [f"upper/mean {digits(min(above), 3)} to {digits(max(above), 3)}"] if above else []
+    spans = [f"upper/mean {span(above)}"] if above else []
     spans += [f"mean/lower ≤ {digits(max(below), 3, 'up')}"] if below else []
     odd = [f"{x.statement}. {x.detail}" for x in verdicts if x.status is not Status.CONSISTENT]
     detail = " ".join([f"{len(verdicts)} settings, whose means carry sampling error.", *odd])

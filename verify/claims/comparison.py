@@ -13,7 +13,7 @@ import theory
 from theory import EA, Algorithm, Comparison, Enclosure, Jump, OnePlusOne, PowerLaw, Tournament
 from theory.support.display import digits
 from verify import statistics
-from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim, span, status_of
 
 LAM = 10_000
 #: Tournaments of three, just below their error threshold, as in the paper's experiments.
@@ -81,7 +81,7 @@ def comparisons_agree_with_runs(lab: Lab) -> Outcome:
         fast, slow = (statistics.mean(sample, 1 - statistics.ALPHA) for sample in samples)
         is_kept.append(slow.high >= proved.factor * fast.low)
         found.append(f"{digits(proved.factor, 3, 'down')} and {digits(slow.value / fast.value, 3)}")
-    status = all(is_kept) if len(found) == len(pairs) else Status.INCONCLUSIVE
+    status = status_of(len(found) == len(pairs), not all(is_kept))
     detail = f"The proved and the measured factors: {'; '.join(found)}."
     return Outcome(status, f"{len(found)} of {len(pairs)} pairs decided", detail)
 
@@ -111,8 +111,8 @@ def rate_of(ea: EA, n: int, r: int) -> float:
 
 def _covers(ratios: list[float], n: int) -> Outcome:
     return Outcome(
-        1 <= min(ratios) < math.inf,
-        f"term/upper {digits(min(ratios), 2)} to {digits(max(ratios), 2)}",
+        all(1 <= ratio < math.inf for ratio in ratios),
+        f"term/upper {span(ratios, 2)}",
         f"Against the certified upper bound, on {len(ratios)} settings with n = {n} and "
         f"λ = {LAM}. No finite n could refute this.",
     )

@@ -1,19 +1,19 @@
 """Claims on our reconstruction of Funnel, and on Figure 3 of Dang et al. 2022."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from theory import Funnel
 from theory.model.problems.problem import all_strings
-from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim, status_of, summary_of
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim, most_runs, summary_of
 from verify.funnel import NEARLY_ALL, fates, published_medians, race, trapped
 from verify.orderings import judge_orderings
-from verify.statistics import ALPHA, median, share
+from verify.statistics import ALPHA, median
+from verify.verdicts import status_of
 
 #: Runtimes here vary by up to 9%, so a median of 30 and one of 40 differ with a standard error of
 #: up to 2.7%. This is three of those.
 TOLERANCE = 0.08
+NEARLY = f"The claim is that {NEARLY_ALL:.0%} of each configuration's runs do."
 
 
 @claim(OURS, Kind.IDENTITY, Evidence.COMPUTATION)
@@ -39,39 +39,30 @@ def power_law_is_faster(lab: Lab) -> Outcome:
 @claim(f"{DANG}, Theorem 9", Kind.EXPERIMENT, Evidence.SIMULATION, is_scaled_down=True)
 def figure_3_settings_escape(lab: Lab) -> Outcome:
     """Figure 3's settings escape the local optimum of Funnel (our reconstruction)."""
-    found = race(lab)
-    return _judge_shares([(fates(runs)[1], len(runs)) for runs in found.everything], found.scale)
+    found, detail = race(lab).everything, f"{race(lab).scale} {NEARLY}"
+    return most_runs([fates(runs)[1] for runs in found], len(found[0]), detail, NEARLY_ALL)
 
 
 @claim(f"{DANG}, Theorem 9", Kind.EXPERIMENT, Evidence.SIMULATION, is_scaled_down=True)
 def truncation_and_climber_stay(lab: Lab) -> Outcome:
     """Truncation and the (1+1) EA stay at Funnel's local optimum (our reconstruction)."""
     found = trapped(lab)
-    scale = f"{len(found[0])} runs each at n = 100, of {found[0].budget:,} evaluations."
-    return _judge_shares([(fates(runs)[0], len(runs)) for runs in found], scale)
+    detail = f"{len(found[0])} runs each at n = 100, of {found[0].budget:,} evaluations. {NEARLY}"
+    return most_runs([fates(runs)[0] for runs in found], len(found[0]), detail, NEARLY_ALL)
 
 
 @claim("Qin and Lehre 2022, Figure 3", Kind.EXPERIMENT, Evidence.SIMULATION)
 def published_medians_match(lab: Lab) -> Outcome:
     """Our median runtimes on OneMax and LeadingOnes match the published ones."""
     found = published_medians(lab)
-    largest = max(abs(x.ours / x.theirs - 1) for x in found)
-    ratios = [median(x.runs.runtime / x.theirs, 1 - ALPHA) for x in found]
+    ratios = [median(runs.runtime / theirs, 1 - ALPHA) for theirs, runs in found.items()]
+    largest, count = max(abs(x.value - 1) for x in ratios), min(map(len, found.values()))
     is_far = any(x.low > 1 + TOLERANCE or x.high < 1 - TOLERANCE for x in ratios)
     detail = (
-        f"{len(found[0].runs)} runs of each of {len(found)} settings at n = 100. Their medians "
+        f"{count} runs of each of {len(found)} settings at n = 100. Their medians "
         f"are of 30 runs, so a difference of {TOLERANCE:.0%} is allowed."
     )
     return Outcome(status_of(largest <= TOLERANCE, is_far), f"within {largest:.1%}", detail)
-
-
-def _judge_shares(counts: Sequence[tuple[int, int]], scale: str) -> Outcome:
-    """Whether nearly all runs of every configuration do what the statement says."""
-    is_shown = all(hits >= NEARLY_ALL * runs for hits, runs in counts)
-    is_refuted = any(share(hits, runs, 1 - ALPHA).high < NEARLY_ALL for hits, runs in counts)
-    hits, runs = np.sum(counts, axis=0)
-    detail = f"{scale} The claim is that {NEARLY_ALL:.0%} of each configuration's runs do."
-    return Outcome(status_of(is_shown, is_refuted), f"{hits} of {runs} runs", detail)
 
 
 @claim(OURS, Kind.FINITE_BOUND, Evidence.SIMULATION, is_scaled_down=True)

@@ -9,7 +9,7 @@ import sim
 import theory
 from theory import EA, GaussianNoise, Noisy, NoisyThreshold, OneMax, Proportionate, Tournament
 from verify import statistics
-from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, claim, status_of
+from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, claim, most_runs
 from verify.statistics import ALPHA
 
 SELECTION, LAM, N, GENERATIONS = Tournament(3), 200, 100, 1000
@@ -46,7 +46,7 @@ def threshold_is_as_predicted(lab: Lab) -> Outcome:
     steps = len(found) // len({probe.threshold for probe in found})
     expected = [x.finished for x in found[::steps]]
     expected += [x.runs - x.finished for x in found[steps - 1 :: steps]]
-    return _most_runs(
+    return most_runs(
         expected,
         found[0].runs,
         f"{SELECTION} with λ = {LAM} on OneMax(n={N}), at four strengths of Gaussian noise. Within "
@@ -82,18 +82,10 @@ def roulette_wheel_needs_a_small_rate(lab: Lab) -> Outcome:
     eas = [EA(Proportionate(), lam, chi) for chi in (1, f"1/{n}")]
     budget = lam * generations
     usual, small = (sim.run(ea, OneMax(n), runs, budget=budget, **lab.options) for ea in eas)
-    return _most_runs(
+    return most_runs(
         [runs - usual.solved.sum(), small.solved.sum()],
         runs,
         f"n = {n} and λ = {lam}. At χ = 1, the best of {generations} generations has a median of "
         f"{np.median(usual.best_fitness):g} ones. At χ = 1/n, the median run takes "
         f"{np.median(small.runtime) / lam:.0f} generations.",
     )
-
-
-def _most_runs(expected: list[int], runs: int, detail: str) -> Outcome:
-    """That in each cell most of the runs do what is expected, from how many did."""
-    worst = statistics.share(min(expected), runs, 1 - ALPHA / len(expected))
-    pooled = statistics.share(sum(expected), runs * len(expected), 1 - ALPHA)
-    status = status_of(worst.value > 0.5, min(worst.high, pooled.high) < 0.5)
-    return Outcome(status, f"{sum(expected)} of {runs * len(expected)} runs as expected", detail)

@@ -179,15 +179,14 @@ def factor_per_bit(estimates: list[sim.RuntimeEstimate]) -> float:
 
 def _is_exponential(estimates: list[sim.RuntimeEstimate]) -> bool:
     first, second, *_, before, last = estimates
-    early = math.log(second.high / first.low) if all(estimates) else math.inf
-    return early < math.inf and math.log(last.low / before.high) >= KEPT * early > 0
+    return math.log(last.low / before.high) >= KEPT * math.log(second.high / first.low) > 0
 
 
 @claim(f"{DANG}, Theorem 12 and Eq. (4)", Kind.ASYMPTOTIC, Evidence.SIMULATION)
 def runtime_grows_exponentially(lab: Lab) -> Outcome:
     """Above χ = (1 − c) ln λ, and not below, the runtime on OneMax is exponential in n."""
     found = growth(lab)
-    holds = all(_is_exponential(estimates) == (x > 1) for x, estimates in found.items())
+    holds = all(all(row) and _is_exponential(row) == (x > 1) for x, row in found.items())
     factors = [f"{factor_per_bit(estimates):.2f}" for x, estimates in found.items() if x > 1]
     detail = (
         f"{SELECTION}, λ = {LAM}, at {', '.join(map(str, OF_THRESHOLD))} times the threshold. "

@@ -31,15 +31,6 @@ POWER_LAWS = (PowerLaw(0.3), PowerLaw(0.5), PowerLaw(0.9))
 TOURNAMENTS = (Tournament(2), Tournament(4))
 
 
-@dataclass(frozen=True)
-class Crossing:
-    """Where the power law with c = 0.9 overtakes a tournament."""
-
-    tournament: Tournament
-    alpha: float
-    epsilon: float
-
-
 @cache
 def curves(lab: Lab) -> dict[Selection, list[Sparsity]]:
     """Certified points for each selection, at the same values of α."""
@@ -52,8 +43,8 @@ def curves(lab: Lab) -> dict[Selection, list[Sparsity]]:
 
 
 @cache
-def crossings(lab: Lab) -> list[Crossing]:
-    """Every crossing of the largest exponent's curve with a tournament's."""
+def crossings(lab: Lab) -> list[Sparsity]:
+    """A tournament's supremum at each α where its curve crosses the largest exponent's."""
 
     def lead(alpha: float, tournament: Tournament) -> float:
         ours, theirs = (theory.max_sparsity(x, alpha).value for x in (POWER_LAWS[-1], tournament))
@@ -65,8 +56,7 @@ def crossings(lab: Lab) -> list[Crossing]:
         for (a, b), (next_a, next_b) in pairwise(pairs):
             if (a.value > b.value) != (next_a.value > next_b.value):
                 alpha = optimize.brentq(lead, a.alpha, next_a.alpha, (tournament,), xtol=1e-9)
-                value = theory.max_sparsity(tournament, alpha).value
-                found.append(Crossing(tournament, alpha, value))
+                found.append(theory.max_sparsity(tournament, alpha))
     return found
 
 
@@ -93,7 +83,7 @@ def large_exponent_beats_tournaments(lab: Lab) -> Outcome:
     """c = 0.9 admits a greater ε than tournaments for most α."""
     leads = _leads(lab, POWER_LAWS[-1:], TOURNAMENTS)
     wins = sum(lead > 1 for lead in leads)
-    where = ", ".join(f"{x.tournament} at α = {digits(x.alpha)}" for x in crossings(lab))
+    where = ", ".join(f"{x.selection} at α = {digits(x.alpha, 4)}" for x in crossings(lab))
     detail = f"Its curve crosses {where or 'neither'}."
     return Outcome(2 * wins > len(leads), f"at {wins} of {len(leads)} values of α", detail)
 
@@ -152,11 +142,11 @@ def _step(lab: Lab, constraint: str, selection: Any, chi: int, alpha: float) -> 
 
 def _worst_set(constraint: str, alpha: float) -> Callable[[Population], Any]:
     """The set around 0^n that is hardest on a constraint."""
+    positions, ones = np.arange(N, dtype=np.float32), np.ones(N, np.float32)  # quick, and exact
     if constraint == "SM0":  # exactly the share ε of every sphere within reach
-        positions = np.arange(N, dtype=np.float32)
-        return lambda x: ((x @ positions) % PERIOD == 0) & (x.sum(axis=1) < N // 4)
+        return lambda x: ((x @ positions).astype(int) % PERIOD == 0) & (x @ ones < N // 4)
     free = int(alpha * N) if constraint == "SM2b" else 0  # αn neighbours, or the string alone
-    return lambda x: (x.sum(axis=1) <= 1) & ~x[:, free:].any(axis=1)
+    return lambda x: x @ (ones + (positions >= free)) <= 1
 
 
 def _outcome(lab: Lab, constraint: str) -> Outcome:
@@ -281,7 +271,7 @@ def witnesses_meet_the_theorem(lab: Lab) -> Outcome:
         _least_slack(x.selection, x.alpha, x.witness, x.n) for x in solutions(lab) if x.witness
     ]
     slack = min(found)
-    holds = slack >= 0 and all(x.certified for x in solutions(lab))
+    holds = all(x >= 0 for x in found) and all(x.certified for x in solutions(lab))
     detail = f"{len(found)} witnesses, put into the undivided constraints at 120 digits."
     return Outcome(holds, f"least slack {digits(slack, 2)}", detail)
 
@@ -357,7 +347,7 @@ def solver_meets_closed_form(lab: Lab) -> Outcome:
             abs(x / closed - 1) for x in (best.value, theory.power_law_sparsity(alpha, exponent))
         ]
     return Outcome(
-        within and max(errors) < 1e-9,
+        within and np.max(errors) < 1e-9,
         f"relative error {digits(max(errors), 2)}",
         f"{len(errors) // 2} pairs of c and α; each closed form lies between witness and ceiling.",
     )

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import product
+from typing import Any
 
 import mpmath
 import numpy as np
@@ -19,9 +20,9 @@ from theory.symbols import n
 from theory.takeover import formulas
 from theory.takeover.formulas import DECAY, EXACT, GROWTH, NEUTRAL, P0, P, Pf, X, r, t
 from verify import statistics
-from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, claim, status_of
+from verify.claims import NOEVER, OURS, Evidence, Kind, Lab, Outcome, claim, span, status_of
 from verify.statistics import ALPHA, Estimate
-from verify.takeover import FiniteTakeover, check_takeover
+from verify.takeover import check_takeover
 
 
 def _all_zero(differences: Sequence[sympy.Expr]) -> Outcome:
@@ -132,7 +133,7 @@ def extremes_keep_their_digits(lab: Lab) -> Outcome:
             near = 1 + mpf(2) ** -52
             doubled = theory.series_before(near, 10**15)
         errors.append(abs(doubled * (1 - 1 / near) / (1 - near ** -(10**15)) - 1))
-    worst = float(max(errors))
+    worst = np.array(errors, float).max()
     detail = (
         "At r = 1 + 1e-12, at size 1e17, for 1 − P near 1e-600, and for 1e15 terms by doubling."
     )
@@ -288,13 +289,13 @@ def _runs(lab: Lab) -> int:
 
 
 @cache
-def single_copy(lab: Lab) -> FiniteTakeover:
-    """The report's worst case in a real population."""
+def single_copy(lab: Lab) -> Any:
+    """The report's worst case in a real population, small enough for the chain and for runs."""
     return check_takeover(Schedule(RATIO, 1000), _runs(lab), lab.seed)
 
 
 @cache
-def intervention(lab: Lab) -> FiniteTakeover:
+def intervention(lab: Lab) -> Any:
     """The same population, helped along, set back, and then selected harder."""
     events = [At(10, inject=50), At(40, inject_others=500), At(55, ratio=1.5)]
     return check_takeover(Schedule(RATIO, 1000, events=events), _runs(lab), lab.seed)
@@ -326,10 +327,10 @@ def error_falls_with_size(lab: Lab) -> Outcome:
     cuts = [before.value / after.value for before, after in steps]
     return Outcome(
         status_of(is_shown, any(5 * after.low > before.high for before, after in steps)),
-        f"cut by {min(cuts):.1f} to {max(cuts):.1f}",
+        f"cut by {span(cuts)}",
         f"At r = {RATIO}, P_0 = {START} and t = {TIME}, the mean distance of a run from the law "
         f"falls from {means[0].value:.2g} at size {SIZES[0]} to {means[-1].value:.2g} at "
-        f"{SIZES[-1]:.0e}.",
+        f"{digits(SIZES[-1])}.",
     )
 
 
@@ -342,7 +343,7 @@ def long_time_offset_stays(lab: Lab) -> Outcome:
     measured = statistics.mean(errors_by_size(lab)[SIZES[-1]]["long-time"], 1 - ALPHA)
     stated = abs(theory.proportion_error(RATIO, START, TIME))
     detail = (
-        f"At size {SIZES[-1]:.0e} the runs lie {measured} from it; the stated error is "
+        f"At size {digits(SIZES[-1])} the runs lie {measured} from it; the stated error is "
         f"{stated:.4g}."
     )
     return Outcome(stated in measured, f"offset {stated:.4f}", detail)
@@ -355,7 +356,6 @@ def single_copy_is_usually_lost(lab: Lab) -> Outcome:
     Eq. 16 describes neither the typical run nor the runs that survive.
     """
     runs, law = single_copy(lab).runs, float(single_copy(lab).law)
-    assert runs
     lost = statistics.share(runs.lost.sum(), len(runs.lost), 1 - ALPHA)
     lead = statistics.mean(law - runs.takeover[runs.took_over], 1 - ALPHA)
     return Outcome(
@@ -401,12 +401,8 @@ def simulator_matches_chain(lab: Lab) -> Outcome:
     )
     results = [single_copy(lab), intervention(lab)]
     results += [check_takeover(plan, _runs(lab), lab.seed) for plan in plans]
-    checks = []
-    for result in results:
-        assert result.runs
-        assert result.exact
-        checks += _checks(result.exact, result.runs.takeover, result.runs.loss)
-    return _against_chain(checks)
+    checks = (_checks(x.exact, x.runs.takeover, x.runs.loss) for x in results)
+    return _against_chain([check for each in checks for check in each])
 
 
 @claim("Wright–Fisher model", Kind.IDENTITY, Evidence.SIMULATION)

@@ -17,7 +17,7 @@ from theory import EA, HeavyTailed, LinearRanking, OneMax, PowerLaw, Ranking, To
 from theory.selections import Selection
 from theory.support.display import digits
 from verify import statistics
-from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim, status_of
+from verify.claims import DANG, Evidence, Kind, Lab, Outcome, claim, most_runs, status_of
 from verify.statistics import ALPHA
 from verify.threshold import SimulatedThreshold, simulated_threshold
 
@@ -39,7 +39,7 @@ def equation_4_is_the_threshold(lab: Lab) -> Outcome:
     errors += [abs(theory.error_threshold(x) / math.log(rate) - 1) for x, rate in constant.items()]
     tightness = f"relative error {digits(max(errors), 2)}"
     detail = "ln(λβ(1/λ)) and ln β′(0), as computed from β, against the closed forms."
-    return Outcome(max(errors) < 1e-12 and all(decided), tightness, detail)
+    return Outcome(np.max(errors) < 1e-12 and all(decided), tightness, detail)
 
 
 @claim("α0·p0 = 1", Kind.IDENTITY, Evidence.SIMULATION)
@@ -135,7 +135,7 @@ def runs_stall_above_the_threshold(lab: Lab) -> Outcome:
         eas = (EA(x, lam, factor * theory.error_threshold(x, lam)) for x in selections)
         return sum(int(sim.run(x, OneMax(n), runs, lab.seed, 10**4 * n).solved.sum()) for x in eas)
 
-    below, above = ([finished(factor, n) for n in lengths] for factor in (0.7, 1.3))
+    below, above = (tuple(finished(factor, n) for n in lengths) for factor in (0.7, 1.3))
     total = runs * len(selections)
     return Outcome(
         (below[-1], above[-1]) == (total, 0),
@@ -204,14 +204,12 @@ def runtime_jumps_at_the_line(lab: Lab) -> Outcome:
     ratio = np.concatenate([x.ratio.ravel() for x in maps])
     finished = np.concatenate([x.finished.ravel() for x in maps])
     expected = np.concatenate([finished[ratio <= 1 / NEAR], runs - finished[ratio >= NEAR]])
-    worst = statistics.share(expected.min(), runs, 1 - ALPHA / len(expected))
-    first, last = transition(lab)
-    return Outcome(
-        status_of(worst.value > 0.5, worst.high < 0.5),
-        f"at {first:.2f} to {last:.2f} times that χ",
+    detail = (
         f"{len(ratio)} cells of {runs} runs. Of these, {len(expected)} lie a factor {NEAR} or more "
-        "from the line: those below it must finish, and those above it must be capped.",
+        "from the line: those below it must finish, and those above it must be capped."
     )
+    place = "at {:.2f} to {:.2f} times that χ".format(*transition(lab))
+    return most_runs(expected, runs, detail)._replace(tightness=place)
 
 
 @cache

@@ -13,7 +13,7 @@ import theory
 from theory import EA, Comparison, OnePlusOne, PowerLaw, Tournament, Truncation, Unitation
 from theory.selections import Selection
 from verify.bounds import check_bound
-from verify.claims import OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
+from verify.claims import OURS, Evidence, Kind, Lab, Outcome, claim, status_of, summary_of
 
 LAM = 1000
 #: Every population mutates at this share of its error threshold, so that none is favoured.
@@ -87,6 +87,6 @@ def no_selection_wins_everywhere(lab: Lab) -> Outcome:
     winners = [pair.faster for rival in contests(lab).values() for pair in rival.values()]
     won, undecided = winners.count(POWER_LAW), winners.count(None)
     lost = len(winners) - won - undecided
-    status = Status.INCONCLUSIVE if undecided and not (won and lost) else won and lost
+    status = status_of(won and lost, not undecided and not (won and lost))
     detail = f"{len(winners)} comparisons of certified bounds, of which {undecided} overlap."
     return Outcome(status, f"faster in {won}, slower in {lost}", detail)

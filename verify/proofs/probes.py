@@ -10,9 +10,9 @@ from itertools import groupby, product
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # loads scipy.stats, which is slow, at its first use
 import sympy
 from numpy.typing import NDArray
-from scipy import stats
 
 import sim
 from theory import Algorithm, LevelProof, Sampler
@@ -198,7 +198,7 @@ class Probe:
         """The chance of so few hits, if the claim just holds and children are independent."""
         if self.claimed > 1:
             return 0.0
-        return float(stats.binom.cdf(self.hits.sum(), self.children, self.claimed))
+        return float(scipy.stats.binom.cdf(self.hits.sum(), self.children, self.claimed))
 
     @property
     def is_clearly_met(self) -> bool:
@@ -229,9 +229,8 @@ class Probe:
 
     def is_clumped(self, alpha: float) -> bool:
         """Whether one generation has more of the hits, or misses, than independence allows."""
-
         counts = np.array([self.hits, self.lam - self.hits])
-        tails = stats.hypergeom.sf(counts.max(1) - 1, self.children, counts.sum(1), self.lam)
+        tails = scipy.stats.hypergeom.sf(counts.max(1) - 1, self.children, counts.sum(1), self.lam)
         return bool(tails.min() * 2 * self.generations < alpha)
 
 

@@ -1,5 +1,6 @@
 """What a user's stored study shows, and whether its runs respect the proved bounds."""
 
+import logging
 import math
 from dataclasses import astuple, dataclass
 from itertools import chain
@@ -14,6 +15,8 @@ from sim.studies import Entry, Store, Study, open_store, settings
 from sim.studies.behaviour import checked_samples
 from sim.studies.plan import MAX_RUNS
 from theory.runtime.enclosure import Enclosure, has_bounds, runtime_enclosure
+from theory.runtime.exact import EXACT_UPPER, MAX_CHAIN_N, Chain, keeps_few_parents
+from theory.runtime.methods import ask
 from theory.support.arguments import integer
 from theory.support.display import Result, Table, Verbatim
 from theory.support.numeric import Real
@@ -26,6 +29,8 @@ from verify.verdicts import Verdict
 #: How many bounds are sought by default. Each takes seconds.
 MOST_BOUNDS = 48
 ECDF_STEPS = 200
+#: An exact chain of more states takes over two seconds, and its time grows as their cube.
+SLOW = 2500
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,10 +144,11 @@ def spread(count: int, most: int) -> list[int]:
 
 
 class Pooled(NamedTuple):
-    """The entries of one curve that differ only in their instance."""
+    """The entries of one curve that differ only in their instance, and whether to seek bounds."""
 
     place: Place
     entries: list[Entry]
+    is_chosen: bool = False
 
     @property
     def has_bounds(self) -> bool:
@@ -156,9 +162,12 @@ class Pooled(NamedTuple):
         return self.entries[0].cell.runs_of(runs)
 
 
-def contents(store: Store, only: Study | None) -> tuple[str, list[Pooled], list[str]]:
-    """The title and the combinations of a store, or ``only`` of one study, and what they lack."""
-    entries, lacking = store.entries(), 0
+def contents(store: Store, only: Study | None, bounds: Any) -> tuple[str, list[Pooled], list[str]]:
+    """The title and the combinations of a store, or ``only`` of one study, and what they lack.
+
+    At most ``bounds`` of them are chosen, evenly among those that theory covers.
+    """
+    entries, lacking, bounds = store.entries(), 0, integer("bounds", bounds, least=0)
     if only is not None:
         checked_samples(only, store)
         stored = {entry.cell.key: entry for entry in entries}
@@ -183,7 +192,21 @@ def contents(store: Store, only: Study | None) -> tuple[str, list[Pooled], list[
         for curve in entry.curves:
             key = curve, tuple(row.items()), optimum is None
             pools.setdefault(key, Pooled(Place(row, curve), [])).entries.append(entry)
+    covered = [key for key, pool in pools.items() if bounds and pool.has_bounds]
+    for i in spread(len(covered), bounds):
+        pools[covered[i]] = pools[covered[i]]._replace(is_chosen=True)
+    if bounds < len(covered):
+        remarks.append(f"Bounds were sought for {bounds} of {len(covered)} configurations.")
     return title, list(pools.values()), remarks
+
+
+def announce_slow_chain(ea: Any, problem: Any, way_out: str) -> None:
+    """Log a line before an exact chain that takes seconds, in which no bar would move."""
+    question = ask(ea, problem)
+    is_chain = keeps_few_parents(ea) and not EXACT_UPPER.refusal(question)
+    if is_chain and problem.n <= MAX_CHAIN_N and (states := Chain.of(question).states) > SLOW:
+        said = "evobound: solving a slow chain of %d states for %s on %s; %s skips the bounds"
+        logging.getLogger("evobound").warning(said, states, ea, problem, way_out)
 
 
 def examine(
@@ -205,17 +228,14 @@ def examine(
     progress
         Called with the number of points that are done.
     """
-    bounds, points = integer("bounds", bounds, least=0), []
     with open_store(store) as opened:
-        title, pools, remarks = contents(opened, only)
-        covered = [i for i, pool in enumerate(pools) if bounds and pool.has_bounds]
-        chosen = {covered[i] for i in spread(len(covered), bounds)}
-        for i, pool in counted(progress, "configurations", enumerate(pools), len(pools)):
-            runs = pool.runs(opened, MAX_RUNS if only is None else only.runs)
-            both = runtime_enclosure(runs.algorithm, runs.problem) if i in chosen else None
+        (title, pools, remarks), points = contents(opened, only, bounds), []
+        for pool in counted(progress, "configurations", pools, len(pools)):
+            runs, both = pool.runs(opened, MAX_RUNS if only is None else only.runs), None
+            if pool.is_chosen:
+                announce_slow_chain(runs.algorithm, runs.problem, "--bounds 0 or bounds=0")
+                both = runtime_enclosure(runs.algorithm, runs.problem)
             points.append(Point.of(pool.place, runs, both, verdict=both and judge(both, runs)))
-    if 0 < len(chosen) < len(covered):
-        remarks.append(f"Bounds were sought for {len(chosen)} of {len(covered)} configurations.")
     return Findings(title, tuple(points), tuple(remarks))
 
 

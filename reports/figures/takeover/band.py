@@ -1,15 +1,12 @@
 """A schedule's law, with the band in which finite populations move."""
 
-from itertools import pairwise
-
 from reports.chart import COLOURS, Chart, canvas, legend_below, literal, series
 from reports.figures import chart
-from theory.takeover import Schedule
-from verify.takeover import FiniteTakeover, check_takeover
+from verify.takeover import FiniteTakeover
 
 
 @chart.register
-def band_chart(result: FiniteTakeover, name: str = "takeover-band") -> Chart:
+def band_chart(result: FiniteTakeover) -> Chart:
     """The law, the runs that still hold the allele, and the share of runs that do not."""
     rows = result.band()
     column = {key: [row[key] for row in rows] for key in rows[0]}
@@ -30,20 +27,5 @@ def band_chart(result: FiniteTakeover, name: str = "takeover-band") -> Chart:
             axis.axvline(piece.t, color="0.6", linewidth=0.6, linestyle=":", zorder=0)
     legend_below(figure)
     top.set_title(literal(f"{result.law.selection}, size {first.size}"))
-    caption = f"The law and simulated populations of {first.size} strings under {first.law}."
-    for earlier, piece in pairwise(result.schedule.pieces):
-        changes = []
-        if piece.gain:
-            changes.append(f"{piece.gain:+} copies")
-        if piece.others_gain:
-            changes.append(f"{piece.others_gain:+} other strings")
-        if piece.law != earlier.law:
-            changes.append(str(piece.law))
-        caption += f" Generation {piece.t}: {', '.join(changes) or 'no change'}."
-    return Chart(name, figure, caption, rows)
-
-
-@chart.register
-def schedule_chart(schedule: Schedule) -> Chart:
-    """The same for a schedule that has not been simulated yet."""
-    return band_chart(check_takeover(schedule))
+    caption = "The law and simulated populations. Dotted lines mark the events of the schedule."
+    return Chart("takeover-schedule", figure, caption, rows)

@@ -16,7 +16,18 @@ from theory.model.problems import Problem
 from theory.runtime.enclosure import enclosure_with
 from theory.support.display import digits
 from verify.bounds import BoundVerdict, check_bound, judge
-from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, Status, claim, summary_of
+from verify.claims import (
+    DANG,
+    OURS,
+    Evidence,
+    Kind,
+    Lab,
+    Outcome,
+    claim,
+    span,
+    status_of,
+    summary_of,
+)
 from verify.claims.runtime.exact import tiny_case
 from verify.statistics import ALPHA
 from verify.sweeps import Checked, Sweep, sweep
@@ -116,7 +127,7 @@ def enclosures_hold_the_exact_chain(lab: Lab) -> Outcome:
     ]
     ratios = [float(x.ratio) for x in enclosures if x.ratio < math.inf]
     return Outcome(
-        not faults and len(ratios) > cases / 2,
+        status_of(len(ratios) > cases / 2, faults),
         f"median upper/lower {digits(np.median(ratios), 3)}",
         " ".join(faults[:3])
         or f"{cases} random cases under all mutations, {len(ratios)} of them with both sides.",
@@ -129,8 +140,7 @@ def enclosures_hold_the_runs(lab: Lab) -> Outcome:
     swept = [point.verdict for sweep in sweeps(lab) for point in sweep.points]
     verdicts = [case.verdict for case in tightness(lab)] + swept
     ratios = [case.enclosure.ratio for case in tightness(lab)]
-    span = f"upper/lower {digits(min(ratios), 3)} to {digits(max(ratios), 3)}"
-    return summary_of(verdicts)._replace(tightness=span)
+    return summary_of(verdicts)._replace(tightness=f"upper/lower {span(ratios)}")
 
 
 @claim(OURS, Kind.FINITE_BOUND, Evidence.COMPUTATION)
@@ -149,7 +159,7 @@ def bounds_above_random_search(lab: Lab) -> Outcome:
         if bound.applies
     ]
     detail = "At n = 30. With χ = n/2 the runtime is geometric; with χ = 1 it is at least 2^29 − λ."
-    return Outcome(min(ratios) >= 1, f"least ratio {digits(min(ratios), 4, 'down')}", detail)
+    return Outcome(np.min(ratios) >= 1, f"least ratio {digits(min(ratios), 4, 'down')}", detail)
 
 
 def _simulated(lab: Lab, method: str) -> list[BoundVerdict]:
@@ -189,10 +199,10 @@ def advice_keeps_its_promise(lab: Lab) -> Outcome:
     each = advice.failure ** (1 / advice.restarts)
     kept = stats.binom.sf(late - 1, len(runs), each) > ALPHA
     better = advice.evaluations <= papers.evaluations
-    status, span, _ = summary_of([advised, usual])
+    status, tightness, _ = summary_of([advised, usual])
     detail = (
         f"On {problem}: {advice.ea} has the bound {advice.bound.text} and the mean {advised.mean}; "
         f"the best setting at the paper's χ = 1 has {papers.bound.text} and {usual.mean}. "
         f"{late} of {len(runs)} runs took more than their budget."
     )
-    return Outcome(status if kept and better else Status.REFUTED, span, detail)
+    return Outcome(kept and better and status, tightness, detail)

@@ -161,18 +161,17 @@ def chains_above_exact(lab: Lab) -> Outcome:
         if exact := sim.exact_runtime(ea, problem):
             ratios += [float(bound) / exact for bound in every_chain(ea, problem, "uniform")]
     detail = f"{len(ratios)} bounds on {cases} random cases, against the full population chain."
-    return Outcome(min(ratios) >= 1, f"least ratio {digits(min(ratios), 4, 'down')}", detail)
+    return Outcome(np.min(ratios) >= 1, f"least ratio {digits(min(ratios), 4, 'down')}", detail)
 
 
 @claim(OURS, Kind.FINITE_BOUND, Evidence.COMPUTATION)
 def chain_counts_round_down(lab: Lab) -> Outcome:
     """The chains' binomial tails are below the true ones, and close."""
-    excess, loss = 0.0, 0.0
+    is_between = []
     for lam in (7, 300, 10**5):
         counts, chances = count_grid(lam, 40), np.geomspace(1e-9, 0.999, 300)
-        true = stats.binom.sf(counts - 1, lam, chances[:, None])
+        true, near = (stats.binom.sf(counts - 1, lam, x * chances[:, None]) for x in (1, 0.995))
         used = Tails(lam, chances / (1 - chances), counts)[:]
-        excess = max(excess, (used - true * (1 + 1e-9)).max())
-        loss = max(loss, (stats.binom.sf(counts - 1, lam, 0.995 * chances[:, None]) - used).max())
+        is_between.append(np.all((near - 1e-9 < used) & (used <= true * (1 + 1e-9) + 1e-300)))
     detail = "Against scipy's tails at λ = 7, 300 and 100,000."
-    return Outcome(excess <= 1e-300 and loss < 1e-9, "within 0.5% of p", detail)
+    return Outcome(all(is_between), "within 0.5% of p", detail)

@@ -17,7 +17,7 @@ from theory.model.algorithms import Algorithm
 from theory.model.mutations import Mutation
 from theory.model.problems import Problem
 from theory.support.display import digits
-from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim
+from verify.claims import DANG, OURS, Evidence, Kind, Lab, Outcome, claim, span
 from verify.statistics import ALPHA, mean
 
 _OWN_SELECTIONS = (theory.Ranking(lambda g: (g + g**0.5) / 2), theory.Ranking(lambda g: g**2))
@@ -79,11 +79,8 @@ def selections_are_their_beta(lab: Lab) -> Outcome:
         theory.Truncation(3): (ranks <= 2) / 2,
         PowerLaw(0.4): np.bincount((lam * uniform ** (1 / 0.4)).astype(int)) / len(uniform),
     }
-    error = max(
-        abs(selection.probability(rank, lam) - chances[rank - 1])
-        for selection, chances in literal.items()
-        for rank in ranks.tolist()
-    )
+    said = [[selection.probability(rank, lam) for rank in ranks.tolist()] for selection in literal]
+    error = np.abs(np.array(said, float) - list(literal.values())).max()
     detail = "Every tournament among six members is counted, with replacement."
     return Outcome(error < 2e-6, f"error {digits(error, 2)}", detail)
 
@@ -114,7 +111,7 @@ def ties_break_at_every_draw(lab: Lab) -> Outcome:
             expected = stats.binom.sf(least - 1, ea.lam, chances[member] / copies)
             p_values.append(stats.binomtest(hits, repeats, expected).pvalue)
     detail = "The law of each member's number of children, in 1000 to 30,000 generations."
-    return Outcome(min(p_values) > ALPHA, f"least p {digits(min(p_values), 2)}", detail)
+    return Outcome(np.min(p_values) > ALPHA, f"least p {digits(min(p_values), 2)}", detail)
 
 
 @claim(OURS, Kind.IDENTITY, Evidence.SIMULATION)
@@ -155,7 +152,6 @@ def hill_climber_is_exact(lab: Lab) -> Outcome:
     return _means_agree(pairs, detail)
 
 
-SIMS_ROUNDING = 1e-9
 #: 1/ln(e/(e−1)): the children that the (1,λ) EA needs for each unit of ln n.
 THRESHOLD_SLOPE = 1 / math.log(math.e / (math.e - 1))
 
@@ -177,10 +173,10 @@ def single_parents_are_exact(lab: Lab) -> Outcome:
             (theory.OneCommaLambda(lam, mutation), tied),
             (EA(theory.Truncation(lam), lam, mutation), theory.Unitation(rng.permutation(n + 1))),
         ]
-        algorithm, problem = choices[rng.integers(len(choices))]
+        algorithm, problem = _one_of(rng, choices)
         least, most = theory.runtime_enclosure(algorithm, problem).mean
         true = sim.exact_runtime(algorithm, problem)
-        if not most * (1 - 1e-8) <= true * (1 + SIMS_ROUNDING) <= least * (1 + 1e-8):
+        if not all(math.isclose(end, true, rel_tol=1e-8) for end in (least, most)):
             faults.append(f"{algorithm} on {problem}: {least} to {most}, against {true}.")
     scale = f"{cases} random cases, against the simulator's own exact chain."
     detail = " ".join(faults[:3]) or scale
@@ -189,7 +185,7 @@ def single_parents_are_exact(lab: Lab) -> Outcome:
 
 @claim("Rowe and Sudholt 2014", Kind.ASYMPTOTIC, Evidence.ENCLOSURE)
 def comma_threshold(lab: Lab) -> Outcome:
-    """On OneMax, the (1,λ) EA is efficient from λ = log_{e/(e−1)} n, and not well below that."""
+    """On OneMax, the (1,λ) EA is efficient from λ = log_(e/(e−1)) n, and not well below that."""
     lengths = (25, 50, 100, 200, *([400, 800] if lab.full else []))
     above: list[float] = []
     below: list[float] = []
@@ -222,7 +218,7 @@ def heavy_tails_gain_on_jump(lab: Lab) -> Outcome:
     is_shown = max(prices) < 1.5 * min(prices) and all(np.greater(gains, least_gains))
     return Outcome(
         is_shown,
-        f"constant {digits(min(prices), 2)} to {digits(max(prices), 2)}",
+        f"constant {span(prices, 2)}",
         f"Exact runtimes of the (1+1) EA at n = {n}, with the exponent {exponent}, against χ = r. "
         f"At r = {', '.join(map(str, gaps))} it is {', '.join(digits(x, 2) for x in gains)} "
         "times as fast as χ = 1. No finite n could refute this.",

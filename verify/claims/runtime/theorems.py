@@ -118,7 +118,7 @@ def drift_is_least(lab: Lab) -> Outcome:
     errors = [theory.least_drift(*case) - least(*case) for case in cases]
     chosen = theory.runtime_bound(POWER_LAW, PROBLEM, "power-law").parameters
     errors.append(chosen["phi"] - least(C, chosen["delta"], chosen["gamma0"], POWER_LAW.lam))
-    worst = max(map(abs, errors))
+    worst = np.abs(errors).max()
     detail = "Against the sum over every count and every i."
     return Outcome(worst < 1e-8, f"error {digits(worst, 2)}", detail)
 
@@ -275,7 +275,7 @@ def optima_are_least(lab: Lab) -> Outcome:
         errors.append(error(partial(theory.leading_constant, x), theory.best_delta(x)))
         errors.append(error(partial(theory.jump_rate, x, n=50, r=4), theory.best_jump_chi(x, 4)))
     detail = "sympy's solutions against a numerical search, at four values of c."
-    return Outcome(max(errors) < 1e-6, f"error {digits(max(errors), 2)}", detail)
+    return Outcome(np.max(errors) < 1e-6, f"error {digits(max(errors), 2)}", detail)
 
 
 @claim(f"{DANG}, Theorem 3", Kind.ASYMPTOTIC, Evidence.SIMULATION)
