@@ -7,13 +7,17 @@
 #set heading(numbering: "1")
 #set table(stroke: none, align: left + horizon, inset: (x: 3.5pt, y: 3.4pt))
 #set table.cell(breakable: false)
-#show regex(" [=≤≥] "): it => it.text.replace(" ", "\u{a0}") // no line ends inside λ = 2000
-#show regex("\\b(Eqs?\\.|Theorems?|Lemmas?|Figure|ln) [(\\dkλη]"): it => it.text.replace(" ", "\u{a0}")
+#show regex(" [=≤≥+−] |\\) EA"): it => it.text.replace(" ", "\u{a0}") // no line ends inside λ = 2000
+#show regex("\\b(Eqs?\\.|Theorems?|Lemmas?|Figure|ln) [(\\dknλη]"): it => it.text.replace(" ", "\u{a0}")
 #show heading: set block(above: 1.8em, below: 1em)
 #show figure.caption: set text(size: 9pt)
 
 // Our own text writes P_0, n^r, e^(2χ) and γ0 for scripts. A user's stays as it was typed.
-#let script(place, body) = place(typographic: false, size: 0.72em, body)
+#let script(place, body) = {
+  let lift = if place == sub { (baseline: 0.2em) } else { (:) }
+  let unbroken = body.replace(" ", "\u{a0}").replace("/", "/\u{2060}")
+  place(typographic: false, size: 0.72em, ..lift, unbroken)
+}
 #let with-scripts(body) = {
   let bracketed = "\\((?:[^()]|\\([^()]*\\))*\\)"
   show regex("[_^](?:" + bracketed + "|−?[\\p{L}\\d]+(?:" + bracketed + ")?)"): it => {
@@ -131,7 +135,7 @@
     block(sticky: true, above: 1.8em, below: 0.7em, strong[How each claim was checked])
     ruled(
       ("statement", "verdict", "method", "evidence"),
-      claims.map(x => ([#x.statement #text(fill: luma(90))[— #x.source]], verdict(x.status), x.method, x.detail)),
+      claims.map(x => ([#x.statement. #text(fill: luma(90), style: "italic", x.source)], verdict(x.status), x.method, x.detail)),
       columns: (2fr, auto, auto, 3fr),
     )
   }

@@ -99,6 +99,6 @@ def jump_bands(known: Rivalry) -> Chart:
     caption = (
         f"Certified bands for the expected evaluations on Jump with n = {known.n}, over those of "
         f"the (1+1) EA at χ = 1. Both populations have λ = {LAM}. In the last panel, the power "
-        "law's χ is that of the axis. Each band is about a line wide, and joined between settings."
+        "law's χ is that of the axis. Bands are joined between settings; a tight one is a line."
     )
     return Chart("jump-bands", figure, caption, rows)

@@ -92,7 +92,7 @@ PERIOD = 41  # a prime: the positions of r < 41 flips sum to each of its residue
 N, EPSILON = 2 * PERIOD, f"1/{PERIOD}"
 SETTINGS = ((Tournament(3), 1, 0.5), (PowerLaw(0.5), 2, 1))  # selection, χ, α
 SMALL_SHARE = 200  # γ0λ
-CHILDREN = 1_500_000
+CHILDREN, BATCHES = 1_500_000, 3  # in batches, which take 40 MB each
 
 
 @dataclass(frozen=True)
@@ -132,9 +132,11 @@ def _step(lab: Lab, constraint: str, selection: Any, chi: int, alpha: float) -> 
     parents = np.arange(N) < ones[:, None]
     problem = Objective(N, lambda x: x[:, 0] - 2 * x[:, -1])  # ranks the three groups in that order
     ea, inside = EA(selection, lam, chi), _worst_set(constraint, alpha)
-    seeds = np.random.SeedSequence([lab.seed, *constraint.encode()]).generate_state(CHILDREN // lam)
-    hits = sum(inside(sim.generation(ea, problem, parents, int(x))).sum() for x in seeds)
-    share = statistics.share(hits, len(seeds) * lam, 1 - ALPHA)
+    seeds = np.random.SeedSequence([lab.seed, *constraint.encode()]).generate_state(BATCHES)
+    repeats = math.ceil(CHILDREN / lam / BATCHES)
+    batches = (sim.generation(ea, problem, parents, int(x), repeats=repeats) for x in seeds)
+    hits = sum(inside(children).sum() for batch in batches for children in batch)
+    share = statistics.share(hits, BATCHES * repeats * lam, 1 - ALPHA)
     factor = Estimate(*(x * lam / members for x in (share.value, share.low, share.high)))
     limit = 1 - float(witness.epsilon) if constraint == "SM0" else 1 + witness.delta
     return Step(constraint, ea, limit, factor)
