@@ -21,7 +21,14 @@ from theory.symbols import gamma
 class Selection(Named):
     """Base of the selections. ``formula`` is β as a sympy expression in `theory.symbols.gamma`.
 
-    A parameter may be a sympy symbol. Such a selection gives formulas, and `at` gives it numbers.
+    A parameter may be a sympy symbol. Such a selection gives formulas, and ``at(values)`` gives it
+    numbers.
+
+    Examples
+    --------
+    >>> c = sympy.Symbol("c")
+    >>> PowerLaw(c).at({c: 0.5})
+    PowerLaw(c=0.5)
     """
 
     #: Whether it goes by rank alone. If not, whatever asks for β gets a ValueError of one line.
@@ -48,27 +55,6 @@ class Selection(Named):
     def free_symbols(self) -> set[sympy.Symbol]:
         """The symbols among the parameters."""
         return self.formula.free_symbols - {gamma}
-
-    def at(self, values: Mapping[sympy.Symbol, Any]) -> "Selection":
-        """The selection with values in place of its symbols.
-
-        Parameters
-        ----------
-        values
-            A number or an expression for some of the symbols.
-
-        Examples
-        --------
-        >>> c = sympy.Symbol("c")
-        >>> PowerLaw(c).at({c: 0.5})
-        PowerLaw(c=0.5)
-        """
-        given = _exact_values(values)
-        arguments = {
-            name: value.subs(given) if is_symbolic(value) else value
-            for name, value in self.parameters.items()
-        }
-        return type(self)(**arguments)
 
     def beta(self, share: Any) -> Real | sympy.Expr:
         """β at a number or at a sympy expression.
@@ -186,10 +172,6 @@ class PowerLaw(Selection):
     def formula(self) -> sympy.Expr:
         return gamma**self.c
 
-    @property
-    def end_slopes(self) -> tuple[Any, Any]:
-        return sympy.oo, self.c
-
 
 @dataclass(frozen=True, repr=False)
 class Tournament(Selection):
@@ -211,10 +193,6 @@ class Tournament(Selection):
     def formula(self) -> sympy.Expr:
         return 1 - (1 - gamma) ** self.k
 
-    @property
-    def end_slopes(self) -> tuple[Any, Any]:
-        return self.k, int(self.k == 1)
-
 
 @dataclass(frozen=True, repr=False)
 class LinearRanking(Selection):
@@ -235,10 +213,6 @@ class LinearRanking(Selection):
     @cached_property
     def formula(self) -> sympy.Expr:
         return gamma * (self.eta * (1 - gamma) + gamma)
-
-    @property
-    def end_slopes(self) -> tuple[Any, Any]:
-        return self.eta, 2 - self.eta
 
 
 @dataclass(frozen=True, repr=False)
@@ -263,11 +237,6 @@ class ExponentialRanking(Selection):
     def formula(self) -> sympy.Expr:
         return (1 - sympy.exp(-self.eta * gamma)) / (1 - sympy.exp(-self.eta))
 
-    @property
-    def end_slopes(self) -> tuple[Any, Any]:
-        first = self.eta / (1 - sympy.exp(-self.eta))
-        return first, first * sympy.exp(-self.eta)
-
 
 @dataclass(frozen=True, repr=False)
 class Truncation(Selection):
@@ -288,10 +257,6 @@ class Truncation(Selection):
     @cached_property
     def formula(self) -> sympy.Expr:
         return sympy.Min(1, self.ratio * gamma)
-
-    @property
-    def end_slopes(self) -> tuple[Any, Any]:
-        return self.ratio, int(self.ratio == 1)
 
 
 @dataclass(frozen=True, repr=False, init=False)
@@ -333,7 +298,8 @@ class Ranking(Selection):
         return self._formula
 
     def at(self, values: Mapping[sympy.Symbol, Any]) -> "Ranking":
-        return Ranking(lambda _: self.formula.subs(_exact_values(values)))
+        given = {x: rational(str(x), value, symbolic=True) for x, value in values.items()}
+        return Ranking(lambda _: self.formula.subs(given | {gamma: gamma}))
 
     def __repr__(self) -> str:
         return f"Ranking({self.formula})"
@@ -388,7 +354,7 @@ class Proportionate(Selection):
             )
 
 
-#: They rise and are concave at every value of their parameter. ``end_slopes`` is β′ at 0 and 1.
+#: They rise and are concave at every value of their parameter.
 Family: TypeAlias = PowerLaw | Tournament | LinearRanking | Truncation | ExponentialRanking
 
 
@@ -411,10 +377,6 @@ def _require_rising(formula: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
 
 def _identity(thing: Any) -> tuple[type, Any]:
     return type(thing), thing.formula if getattr(thing, "has_beta", False) else id(thing)
-
-
-def _exact_values(values: Mapping[sympy.Symbol, Any]) -> dict[sympy.Symbol, sympy.Expr]:
-    return {x: rational(str(x), value, symbolic=True) for x, value in values.items() if x != gamma}
 
 
 def _simplest(number: float) -> sympy.Rational:

@@ -4,7 +4,6 @@ Eq. (4) and the conditions of Theorem 12 of Dang et al. 2022 are proved only for
 without crossover. Under other mutations, and under noise, the threshold is a prediction.
 """
 
-import heapq
 import math
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ from theory.support.conditions import Condition, Conditions, Truth, at_least, ce
 from theory.support.curves.germs import derivative
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, evaluate, floor_of, precision, real
+from theory.support.search import minimum
 from theory.symbols import c, chi, delta, gamma, lam
 
 __all__ = [
@@ -41,7 +41,6 @@ __all__ = [
 
 ALPHA0 = sympy.Symbol("alpha_0", positive=True)
 BITS = 512
-TOLERANCE = 1e-12  # relative, between the most favoured rank found and the ceiling on all
 MAX_BLOCKS = 20_000
 #: Where β is not concave, α0 has no limit if it still grows from one of these λ to the other.
 HUGE_LAMS = (10**40, 10**60)
@@ -51,8 +50,7 @@ def _require_plain_ea(ea: Any) -> EA:
     """An EA with numbers for its parameters and no crossover, or an error that says why not."""
     if not isinstance(ea, EA):
         raise ValueError(f"ea must be an EA, not {ea!r}")
-    if is_symbolic(ea.selection, ea.lam, ea.mutation):
-        raise ValueError(f"ea must have numbers for its parameters here, not {ea!r}")
+    ea.require_numbers()
     if ea.crossover:
         raise ValueError(f"the error threshold is known only without crossover, unlike {ea!r}")
     integer("lam", ea.lam, least=1, most=MAX_LAM)
@@ -154,25 +152,15 @@ def _rate_of(shape: Shape, lam: int, first: int, last: int) -> arb:
 def _greatest_rate(shape: Shape, lam: int) -> arb:
     """Branch and bound: no rank gets more than its whole block, nor than the steepest β′ there."""
 
-    def block(first: int, last: int) -> tuple[arb, int, int]:
+    def floor(first: int, last: int) -> arb:
         ceiling = _rate_of(shape, lam, first, last)
         ceiling = ceiling.upper() if ceiling.is_finite() else arb(lam)
         if shape.is_continuous:
             slope = shape.slope_ceiling((arb(first - 1) / lam).union(arb(last) / lam))
             ceiling = slope if slope < ceiling else ceiling
-        return -ceiling, first, last
+        return -ceiling
 
-    best, blocks = arb(1), [block(1, lam)]
-    for _ in range(MAX_BLOCKS):
-        ceiling, first, last = -blocks[0][0], *blocks[0][1:]
-        middle = (first + last) // 2
-        if (found := _rate_of(shape, lam, middle, middle).lower()) > best:
-            best = found
-        if first == last or ceiling <= best * (1 + TOLERANCE):
-            break
-        heapq.heapreplace(blocks, block(first, middle))
-        heapq.heappush(blocks, block(middle + 1, last))
-    return best.union(-blocks[0][0])
+    return -minimum(floor, lambda rank: -_rate_of(shape, lam, rank, rank), lam, MAX_BLOCKS)
 
 
 def _rate_at(selection: Selection, lam: int) -> Real:

@@ -20,20 +20,16 @@ from theory.symbols import gamma
 class Shape:
     """A β that rises. All but `beta` and `is_concave` need it to be continuous.
 
-    With ``end_slopes``, β′(0) and β′(1), it is stated to be continuous and concave. Then only
-    its slopes in between pass through the prover of `theory.support.curves`. Methods that return a
-    share only search: what they find is proved by whoever uses it.
+    If it ``is_known`` to be concave, as the built-in ones are, that does not pass through the
+    prover of `theory.support.curves`. Methods that return a share only search: what they find is
+    proved by whoever uses it.
     """
 
-    def __init__(self, formula: sympy.Expr, end_slopes: tuple[Any, Any] | None = None) -> None:
-        self._given, self._stated = formula, end_slopes
-        self.is_continuous = bool(end_slopes) or not has_steps(formula)
-        self._enclosure = enclosure(formula if end_slopes else self.formula, gamma)
-
-    @cached_property
-    def formula(self) -> sympy.Expr:
-        """β, with its kinks in the prover's form."""
-        return with_kinks(self._given)
+    def __init__(self, formula: sympy.Expr, is_known: bool = False) -> None:
+        #: β, with its kinks in the prover's form.
+        self.formula, self._is_known = with_kinks(formula), is_known
+        self.is_continuous = not has_steps(formula)
+        self._enclosure = enclosure(self.formula, gamma)
 
     def beta(self, shares: arb) -> arb:
         """β at these shares. It is exact at 0 and 1, where the formula may be undefined."""
@@ -48,12 +44,12 @@ class Shape:
     @cached_property
     def is_concave(self) -> bool:
         """True only where it is proved on all of [0, 1]."""
-        return bool(self._stated) or is_concave(self.formula)
+        return self._is_known or is_concave(self.formula)
 
     @property
     def initial_slope(self) -> sympy.Expr:
         """β′(0), exactly. It may be infinite."""
-        return self._end_slope(0)
+        return end_slope(self.formula, 0)
 
     @property
     def starts_vertically(self) -> bool:
@@ -63,11 +59,8 @@ class Shape:
     @property
     def final_slope(self) -> arb:
         """β′(1) from the left. It is finite if β is concave."""
-        slope = self._end_slope(1)
+        slope = end_slope(self.formula, 1)
         return arb("inf") if slope == sympy.oo else ball(slope)
-
-    def _end_slope(self, end: int) -> sympy.Expr:
-        return sympy.S(self._stated[end]) if self._stated else end_slope(self.formula, end)
 
     def pieces(self, shares: arb) -> list[sympy.Expr]:
         """The smooth formulas that β may follow at these shares."""
@@ -166,10 +159,9 @@ class Shape:
 
 
 def shape_of(selection: Selection) -> Shape:
-    """The shape of a selection's β. That of a built-in one is stated, and any other is proved."""
-    if require_selection(selection).free_symbols:
-        raise ValueError(f"selection must have numbers for its parameters here, not {selection!r}")
-    return _shape(selection.formula, selection.end_slopes if is_family(selection) else None)
+    """The shape of a selection's β. A built-in one is known to be concave."""
+    require_selection(selection).require_numbers()
+    return _shape(selection.formula, is_family(selection))
 
 
 _shape = lru_cache(maxsize=256)(Shape)

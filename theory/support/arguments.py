@@ -147,8 +147,8 @@ class Parameterised:
         given = {x: rational(str(x), value, symbolic=True) for x, value in values.items()}
         changed = {
             name: value.xreplace(given) if isinstance(value, sympy.Expr) else value.at(given)
-            for name, value in vars(self).items()
-            if is_symbolic(value)
+            for name in getattr(self, "__dataclass_fields__", ())
+            if is_symbolic(value := getattr(self, name))
         }
         return replace(self, **changed) if changed else self  # type: ignore[type-var]
 

@@ -1,9 +1,9 @@
-"""Searches in one variable: for a least score, and for numbers that no float can tell apart."""
+"""Searches in one variable: for a least score, for a crossing, and for a proved minimum."""
 
 import heapq
 import math
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from flint import arb, ctx
 from theory.support.numeric import Real
 
 MAX_BOXES = 3000
+TOLERANCE = 1e-12  # relative, between the least value found and the floor under all
 GOLDEN = (3 - 5**0.5) / 2
 
 
@@ -111,6 +112,29 @@ def infimum(
         heapq.heappush(boxes, box(a, middle))
         heapq.heappush(boxes, box(middle, b))
     return boxes[0][0], least
+
+
+def minimum(
+    floor: Callable[[int, int], arb], value: Callable[[int], arb], last: int, most_blocks: int
+) -> arb:
+    """A ball around the least ``value`` of the whole numbers from 1 to ``last``.
+
+    ``floor(a, b)`` bounds those from a to b from below. The block with the lowest floor is split.
+    """
+
+    def block(a: int, b: int) -> tuple[arb, int, int]:
+        return (value(a).min(value(b)) if b - a <= 1 else floor(a, b)).lower(), a, b
+
+    attained, blocks = value(1).min(value(last)), [block(1, last)]
+    for _ in range(most_blocks):
+        bound, a, b = blocks[0]
+        if b - a <= 1 or not bound < attained - TOLERANCE * abs(attained):
+            break
+        middle = max(a + 1, math.isqrt(a * b))
+        attained = attained.min(value(middle))
+        heapq.heapreplace(blocks, block(a, middle))
+        heapq.heappush(blocks, block(middle, b))
+    return reduce(arb.min, (bound for bound, _, _ in blocks)).union(attained)
 
 
 def digits_between(magnitude: arb, gap: arb) -> int:

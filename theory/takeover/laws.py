@@ -6,7 +6,7 @@ balls of `BITS` bits, and two balls that overlap count as equal.
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Self
 
@@ -17,7 +17,7 @@ from sympy.codegen.cfunctions import expm1
 
 from theory.model.shape import shape_of
 from theory.selections import PowerLaw, Selection, Tournament, Truncation, is_family
-from theory.support.arguments import plain, rational, set_fields
+from theory.support.arguments import integer, plain, rational, set_fields
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, enclosure, real
 
@@ -31,18 +31,12 @@ W = sympy.Symbol("W", positive=True)
 
 def population_size(size: Any) -> int:
     """The number of strings, checked."""
-    return int(_at_most_largest("size", rational("size", size, least=2, whole=True)))
+    return integer("size", size, least=2, most=LARGEST)
 
 
 def elapsed(name: str, t: Any, whole: bool = False) -> sympy.Rational:
     """A time in generations, checked."""
-    return _at_most_largest(name, rational(name, t, least=0, whole=whole))
-
-
-def _at_most_largest(name: str, value: sympy.Rational) -> sympy.Rational:
-    if value > LARGEST:
-        raise ValueError(f"{name} must be at most 1e300, not {value.evalf(6)}")
-    return value
+    return rational(name, t, least=0, most=LARGEST, whole=whole)
 
 
 def odds_of(own: Any, rest: Any) -> arb:
@@ -95,19 +89,17 @@ class Law:
 
     ratio: sympy.Rational | None = None
     selection: Selection | None = None
-    #: Part of a law's identity in caches, since a user's selection may equal one with another β.
-    beta: Any = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         if (self.ratio is None) == (self.selection is None):
             given = "neither" if self.ratio is None else "both"
             raise ValueError(f"one of ratio and selection must be given, not {given}")
         if self.selection is not None:
-            set_fields(self, beta=shape_of(self.selection).formula)
+            shape_of(self.selection)  # refuses what has no β
             return
         if isinstance(self.ratio, Selection):
             raise ValueError(f"ratio must be a number: write selection={self.ratio!r}")
-        ratio = _at_most_largest("ratio", rational("ratio", self.ratio, above=0))
+        ratio = rational("ratio", self.ratio, above=0, most=LARGEST)
         if ratio != 1 and min(ratio, abs(ratio - 1)) * LARGEST < 1:
             raise ValueError(
                 f"ratio must be 1, or at least 1e-300 from 0 and 1, not {self.ratio!s:.60}"

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from theory.model import LinearRanking, PowerLaw, Selection, Tournament, Truncation
 from theory.model.spec import choose
-from theory.support.arguments import is_symbolic, plain, rational
+from theory.support.arguments import is_symbolic, listed, plain, rational
 from theory.support.display import Result, Table
 from theory.support.numeric import Real, ball, enclose, evaluate, precision, real
 from theory.takeover import formulas, laws
@@ -426,9 +426,8 @@ def _share_between(lower: arb, upper: arb) -> arb:
 def _alleles(fitness: Any, start: Any, selection: Any, symbolic: bool = False) -> list[Any]:
     """Each allele's fitness and share, checked."""
     read = partial(rational, symbolic=symbolic)
-    for name, given in (("fitness", fitness), ("start", start)):
-        if isinstance(given, str) or not isinstance(given, Iterable):
-            raise ValueError(f"{name} must list a number for each allele, not {given!r}")
+    fitness = listed("fitness", fitness, "numbers, one for each allele")
+    start = listed("start", start, "shares, one for each allele")
     values = [read("fitness", x, above=0 if selection is None else None) for x in fitness]
     shares = [read("start", x, least=0, most=1) for x in start]
     if len(values) != len(shares):

@@ -246,7 +246,7 @@ class Schedule(Result, init=False):
         228
         """
         at = int(elapsed("at", at, whole=True))
-        by = int(elapsed("by", rational("by", by, least=at, whole=True)))
+        by = integer("by", by, least=at, most=laws.LARGEST)
         law, size = self.pieces[0].law, self.pieces[0].size
 
         def others_left(strings: int) -> arb:

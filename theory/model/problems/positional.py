@@ -24,6 +24,22 @@ from theory.support.numeric import below, precision, round_down, round_up
 from theory.symbols import j
 
 
+def _prefix_levels(problem: Problem, chi: Any = 1) -> Levels:
+    """With j leading ones, a child stays if it keeps them, and rises if it adds the next."""
+    problem.require_numbers()
+    mutation = as_mutation(chi)
+    keep, extend = prefix_rates(mutation, problem.n)
+    with precision():
+        stay = [1.0, *map(below, keep[1:])]
+        # A parent above level j has to keep j + 1 bits.
+        upgrade = list(map(min, map(below, extend), [*stay[1:], 1.0]))
+    return proved_levels(upgrade, stay, problem, mutation)
+
+
+def _uniform_prefix(problem: Problem) -> list[arb]:
+    return [arb(2) ** -ones for ones in range(problem.n + 1)]
+
+
 @dataclass(frozen=True)
 class LeadingOnes(Problem):
     """The number of ones before the first zero.
@@ -39,6 +55,8 @@ class LeadingOnes(Problem):
     kernel = "leading-ones"
     optima = 1
     free_riders = True
+    # Not from a base class: an offer rests on the fitness of the class that makes it.
+    levels, uniform_start = _prefix_levels, _uniform_prefix
 
     def __post_init__(self) -> None:
         set_fields(self, n=integer("n", self.n, least=1, symbolic=True))
@@ -49,12 +67,6 @@ class LeadingOnes(Problem):
 
     def fitness(self, population: Population) -> NDArray[Any]:
         return np.logical_and.accumulate(population, axis=-1).sum(axis=-1)
-
-    def levels(self, chi: Any = 1) -> Levels:
-        return _prefix_levels(self, chi)
-
-    def uniform_start(self) -> list[arb]:
-        return _uniform_prefix(self.n)
 
     def prefix_reaching(self, fitness: Any) -> tuple[int, int]:
         ones = max(0, math.ceil(fitness))
@@ -90,6 +102,7 @@ class BinVal(Problem):
     name = "binval"
     kernel = "binval"
     optima = 1
+    levels, uniform_start = _prefix_levels, _uniform_prefix
 
     def __post_init__(self) -> None:
         set_fields(self, n=integer("n", self.n, least=1))
@@ -104,31 +117,9 @@ class BinVal(Problem):
         kind = np.int64 if self.n < 63 else object
         return np.array(values, kind).reshape(np.shape(population)[:-1])
 
-    def levels(self, chi: Any = 1) -> Levels:
-        return _prefix_levels(self, chi)
-
-    def uniform_start(self) -> list[arb]:
-        return _uniform_prefix(self.n)
-
     def prefix_reaching(self, fitness: Any) -> tuple[int, int]:
         strings = 2**self.n - max(0, math.ceil(fitness))
         return self.n + 1 - strings.bit_length(), strings
-
-
-def _prefix_levels(problem: Problem, chi: Any) -> Levels:
-    """With j leading ones, a child stays if it keeps them, and rises if it adds the next."""
-    problem.require_numbers()
-    mutation = as_mutation(chi)
-    keep, extend = prefix_rates(mutation, problem.n)
-    with precision():
-        stay = [1.0, *map(below, keep[1:])]
-        # A parent above level j has to keep j + 1 bits.
-        upgrade = list(map(min, map(below, extend), [*stay[1:], 1.0]))
-    return proved_levels(upgrade, stay, problem, mutation)
-
-
-def _uniform_prefix(n: int) -> list[arb]:
-    return [arb(2) ** -ones for ones in range(n + 1)]
 
 
 MAX_K = 32  # a window is one 32-bit word

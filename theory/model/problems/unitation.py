@@ -67,7 +67,30 @@ class FunctionOfOnes(Problem):
 
 
 @dataclass(frozen=True)
-class OneMax(FunctionOfOnes):
+class _OfLength(FunctionOfOnes):
+    """Base of those that are given by their length."""
+
+    n: int
+    _takes_symbols = False
+
+    def __post_init__(self) -> None:
+        set_fields(self, n=integer("n", self.n, least=1, symbolic=self._takes_symbols))
+
+
+@dataclass(frozen=True)
+class _WithGap(_OfLength):
+    """Base of those with a distance r to cross."""
+
+    r: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        most = None if is_symbolic(self.n) else self.n
+        set_fields(self, r=integer("r", self.r, least=1, most=most, symbolic=self._takes_symbols))
+
+
+@dataclass(frozen=True)
+class OneMax(_OfLength):
     """The number of ones.
 
     Parameters
@@ -76,11 +99,8 @@ class OneMax(FunctionOfOnes):
         The number of bits, or a sympy symbol.
     """
 
-    n: int
     name = "onemax"
-
-    def __post_init__(self) -> None:
-        set_fields(self, n=integer("n", self.n, least=1, symbolic=True))
+    _takes_symbols = True
 
     @property
     def values(self) -> NDArray[Any]:
@@ -93,7 +113,7 @@ class OneMax(FunctionOfOnes):
 
 
 @dataclass(frozen=True)
-class Jump(FunctionOfOnes):
+class Jump(_WithGap):
     """OneMax with a gap of r − 1 worse values before the optimum.
 
     Parameters
@@ -112,14 +132,8 @@ class Jump(FunctionOfOnes):
     array([2, 3, 4, 1, 0, 5])
     """
 
-    n: int
-    r: int
     name = "jump"
-
-    def __post_init__(self) -> None:
-        set_fields(self, n=integer("n", self.n, least=1, symbolic=True))
-        most = None if is_symbolic(self.n) else self.n
-        set_fields(self, r=integer("r", self.r, least=1, most=most, symbolic=True))
+    _takes_symbols = True
 
     @property
     def values(self) -> NDArray[Any]:
@@ -187,7 +201,7 @@ class Unitation(FunctionOfOnes):
 
 
 @dataclass(frozen=True, init=False)
-class Cliff(FunctionOfOnes):
+class Cliff(_WithGap):
     """|x| up to n − r ones, and |x| − r + 1/2 beyond.
 
     Parameters
@@ -207,30 +221,15 @@ class Cliff(FunctionOfOnes):
     array([0. , 1. , 2. , 3. , 4. , 3.5, 4.5])
     """
 
-    n: int
-    r: int
     name = "cliff"
 
     def __init__(self, n: int, r: int | None = None) -> None:
-        n = integer("n", n, least=1)
-        set_fields(self, n=n, r=integer("r", max(1, n // 3) if r is None else r, least=1, most=n))
+        super().__init__(n, max(1, integer("n", n, least=1) // 3) if r is None else r)
 
     @property
     def values(self) -> NDArray[Any]:
         ones = np.arange(self.n + 1)
         return np.where(ones <= self.n - self.r, ones, ones - self.r + 0.5)
-
-
-@dataclass(frozen=True)
-class _WithGap(FunctionOfOnes):
-    """Base of those with a distance r to cross."""
-
-    n: int
-    r: int
-
-    def __post_init__(self) -> None:
-        set_fields(self, n=integer("n", self.n, least=1))
-        set_fields(self, r=integer("r", self.r, least=1, most=self.n))
 
 
 @dataclass(frozen=True)
@@ -318,16 +317,6 @@ class OffsetJump(_WithGap):
     def values(self) -> NDArray[Any]:
         ones, far_side = np.arange(self.n + 1), self.offset + self.r
         return np.where((self.offset < ones) & (ones < far_side), far_side - ones, self.r + ones)
-
-
-@dataclass(frozen=True)
-class _OfLength(FunctionOfOnes):
-    """Base of those with no parameter but n."""
-
-    n: int
-
-    def __post_init__(self) -> None:
-        set_fields(self, n=integer("n", self.n, least=1))
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,8 @@
 """The least drift φ in condition (LB) of Theorem 1 of Dang et al. 2022, at any finite λ."""
 
-import heapq
 import math
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial
 from typing import Any
 
 import sympy
@@ -11,10 +10,10 @@ from flint import arb
 
 from theory.support.arguments import integer, rational
 from theory.support.numeric import Real, ball, precision, real
+from theory.support.search import minimum
 
 SUMMED_MEAN = 100  # up to this mean the expectation is summed; beyond it, expanded
 ORDER = 20  # of the expansion; even
-TOLERANCE = 1e-12
 MAX_BLOCKS = 1000
 
 
@@ -53,28 +52,16 @@ def growth(scale: arb, c: arb, lam: int) -> Callable[[int], arb]:
 def least(growth: Callable[[int], arb], last: int) -> arb:
     """A ball around the least growth(i) − ln(1+i) for a whole i from 1 to ``last``."""
 
-    def block(a: int, b: int) -> tuple[arb, int, int]:
+    def floor(a: int, b: int) -> arb:
         # growth is concave, so it lies above its chord; chord − ln(1+i) is convex, so it lies
         # above each of its tangents. The best tangent is where the slopes agree.
-        if b - a <= 1:
-            return drift(growth, a).min(drift(growth, b)).lower(), a, b
         slope = (growth(b) - growth(a)) / (b - a)
         touch = (1 / slope - 1).mid().max(a).min(b) if slope > 0 else arb(b)
         height = growth(a) + slope * (touch - a) - touch.log1p()
         tilt = slope - 1 / (1 + touch)
-        return (height + (tilt * (a - touch)).min(tilt * (b - touch))).lower(), a, b
+        return height + (tilt * (a - touch)).min(tilt * (b - touch))
 
-    attained = drift(growth, 1).min(drift(growth, last))
-    blocks = [block(1, last)]
-    for _ in range(MAX_BLOCKS):
-        bound, a, b = blocks[0]
-        if b - a <= 1 or not bound < attained - TOLERANCE * abs(attained):
-            break
-        middle = max(a + 1, math.isqrt(a * b))
-        attained = attained.min(drift(growth, middle))
-        heapq.heapreplace(blocks, block(a, middle))
-        heapq.heappush(blocks, block(middle, b))
-    return reduce(arb.min, (bound for bound, _, _ in blocks)).union(attained)
+    return minimum(floor, partial(drift, growth), last, MAX_BLOCKS)
 
 
 def drift(growth: Callable[[int], arb], i: int) -> arb:
