@@ -35,8 +35,11 @@ class Selection(Named):
     has_beta: ClassVar[bool] = True
 
     def __init_subclass__(cls) -> None:
-        # A user's β may rest on more than the fields, and no cache may take it for an earlier one.
         if cls.__module__ != __name__:
+            for name in ("beta", "cumulative", "shares"):  # bounds and engines would not see them
+                if callable(own := getattr(cls, name)) and own is not getattr(Selection, name):
+                    raise TypeError(f"a selection of yours is its formula, with no other {name}()")
+            # Its β may rest on more than the fields, and no cache may take it for an earlier one.
             cls.__eq__ = lambda self, other: _identity(self) == _identity(other)  # type: ignore[method-assign]
             cls.__hash__ = lambda self: hash(_identity(self))  # type: ignore[method-assign]
 

@@ -58,7 +58,7 @@ def test_nk_entries_are_uniform_and_unrelated_to_their_neighbours(k):
 
 
 def test_nk_by_name():
-    assert problem_named("NK", n="1e2", k=25, seed=3) == NK(100, 25, 3)
+    assert problem_named("NK", n="1e2", k=25, instance=3) == NK(100, 25, 3)
     with pytest.raises(ValueError, match="1 ≤ k ≤ 5, not 6"):
         NK(5, 6)
 

@@ -160,6 +160,26 @@ def test_bitwise_mutation_cannot_be_given_another_law():
         type("Other", (Bitwise,), {})
 
 
+@pytest.mark.parametrize("base", [Selection, PowerLaw, theory.Proportionate])
+@pytest.mark.parametrize("name", ["beta", "cumulative", "shares"])
+def test_a_selection_cannot_choose_otherwise_than_the_bounds_assume(base, name):
+    with pytest.raises(TypeError, match="is its formula"):
+        type("Other", (base,), {name: lambda self, *given: 0.5})
+
+
+@pytest.mark.parametrize("values", [np.arange(12), np.arange(14), [*range(12), np.nan]])
+def test_a_users_function_of_ones_needs_a_number_for_each(values):
+    problem = type("Wrong", (OnesByValues,), {"values": values})()
+    with pytest.raises(ValueError, match=r"must be n \+ 1 numbers"):
+        runtime_bound(EA(PowerLaw(0.3), 5000), problem, "power-law")
+
+
+@pytest.mark.parametrize("rates", [Levels([0.1], [1]), theory.SparseLocalOpt(9, 1, 0, 3)], ids=str)
+def test_noise_needs_a_fitness(rates):
+    with pytest.raises(ValueError, match="must have a fitness for noise"):
+        theory.Noisy(rates, theory.GaussianNoise(1))
+
+
 def test_a_selection_with_two_parameters_prints_and_takes_symbols():
     @dataclass(frozen=True, repr=False)
     class Mixed(Selection):

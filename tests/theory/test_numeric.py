@@ -104,10 +104,6 @@ def test_what_is_unknown_stays_unknown():
     assert not enclose(sympy.sqrt(1 / x), {x: interval(0, 1)}).is_finite()
     assert not enclose(sympy.sqrt(sympy.log(x)), {x: interval(0, 2)}).is_finite()
     assert certify("", x >= 1, {x: 1 - sympy.exp(-800)}).status != "holds"
-    statuses = [
-        certify("", sympy.Eq(3 * x, 1), {x: v}).status for v in (0.1, "1/3", interval(0, 1))
-    ]
-    assert statuses == ["fails", "holds", "undecided"]
     assert below(arb(10) ** 400) < 10**400
 
 

@@ -208,15 +208,15 @@ def test_the_injection_is_that_of_the_closed_form(size, at, wait):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: theory.proportion(0, 0.5, 1), "0 < ratio, not 0"),
+        (lambda: theory.proportion(0, 0.5, 1), "0 < ratio ≤ 1e.300, not 0"),
         (lambda: theory.proportion(2, 1.5, 1), "0 ≤ start ≤ 1, not 1.5"),
-        (lambda: theory.proportion(2, 0.5, -1), "0 ≤ t, not -1"),
+        (lambda: theory.proportion(2, 0.5, -1), "0 ≤ t ≤ 1e.300, not -1"),
         (lambda: theory.proportion(2, 0.5, 1, regime="decay"), "exact or growth"),
         (lambda: theory.proportion(r, P0, t, regime="long-time"), "growth or decay"),
         (lambda: theory.proportion(0.5, 1, 1, regime="decay"), "start must be below 1"),
         (lambda: theory.proportion(start=0.5, t=1.5, selection=LinearRanking(2)), "whole"),
         (lambda: theory.proportion(start=P0, t=t, selection=LinearRanking(2)), "no closed form"),
-        (lambda: theory.takeover_time(2, 1), "2 ≤ size, not 1"),
+        (lambda: theory.takeover_time(2, 1), "2 ≤ size ≤ 1e.300, not 1"),
         (lambda: theory.takeover_time(2), "size"),
         (lambda: theory.takeover_time(2, 10, end=-0.1), "end"),
         (lambda: theory.takeover_time(size=10), "not neither"),

@@ -143,8 +143,11 @@ class _Own(Noise):
     function: Callable[[NDArray[Any], Any], ArrayLike]
 
     def __post_init__(self) -> None:
-        if not callable(self.function):
-            raise ValueError(f"noise must be a function, not {self.function!r:.60}")
+        if not callable(self.function) or isinstance(self.function, type):
+            raise ValueError(
+                "noise must be a function of an array and a generator, or a noise such as "
+                f"OneBitNoise(0.3), not {self.function!r:.60}"
+            )
 
     def _called(self, given: NDArray[Any], rng: Any) -> NDArray[Any]:
         noisy = as_array(self.function(given, rng))
@@ -191,13 +194,3 @@ class PosteriorNoise(_Own):
     def observe(self, problem: Any, strings: Population, values: NDArray[Any], rng: Any) -> Any:
         noisy = self._called(turned(values.copy(), problem.minimise), rng)
         return turned(comparable("noise", noisy, strings), problem.minimise)
-
-
-def as_noise(noise: Any) -> Noise:
-    """A noise itself, or the `PosteriorNoise` of a function of the values."""
-    if not (isinstance(noise, Noise) or callable(noise)) or isinstance(noise, type):
-        raise ValueError(
-            "noise must be a function (values, rng) -> values, or a noise such as "
-            f"OneBitNoise(0.3), not {noise!r:.60}"
-        )
-    return noise if isinstance(noise, Noise) else PosteriorNoise(noise)

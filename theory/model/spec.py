@@ -143,8 +143,6 @@ def problem_named(name: str, **arguments: Any) -> Problem:
     >>> problem_named("jump", n="40", r=3, k=None)
     Jump(n=40, r=3)
     """
-    if "seed" in arguments:
-        arguments["instance"] = arguments.pop("seed")
     variant = {key: arguments.pop(key, None) for key in VARIANT_KEYS}
     return varied(_named("problem", name, arguments), **variant)
 

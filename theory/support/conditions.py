@@ -42,7 +42,7 @@ class Condition(Result):
 
     @property
     def sign(self) -> str:
-        return {">=": "≥", "<=": "≤", "==": "="}.get(self.relation.rel_op, self.relation.rel_op)
+        return {">=": "≥", "<=": "≤"}.get(self.relation.rel_op, self.relation.rel_op)
 
     def table(self) -> Table:
         return Conditions((self,)).table()
@@ -89,12 +89,8 @@ class Conditions(Result):
 
 
 def decide(relation: sympy.Rel, left: arb, right: arb) -> Truth:
-    """What balls around the two sides prove of a relation."""
-    if relation.rel_op in ("==", "!="):
-        if not (left == right or left < right or left > right):
-            return Truth.UNDECIDED
-        return Truth.HOLDS if (left == right) == (relation.rel_op == "==") else Truth.FAILS
-    big, small = (left, right) if relation.rel_op in (">", ">=") else (right, left)
+    """What balls around the two sides prove of an inequality."""
+    big, small = {">": (left, right), "<": (right, left)}[relation.rel_op[0]]
     strict = relation.rel_op in (">", "<")
     if big > small if strict else big >= small:
         return Truth.HOLDS
@@ -112,7 +108,7 @@ def certify(
         # No ball settles an equality, but exact arithmetic may.
         point = {symbol: _as_enclosed(v) for symbol, v in values.items()}
         if (relation.lhs - relation.rhs).xreplace(point) == 0:
-            status = Truth.HOLDS if relation.rel_op in (">=", "<=", "==") else Truth.FAILS
+            status = Truth.HOLDS if relation.rel_op in (">=", "<=") else Truth.FAILS
     return Condition(name, relation, status, real(left), real(right), note)
 
 

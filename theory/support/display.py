@@ -108,14 +108,14 @@ _RELATION = (
 def latex(value: Any) -> str:
     r"""A sympy formula as the inside of a math environment, with ``\ln`` for the logarithm.
 
-    rParameters
-    r----------
-    rvalue
-    r    A formula, or a result, which gives its own ``latex()``.
+    Parameters
+    ----------
+    value
+        A formula, or a result, which gives its own ``latex()``.
 
-    rExamples
-    r--------
-    r>>> latex(sympy.log(sympy.Symbol("lambda")))
+    Examples
+    --------
+    >>> latex(sympy.log(sympy.Symbol("lambda")))
     '\\ln{\\left(\\lambda \\right)}'
     """
     if hasattr(value, "latex"):  # a result, as a whole fragment

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from theory.model.noise import Noise, as_noise
+from theory.model.noise import Noise, PosteriorNoise
 from theory.model.problems.problem import Problem
 from theory.model.values import (
     WHOLE_IN_A_FLOAT,
@@ -100,7 +100,7 @@ class Objective(Problem):
         n = integer("n", n, least=1)
         if not callable(fitness):
             raise ValueError(f"fitness must be a function of a population, not {fitness!r}")
-        noise = None if noise is None else as_noise(noise)
+        noise = noise if noise is None or isinstance(noise, Noise) else PosteriorNoise(noise)
         if tolerance is not None:
             tolerance = float(rational("tolerance", tolerance, least=0))
         switches = {"minimise": minimise, "reevaluate": reevaluate, "vectorized": vectorized}

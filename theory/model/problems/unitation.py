@@ -48,7 +48,10 @@ class FunctionOfOnes(Problem):
 
     @property
     def by_ones(self) -> NDArray[Any]:
-        return np.asarray(self.values)
+        values = np.asarray(self.values)
+        if values.shape != (self.n + 1,) or np.any(values != values):
+            raise ValueError(f"the values of {self} must be n + 1 numbers, not {values!r:.60}")
+        return values
 
     def levels(self, chi: Any = 1) -> Levels:
         mutation = as_mutation(chi)

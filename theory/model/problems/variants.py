@@ -10,7 +10,7 @@ import numpy as np
 import sympy
 from numpy.typing import NDArray
 
-from theory.model.levels import Levels
+from theory.model.levels import Levels, require_problem
 from theory.model.noise import Noise
 from theory.model.problems.problem import Population, Problem
 from theory.model.problems.unitation import FunctionOfOnes
@@ -70,7 +70,10 @@ class Noisy(_Variant):
     reevaluate: bool
 
     def __init__(self, problem: Problem, noise: Noise, reevaluate: bool = False) -> None:
-        if not isinstance(problem, Problem) or problem.noise is not None:
+        require_problem(problem)
+        if not isinstance(problem, Problem):
+            raise ValueError(f"problem must have a fitness for noise to disturb, unlike {problem}")
+        if problem.noise is not None:
             raise ValueError(f"problem must be a problem without noise, not {problem!r:.80}")
         if not isinstance(noise, Noise):
             raise ValueError(
