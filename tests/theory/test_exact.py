@@ -31,6 +31,7 @@ from theory import (
     OnePlusOne,
     Plateau,
     PowerLaw,
+    Tournament,
     Trap,
     Truncation,
     Unitation,
@@ -252,3 +253,7 @@ def test_the_progress_to_each_level_is_the_runtime_until_it(algorithm):
 )
 def test_what_is_no_small_chain_is_refused(algorithm, problem, cause):
     assert cause in runtime_bound(algorithm, problem, "exact").reason
+
+
+def test_a_huge_tournament_is_not_taken_for_a_single_parent():
+    assert runtime_bound(EA(Tournament(10**9), 50), OneMax(6)).method != "exact"

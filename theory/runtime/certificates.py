@@ -122,8 +122,6 @@ def check_certificate(saved: Mapping[str, Any]) -> Check:
     kind: type = type(ea)
     known = "evobound_certificate", "algorithm", *parameters(kind), "problem", "lower"
     _refuse_others(saved, (*known, *CLAIM_KEYS))
-    if "seed" in _table(saved, "problem") and "instance" in saved["problem"]:
-        raise ValueError("the certificate's problem must not have both a seed and an instance")
     problem = problem_named(**{"name": "", **_table(saved, "problem")})
     if "lower" not in saved:
         return _check(ea, problem, saved, saved.get("side", Side.UPPER), version)

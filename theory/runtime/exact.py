@@ -59,11 +59,13 @@ def parents_of(ea: Any) -> moves.Parents | None:
 
 def _rank_weights(ea: EA) -> list[arb]:
     """The chance of each rank up to the last that is ever selected, if that is among the first."""
-    tops = [arb(0)]
+    tops, formula = [arb(0)], ea.selection.formula
+    # A smooth β cannot end flat, and the exact value of a high power would take for ever.
+    may_end_flat = formula.has(sympy.Min, sympy.Max, sympy.Piecewise, sympy.Abs)
     for rank in range(1, min(ea.lam, MAX_PARENTS) + 1):
         share = sympy.Rational(rank, ea.lam)
         top = shape_of(ea.selection).beta(ball(share))
-        if rank == ea.lam or (not top < 1 and ea.selection.formula.subs(gamma, share) == 1):
+        if rank == ea.lam or (may_end_flat and not top < 1 and formula.subs(gamma, share) == 1):
             weights = [after - before for before, after in pairwise([*tops, arb(1)])]
             return weights if all(weight > 0 for weight in weights) else []
         tops.append(top)

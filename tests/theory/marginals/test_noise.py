@@ -243,3 +243,9 @@ def test_a_users_levels_are_not_taken_for_the_values():
 
     bound = runtime_bound(EA(Tournament(2), 9), Noisy(Coarse(4), GaussianNoise(1)), "marginals")
     assert "not your own levels" in bound.reason
+
+
+def test_the_roulette_wheel_gets_no_bound_where_a_value_may_be_negative():
+    found = runtime_bound(EA(Proportionate(), 10), Noisy(OneMax(9), GaussianNoise(1)), side="lower")
+    assert found.value == 0
+    assert "values of at least 0" in found.reason

@@ -156,6 +156,9 @@ def _lower_obstacle(question: Question) -> str:
     reason = "" if unranked.is_unranked(question) else needs_plain_ea(question)
     if reason := reason or _needs_concave_selection(question):
         return reason
+    selection, noise = question.ea.selection, question.problem.noise
+    if not selection.has_beta and noise is not None and noise.sigma:
+        return f"{selection} needs values of at least 0, unlike Gaussian noise's."
     if not isinstance(question.problem, Problem):
         return "Levels give only the least rates of progress, and so only an upper side."
     if question.level_by_ones is None and question.problem.optima is None:

@@ -120,7 +120,8 @@ class Search:
         found = best = self.solve(self.first_states(), self.first_weights)
         for done in range(self.tuning.drift_rounds):
             needs_founders = done == 0 and found.loss > 0.3 and self.fallback > 0.01
-            is_near = best.promise * self.rough_hazard * self.tuning.near_enough > 1
+            least, most = self.tuning.near_enough
+            is_near = least < best.promise * self.rough_hazard < most
             is_done = self.work > most_work or (is_near and best.loss < self.tuning.small_loss)
             if is_done and not needs_founders:
                 break

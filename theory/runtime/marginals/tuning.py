@@ -128,8 +128,8 @@ class Tuning(NamedTuple):
     drift_work: float = 1e9
     pairs: float = 2.5e7  # of states, times the tracked classes
     least_gain: float = 0.03
-    #: No round follows one that is within this factor of a rough best, and loses so few runs.
-    near_enough: float = 1.2
+    #: No round follows one with such a share of the rough best bound, and loses so few runs.
+    near_enough: tuple[float, float] = 0.83, 1.02
     small_loss: float = 0.005
 
 
