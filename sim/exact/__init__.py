@@ -5,9 +5,9 @@ from itertools import combinations_with_replacement
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # loads its parts, which are slow, at their first use
 import sympy
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import gammaln
 
 from sim.exact.kinds import MAX_STATES, Kinds, Marks, closure
 from sim.exact.selecting import Selector
@@ -23,6 +23,10 @@ from theory.symbols import gamma
 
 MAX_RUNTIME = 1e280  # beyond it, probabilities that a float cannot hold would matter
 MAX_GENERATIONS = 10**7
+BLOCK = 192  # states that are handled together, by matrix products
+MAX_VIEWS = 3 * 10**8  # ways in which noise may show a population, summed over states and nodes
+SIMPSON_NODES = 48  # for each standard deviation, which gives about seven digits
+LOG_ZERO = -1e4  # unlike −inf, it may be multiplied by 0
 
 
 @np.errstate(all="ignore")
@@ -128,11 +132,6 @@ def exact_distribution(
     return ExactDistribution(unsolved.clip(max=1), ending.cumsum().clip(max=1))
 
 
-BLOCK = 192  # states that are handled together, by matrix products
-MAX_VIEWS = 3 * 10**8  # ways in which noise may show a population, summed over states and nodes
-SIMPSON_NODES = 48  # for each standard deviation, which gives about seven digits
-
-
 def chain_for(algorithm: Any, problem: Any, start: ArrayLike | None) -> "Chain":
     """The smallest chain that describes the setting."""
     has_one_parent = isinstance(algorithm, Algorithm) and algorithm.has_one_parent
@@ -231,9 +230,13 @@ class ParentChain(Chain):
         kinds, ordinary = self.kinds, law * ~self.kinds.optimal
         at, up_to, above = kinds.seen(ordinary)
         above = above + law[kinds.optimal].sum()
-        none_above = np.exp(draws * np.where(above < 0.5, np.log1p(-above), np.log(up_to)))
-        some_here = draws * at / up_to if kinds.sigma else -np.expm1(draws * np.log1p(-at / up_to))
-        wins, best = np.where(at > 0, none_above * some_here / at, 0), np.zeros(len(kinds))
+        log_up_to = np.where(above < 0.5, np.log1p(-above), np.log(up_to)).clip(LOG_ZERO)
+        if kinds.sigma:  # no two are seen alike
+            wins = draws * np.exp((draws - 1) * log_up_to)
+        else:
+            some_here = -np.expm1(draws * np.log1p(-at / up_to))
+            wins = np.where(at > 0, np.exp(draws * log_up_to) * some_here / at, 0)
+        best = np.zeros(len(kinds))
         if rival is not None:
             _, loses, holds = kinds.seen(1.0 * (np.arange(len(kinds)) == rival))
             wins, best[rival] = wins * loses, (at * wins) @ holds
@@ -275,11 +278,11 @@ class PopulationChain(Chain):
         states = np.zeros((math.comb(len(live) + lam - 1, lam), len(live)), np.int16)
         for state, members in enumerate(combinations_with_replacement(range(len(live)), lam)):
             states[state] = np.bincount(members, minlength=len(live))
-        log_orders = math.lgamma(lam + 1) - gammaln(states + 1.0).sum(axis=1)
+        log_orders = math.lgamma(lam + 1) - scipy.special.gammaln(states + 1.0).sum(axis=1)
 
         def drawn(laws: Floats, cost: float) -> Floats:
             """The rows of populations whose children have these laws."""
-            moves = np.exp(np.log(laws[:, live]).clip(-1e4) @ states.T + log_orders)
+            moves = np.exp(np.log(laws[:, live]).clip(LOG_ZERO) @ states.T + log_orders)
             return np.c_[moves, self._ending(laws, lam), np.full(len(laws), cost)]
 
         def step(counts: NDArray[Any], of: NDArray[Any]) -> Floats:

@@ -6,10 +6,8 @@ from itertools import permutations, product
 from typing import Any
 
 import numpy as np
-import scipy  # loads scipy.integrate, which is slow, at its first use
+import scipy  # loads its parts, which are slow, at their first use
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
-from scipy.special import ndtr
 
 from sim.mutation import (
     LOG_TINY,
@@ -68,7 +66,7 @@ class Kinds:
             raise ValueError(f"optimum must be at most {self.values.max()}, not {problem.optimum}")
         self.sigma, flips = (float(noise.sigma), noise.flips(self.n)) if noise else (0.0, None)
         self.is_noisy = bool(self.sigma or flips)
-        self.shown = csr_array((np.ones(len(self)), (np.arange(len(self)), self.levels)))
+        self.shown = scipy.sparse.eye_array(len(self.distinct), format="csr")[self.levels]
         if flips:
             self.shown = self._mutated(flips) @ self.shown
         elif self.sigma:
@@ -81,7 +79,7 @@ class Kinds:
             raise ValueError("the exact chain needs a smaller n or lam, or a larger sigma")
         gaps = np.arange(-NODE_REACH, means.max() + NODE_REACH, 1 / nodes) - means[:, None]
         self.shown = np.exp(-(gaps**2) / 2) / (nodes * math.sqrt(2 * math.pi))
-        self._sides = ndtr(gaps), ndtr(-gaps)
+        self._sides = scipy.special.ndtr(gaps), scipy.special.ndtr(-gaps)
 
     def __len__(self) -> int:
         return len(self.levels)

@@ -222,6 +222,12 @@ def test_one_parent_under_noise_agrees_with_the_certified_chain(noise):
         assert both.solved_by(7 * ea.step_cost(problem)) == pytest.approx((solved,) * 2, rel=1e-8)
 
 
+def test_gaussian_noise_on_a_string_so_long_that_the_tails_underflow():
+    problem = Noisy(OneMax(150), GaussianNoise(0.5), reevaluate=True)
+    certified = runtime_enclosure(OnePlusOne(), problem).mean
+    assert certified == pytest.approx((sim.exact_runtime(OnePlusOne(), problem),) * 2, rel=1e-6)
+
+
 def test_the_two_chains_agree_under_gaussian_noise():
     problem, nearly = Noisy(Jump(5, 2), GaussianNoise(0.7)), Truncation("2.999999999999")
     one_parent = sim.exact_runtime(EA(Truncation(3), 3), problem)
