@@ -297,8 +297,10 @@ def _absorb(state: Matrix, piece: Piece) -> ExactTakeover:
 
 
 def _visits(transient: Matrix) -> Matrix:
-    """The expected visits to each state from each. Transposed, elimination exchanges no rows,
-    so that the smallest chances keep their digits."""
+    """The expected visits to each state from each.
+
+    Transposed, elimination exchanges no rows, so that the smallest chances keep their digits.
+    """
     try:
         return np.linalg.inv(np.eye(len(transient)) - transient.T).T
     except np.linalg.LinAlgError:

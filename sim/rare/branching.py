@@ -108,9 +108,8 @@ def foresee(brood: Brood, blocks: Array, quotas: Array, weights: Floats, flows: 
                 flows[PRESENT, c, row] = weight + some
             if quotas[block, RANKED, c]:
                 some = _log_some(lam - ranks[c], no_fitter, this, log, after, np.False_)
-                flows[RANKED, c, row] = (
-                    weight + ways[c] + ranks[c] * math.log(fitter[row, c]) + some
-                )
+                ahead = ways[c] + ranks[c] * math.log(fitter[row, c])
+                flows[RANKED, c, row] = weight + ahead + some
 
 
 @inlined

@@ -9,7 +9,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
+import scipy  # loads its parts, which are slow, at their first use
 
 from sim.engines.compiling import kernel
 from sim.engines.draws import Array, generator_from
@@ -197,7 +197,7 @@ class Histograms(Splitting):
         ``needed`` marks the classes whose chances matter however small they are.
         """
         lam, ranks = self.lam, generator.integers(1, max(2, self.selected), len(self.ones))
-        ways = gammaln(lam + 1) - gammaln(ranks + 1) - gammaln(lam - ranks + 1)
+        ways = -math.log(lam + 1) - scipy.special.betaln(ranks + 1, lam - ranks + 1)
         brood = Brood(*np.zeros((4, len(shares), len(needed))), ranks, ways, lam, self.has_alike)
         mutate(brood, classes, shares, self.mutation, self.log_mutation, needed)
         optimal = brood.here[:, -1]

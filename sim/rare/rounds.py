@@ -12,7 +12,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy  # loads its parts, which are slow, at their first use
 
 from sim.engines.draws import Array, stream
 from sim.mutation import Floats
@@ -40,7 +40,7 @@ LEAST_GROWTH, MOST_GROWTH = 1.25, 4  # of the quotas and of the generations, fro
 
 def students_t(confidence: float) -> float:
     """How many standard errors of the repeats an interval reaches to either side."""
-    return float(stdtrit(REPEATS - 1, (1 + confidence) / 2))
+    return float(scipy.special.stdtrit(REPEATS - 1, (1 + confidence) / 2))
 
 
 @dataclass(frozen=True)

@@ -129,7 +129,7 @@ class Cell:
             remedy = f"give it as Named('my-{what}', …), or run it with store=None"
             raise ValueError(f"a store needs a name for {thing!r:.80}: {remedy}") from None
 
-    @property
+    @cached_property
     def configuration(self) -> dict[str, Any]:
         """The settings of the problem and the algorithm."""
         return self.spec("problem") | self.spec("algorithm")

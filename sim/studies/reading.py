@@ -59,7 +59,7 @@ def read_study(path: str | Path) -> Study:
         line = text.split("\n")[int(at[1]) - 1 if at else -1]
         hint = "; text and formulas need quotes" if re.search(r"= *[^\"'#]*[*^/(]", line) else ""
         raise ValueError(f"{path} is not valid TOML: {error}: {line!r:.100}{hint}") from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path}: {error}") from None
 
 
