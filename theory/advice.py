@@ -1,6 +1,5 @@
 """Searches for a setting: the one with the least certified bound, and the least λ for a budget."""
 
-import copy
 import math
 from collections.abc import Callable, Sequence
 from functools import cache, partial
@@ -20,7 +19,7 @@ from theory.runtime.marginals.tuning import TODAY
 from theory.runtime.methods import ask, is_solved_at_once, runtime_bound
 from theory.selections import PowerLaw, Selection, require_selection
 from theory.sparse import escape_conditions
-from theory.support.arguments import MAX_LAM, integer, plain, rational, set_fields
+from theory.support.arguments import MAX_LAM, integer, listed, plain, rational, with_fields
 from theory.support.display import Result, Table, digits
 from theory.support.numeric import Real, ball, precision, real, round_down, round_up
 from theory.support.progress import Progress, silent
@@ -57,6 +56,8 @@ def families(selection: Selection | str, c_range: Sequence[Any]) -> list[Family]
     if not isinstance(selection, str):
         fixed = require_selection(selection)
         return [Family(None, lambda _: fixed)]
+    if len(listed("c_range", c_range, "two exponents")) != 2:
+        raise ValueError(f"c_range must be a list of two exponents, not {c_range!r:.60}")
     low = rational("c_range[0]", c_range[0], above=0, below=1)
     high = rational("c_range[1]", c_range[1], least=low, below=1)
     ranges = RANGES | {"power-law": (float(low), float(high))}
@@ -175,9 +176,7 @@ class Rates(NamedTuple):
         tried = count(1)
 
         def at(log_chi: float) -> Algorithm:
-            ea = copy.copy(self.algorithm)
-            set_fields(ea, mutation=_bitwise(log_chi, self.most_chi, digits=4))
-            return ea
+            return with_fields(self.algorithm, mutation=_bitwise(log_chi, self.most_chi, digits=4))
 
         def score(log_chi: float) -> float:
             progress("searching χ", next(tried), RATE_GRID + RATE_STEPS)

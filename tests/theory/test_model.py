@@ -174,6 +174,13 @@ def test_a_users_function_of_ones_needs_a_number_for_each(values):
         runtime_bound(EA(PowerLaw(0.3), 5000), problem, "power-law")
 
 
+def test_a_users_values_beyond_a_floats_digits_keep_their_targets():
+    large = type("Large", (OnesByValues,), {"values": 2**60 + np.arange(13)})()
+    for ones in (0, 9):
+        mine = theory.runtime_enclosure(OnePlusOne(), large, target=2**60 + ones)
+        assert mine.mean == theory.runtime_enclosure(OnePlusOne(), OneMax(12), target=ones).mean
+
+
 @pytest.mark.parametrize("rates", [Levels([0.1], [1]), theory.SparseLocalOpt(9, 1, 0, 3)], ids=str)
 def test_noise_needs_a_fitness(rates):
     with pytest.raises(ValueError, match="must have a fitness for noise"):

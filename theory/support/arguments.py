@@ -1,5 +1,6 @@
 """Arguments on entry: exact, in range, or a ValueError that says what is allowed."""
 
+import copy
 import numbers
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import fields, replace
@@ -134,6 +135,12 @@ def set_fields(frozen: object, **values: Any) -> None:
         object.__setattr__(frozen, name, value)
 
 
+def with_fields(frozen: Any, **values: Any) -> Any:
+    """A copy of a frozen dataclass with other values, which are not checked."""
+    set_fields(other := copy.copy(frozen), **values)
+    return other
+
+
 class Parameterised:
     """Base of the frozen dataclasses whose fields may hold sympy symbols."""
 
@@ -146,9 +153,9 @@ class Parameterised:
         """The same, with values in place of its symbols."""
         given = {x: rational(str(x), value, symbolic=True) for x, value in values.items()}
         changed = {
-            name: value.xreplace(given) if isinstance(value, sympy.Expr) else value.at(given)
-            for name in getattr(self, "__dataclass_fields__", ())
-            if is_symbolic(value := getattr(self, name))
+            x.name: value.xreplace(given) if isinstance(value, sympy.Expr) else value.at(given)
+            for x in (fields(self) if self.free_symbols else ())  # type: ignore[arg-type]
+            if is_symbolic(value := getattr(self, x.name))
         }
         return replace(self, **changed) if changed else self  # type: ignore[type-var]
 

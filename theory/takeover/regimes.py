@@ -298,7 +298,8 @@ def takeover_table(
     >>> [time.generation for time in takeover_table(size=1000).times]
     [20, 13, 28, 10, 8]
     """
-    named = ({"selection" if isinstance(x, Selection) else "ratio": x} for x in selections)
+    given = listed("selections", selections, "ranking selections or fitness ratios")
+    named = ({"selection" if isinstance(x, Selection) else "ratio": x} for x in given)
     times = (takeover_time(size=size, **law, **shares) for law in named)
     return TakeoverTable(laws.population_size(size), tuple(times))
 

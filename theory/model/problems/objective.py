@@ -1,6 +1,5 @@
 """A user's own problem, as a Python function."""
 
-import copy
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +23,7 @@ from theory.model.values import (
     turned,
     value_text,
 )
-from theory.support.arguments import integer, rational, set_fields
+from theory.support.arguments import integer, rational, set_fields, with_fields
 
 LAST_PLACES = 8  # units in the last place by which a float may miss the optimum
 NEIGHBOURS_AT_A_TIME = 256
@@ -156,16 +155,11 @@ class Objective(Problem):
 
     @property
     def noiseless(self) -> "Objective":
-        return self if self.noise is None else self._with(noise=None, reevaluate=False)
+        return self if self.noise is None else with_fields(self, noise=None, reevaluate=False)
 
     def _until(self, target: Any) -> "Objective":
         goal = self._turned(as_fitness("target", target))
-        return self._with(_optimum=goal, is_target=True, _optima=None)
-
-    def _with(self, **fields: Any) -> "Objective":
-        other = copy.copy(self)
-        set_fields(other, **fields)
-        return other
+        return with_fields(self, _optimum=goal, is_target=True, _optima=None)
 
     def confirm(self, string: Population, latest: Population, values: NDArray[Any]) -> None:
         """Refuse a random fitness, which can equal the optimum at a string that is not optimal.

@@ -36,7 +36,8 @@ class FunctionOfOnes(Problem):
 
     @property
     def optimum(self) -> float:
-        return float(np.max(self.values))
+        best = np.asarray(np.max(self.values)).item()
+        return float(best) if float(best) == best else best  # a large integer, or a Fraction
 
     def fitness(self, population: Population) -> NDArray[Any]:
         return np.asarray(self.values)[np.sum(population, axis=-1, dtype=np.intp)]
@@ -183,7 +184,7 @@ class Unitation(FunctionOfOnes):
             raise ValueError(f"values must have at least two entries, not {given}")
         for ones, value in enumerate(given):
             is_real = isinstance(value, numbers.Real) or getattr(value, "is_comparable", False)
-            if not (is_real and abs(value) < 1e308):
+            if not (is_real and abs(np.asarray(value).item()) < 1e308):
                 raise ValueError(
                     f"values[{ones}] must be a number within a float's range, not {value!r:.60}"
                 )
