@@ -113,10 +113,8 @@ def in_a_tournament(entrants: Floats, inside: Floats, outside: Floats, grid: Flo
     ways = np.array([float(comb(size, members)) for members in range(size + 1)])
     rising = np.minimum.accumulate((wins[:, 0] / ways)[::-1])[::-1]
     concave = np.minimum.accumulate(np.diff(rising)).cumsum()
-    binomials = np.ones((1, len(grid)))
-    for _ in range(size):
-        binomials = times(binomials, grid, 1 - grid)
-    chances: Floats = concave @ binomials[1:]
+    binomials = np.vander(grid, size + 1, increasing=True) * np.vander(1 - grid, size + 1) * ways
+    chances: Floats = binomials[:, 1:] @ concave
     return chances * (1 - summed(len(bins) + 16 * size + 16))
 
 

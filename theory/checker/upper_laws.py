@@ -14,6 +14,8 @@ from theory.checker.witness import Witness, number, numbers
 
 MOST_POINTS = 2000  # of a grid
 MOST_GRADES = 6
+#: Unsigned, so that a kernel need not test for an index from the end. That halves its time.
+INDEX = np.uint32
 
 
 class Grid:
@@ -37,7 +39,7 @@ class Grid:
         self.slopes = below(np.diff(betas) / np.diff(counts).tolist())
         self.table = table = binomial.spread_tails(lam, self.chances[1:-1], self.counts)
         flat, positive = table == table[:, :1], table > 0
-        self.bands = np.c_[flat.cumprod(axis=1).sum(axis=1), positive.sum(axis=1)]
+        self.bands = np.c_[flat.cumprod(axis=1).sum(axis=1), positive.sum(axis=1)].astype(INDEX)
 
 
 class Caps(NamedTuple):
@@ -92,11 +94,12 @@ class Recursion:
         if not self.rounding_loss < 0.25:
             raise ValueError("the witness's last cell of chances is too narrow")
         self._bend = floors.bending and floors.bending(grid.chances[:-1])
-        areas, self._bands = np.zeros((len(sets), len(grid.chances))), np.empty((2, len(sets)), int)
+        areas = np.zeros((len(sets), len(grid.chances)))
+        self._bands = np.empty((2, len(sets)), INDEX)
         self._sums = comonotone.Sums(floors.constant, areas, *self._bands)
-        self.starts, cells = links.indptr.astype(np.intp), len(self.laws) * self.shape[1]
-        self._links = self.starts, links.indices.astype(np.intp), links.data * self.shrink
-        self._terms, self._steps = np.empty(cells, np.intp), np.empty((2, cells))
+        self.starts, cells = links.indptr.astype(INDEX), len(self.laws) * self.shape[1]
+        self._links = self.starts, links.indices.astype(INDEX), links.data * self.shrink
+        self._terms, self._steps = np.empty(cells, INDEX), np.empty((2, cells))
         #: The term of each step of the quantile functions that were last summed.
         self.terms = self._terms[:0]
         has_caps = self.tube and (self.tube.risk or self.grades.any())
