@@ -26,7 +26,10 @@ from theory.symbols import j
 
 
 class FunctionOfOnes(Problem):
-    """Base of the problems whose fitness is ``values[|x|]``. They offer everything."""
+    """Base of the problems whose fitness is ``values[|x|]``. They offer everything.
+
+    A subclass needs ``n`` and its n + 1 ``values``.
+    """
 
     kernel = "by-ones"
 
