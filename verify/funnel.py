@@ -103,10 +103,8 @@ def race(lab: Lab) -> Race:
     settings = POWER_LAWS + TOURNAMENTS
     pairs = [(EA(x, population_size(n), chi), Funnel(n)) for n in lengths for x, chi in settings]
     found = collect(pairs, runs, lab.seed, BUDGET, lab.store, lab.workers, lab.progress)
-    if lab.full:
-        scale = f"The paper's size: {runs} runs at each n from {lengths[0]} to {lengths[-1]}."
-    else:
-        scale = f"Small: {runs} runs at n = {lengths[0]}; the paper has 100 at each n up to 190."
+    small = f"Small: {runs} runs at n = {lengths[0]}; the paper has 100 at each n up to 190."
+    scale = "The paper's size: 100 runs at each n from 100 to 190." if lab.full else small
     return Race({n: [x for x in found if x.problem.n == n] for n in lengths}, scale)
 
 

@@ -16,8 +16,7 @@ def find_fonts(texts: Iterable[Text]) -> str:
     """Give each text fonts that have its characters, and return those that no font has."""
     unknown = ""
     for text in texts:
-        own = font_manager.get_font(font_manager.findfont(text.get_fontproperties()))
-        if lacking := _lacking(own, text.get_text()):
+        if lacking := lacking_in(text.get_fontproperties(), text.get_text()):
             families, rest = _families_for(lacking)
             text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *families])))
             unknown += rest
@@ -40,6 +39,11 @@ def without_glyph_warnings() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing from|.* does not support .* nativ")
         yield
+
+
+def lacking_in(font: font_manager.FontProperties | str, text: str) -> str:
+    """The characters of a text that a font lacks, which is given by its properties or its name."""
+    return _lacking(font_manager.get_font(font_manager.findfont(font)), text)
 
 
 def _lacking(font: FT2Font, text: str) -> str:

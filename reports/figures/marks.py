@@ -27,9 +27,9 @@ LOG_HEADROOM, LINEAR_HEADROOM = 100, 1.5
 LINEAR_SPREAD = 12
 #: matplotlib's logarithmic scale overflows not far above this.
 LARGEST = 1e250
-#: Within this factor, a logarithmic scale has its ticks at 1, 2 and 5.
+#: Within this factor, a logarithmic scale has labels between the powers of ten.
 FEW_DECADES = 100
-MOST_TICKS, MOST_MARKERS = 8, 14
+MOST_TICKS, MOST_MARKERS = 10, 14
 #: Whole numbers up to here, such as Jump's r, get a linear axis.
 MOST_COUNTED = 20
 DODGE = 1.7  # points between the markers of two curves at one place
@@ -129,10 +129,17 @@ class Panel:
         self.axes.set_yscale(self.scale or "linear", **options)
         self.axes.set_ylabel(label)
         low, high = self.axes.set_ylim(bottom=0 if self.scale == "linear" else None)
-        if self.scale == "log" and high < min(FEW_DECADES * low, 1e6):
-            ticks = LogLocator(subs=(1, 2, 5)) if high > 6 * low else MaxNLocator(5)
-            self.axes.yaxis.set(major_locator=ticks, major_formatter=lambda y, _: digits(y, 4))
-            self.axes.yaxis.set_minor_locator(NullLocator())
+        if self.scale == "log":
+            _label_between_powers(self.axes.yaxis, low, high)
+
+
+def _label_between_powers(axis: Any, low: float, high: float) -> None:
+    """A short logarithmic axis has too few powers of ten to read it by."""
+    if high < min(FEW_DECADES * low, 1e6):
+        subs = (1, 2, 5) if high > 15 * low else (1, 2, 3, 5, 7)
+        ticks = LogLocator(subs=subs, numticks=99) if high > 3 * low else MaxNLocator(5)
+        axis.set(major_locator=ticks, major_formatter=lambda y, _: digits(y, 4))
+        axis.set_minor_locator(NullLocator())
 
 
 def set_x_axis(axes: Any, key: str, values: Sequence[float]) -> None:
@@ -143,9 +150,9 @@ def set_x_axis(axes: Any, key: str, values: Sequence[float]) -> None:
     is_wide = 0 < 4 * first <= last and not (are_whole and last <= MOST_COUNTED)
     if is_wide and middle < ((first + last) / 2 + math.sqrt(first * last)) / 2:
         axes.set_xscale("log")
-        if len(values) <= MOST_TICKS or last < 100 * first:
-            ticks = values[:: math.ceil(len(values) / MOST_TICKS)]
-            axes.set_xticks(ticks, [digits(tick, 4) for tick in ticks])
+        _label_between_powers(axes.xaxis, first, last)
+        if MOST_TICKS * np.diff(np.log(values)).min() >= math.log(last / first):  # each has room
+            axes.set_xticks(values, [digits(value, 4) for value in values])
             axes.xaxis.set_minor_locator(NullLocator())
     elif are_whole:
         axes.locator_params("x", integer=True)

@@ -8,7 +8,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.patches import Patch, Rectangle
 from matplotlib.patheffects import withStroke
 
-from reports.chart import COLOUR_MAP, COLOURS, COLUMN, Chart, canvas, literal, styled
+from reports.chart import COLOUR_MAP, COLOURS, COLUMN, Chart, canvas, legend_below, literal, styled
 from reports.figures import chart
 from theory.support.arguments import plain
 from verify import statistics
@@ -56,7 +56,7 @@ def heat_map_chart(maps: Sequence[HeatMap]) -> Chart:
 @chart.register
 def bisection_chart(found: SimulatedThreshold) -> Chart:
     """The share of runs that finished at each χ tried, with both thresholds."""
-    figure, axes = canvas(width=COLUMN)
+    figure, axes = canvas(width=COLUMN, height=2.5)
     shares = [statistics.share(x, found.runs) for x in found.probes.values()]
     errors = np.transpose([(x.value - x.low, x.high - x.value) for x in shares])
     values = [x.value for x in shares]
@@ -68,5 +68,5 @@ def bisection_chart(found: SimulatedThreshold) -> Chart:
     axes.set(xlabel=r"mutation rate $\chi$", ylabel="share of runs that finish")
     noise = f"\nnoise {found.noise}" if found.noise else ""
     axes.set_title(literal(f"{found.selection}, λ={found.lam}, n={found.n}{noise}"))
-    figure.legend(loc="outside lower center", ncols=2)
+    legend_below(figure)
     return Chart("simulated-threshold", figure)

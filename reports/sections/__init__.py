@@ -18,6 +18,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.mathtext import math_to_image
 
 from reports.chart import Chart
+from reports.chart.fonts import lacking_in
 from reports.formats import write_csv
 from reports.saving import draw, figure_bytes
 from theory.support.display import Table, cell_text, is_formula, latex
@@ -59,19 +60,23 @@ _PAGE = b"""#set document(date: none)
 #image(bytes(sys.inputs.svg))"""
 #: A PNG's chunk for 200 dots an inch, which typst leaves out, and the length of what precedes it.
 _RESOLUTION, _HEADER = b"\0\0\0\tpHYs\0\0\x1e\xc2\0\0\x1e\xc2\x01n\xd0u>", 33
-_fonts = cache(lambda: typst.Fonts(True, False, [Path(matplotlib.get_data_path(), "fonts", "ttf")]))
+_fonts = cache(lambda: typst.Fonts(False, False, [Path(matplotlib.get_data_path(), "fonts")]))
 
 
 def _chart(chart: Chart, folder: Path) -> dict[str, str]:
-    """matplotlib draws it once, as SVG. typst makes both files of that in a tenth of its time."""
+    """matplotlib draws it once, as SVG. typst makes both files of that in a fifth of its time."""
     rows, figure = chart.rows, draw(chart)
     write_csv(folder / f"{chart.name}.csv", list({key: None for row in rows for key in row}), rows)
     figure.set_layout_engine(None)  # it is laid out
     svg = figure_bytes(figure, "svg").decode()
-    page: Any = partial(typst.compile, _PAGE, font_paths=_fonts(), sys_inputs={"svg": svg})
-    png = page(format="png", ppi=200)
-    (folder / f"{chart.name}.png").write_bytes(png[:_HEADER] + _RESOLUTION + png[_HEADER:])
-    (folder / f"{chart.name}.pdf").write_bytes(page())
+    if lacking_in("DejaVu Sans", svg):  # typst would choose other fonts than matplotlib measured
+        pdf, png = figure_bytes(figure, "pdf"), figure_bytes(figure, "png")
+    else:
+        page: Any = partial(typst.compile, _PAGE, font_paths=_fonts(), sys_inputs={"svg": svg})
+        pdf, png = page(), page(format="png", ppi=200)
+        png = png[:_HEADER] + _RESOLUTION + png[_HEADER:]
+    (folder / f"{chart.name}.png").write_bytes(png)
+    (folder / f"{chart.name}.pdf").write_bytes(pdf)
     return {"file": f"/{chart.name}.pdf", "caption": chart.caption}
 
 

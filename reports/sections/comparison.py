@@ -18,10 +18,8 @@ def section(lab: Lab) -> Section:
     known = rivalry(lab)
     panels = {rival: known.outcomes(rival) for rival in RIVALS}
     tallies = [tally(rival, found.values()) for rival, found in panels.items()]
-    settings = len(known.gaps) * len(known.exponents)
-    setting = (
-        f"On Jump with n = {known.n}, power-law selection was compared in {settings} settings."
-    )
+    count = len(known.gaps) * len(known.exponents)
+    setting = f"On Jump with n = {known.n}, power-law selection was compared in {count} settings."
     finding = " ".join([setting, *tallies])
     paragraphs = [
         "An algorithm is proved faster than another where its upper bound lies below the other's "

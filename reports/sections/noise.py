@@ -1,6 +1,6 @@
 """The report's section on noise and proportionate selection."""
 
-from reports.chart import COLOUR_MAP, Chart, canvas, series
+from reports.chart import COLOUR_MAP, Chart, canvas, legend_below, series
 from reports.sections import Lab, Section
 from verify.claims import noise
 
@@ -21,7 +21,7 @@ def section(lab: Lab) -> Section:
 
 def threshold_chart(probes: list[noise.Probe]) -> Chart:
     """The share of runs that finish, over the strength of the noise and the mutation rate."""
-    figure, axes = canvas(width=5.5, height=3.2)
+    figure, axes = canvas(width=5.5, height=2.9)
     rows = [
         {"sigma": float(x.threshold.noise.sigma), "chi": x.chi, "finished": x.finished / x.runs}
         | {key: getattr(x.threshold, key) for key in _CURVES}
@@ -35,7 +35,7 @@ def threshold_chart(probes: list[noise.Probe]) -> Chart:
     figure.colorbar(dots, label="share of runs that finish")
     axes.set(xlabel=r"standard deviation of the noise, $\sigma$", ylabel=r"mutation rate $\chi$")
     axes.set(xlim=0, ylim=0)
-    figure.legend(loc="outside upper center", ncols=3)
+    legend_below(figure)
     caption = (
         f"The error threshold of {noise.SELECTION} with λ = {noise.LAM} on OneMax(n={noise.N}), "
         f"under Gaussian noise. A dot is {probes[0].runs} runs of {noise.GENERATIONS} generations."

@@ -4,6 +4,7 @@ import subprocess
 from shutil import which
 
 import pytest
+from PIL import Image
 
 from reports.chart import Chart, canvas
 from reports.document import typeset
@@ -115,3 +116,13 @@ def test_the_first_page_has_the_findings_the_doubts_and_the_contents(tmp_path):
     assert "30 inconclusive" in first
     assert "Claim-40." not in first
     assert rest.index("Claim-90.") < rest.index("Claim-1.")  # by topic
+
+
+@pytest.mark.parametrize("title", ["plain", "种群"])
+def test_a_figure_has_its_size_and_resolution_whoever_writes_it(title, tmp_path):
+    figure, axes = canvas(width=3, height=2)
+    axes.set_title(title)
+    Section("", [], charts=[Chart("figure", figure)]).render(tmp_path)
+    with Image.open(tmp_path / "figure.png") as image:
+        assert (image.size, round(image.info["dpi"][0])) == ((600, 400), 200)
+    assert b"/Type3" not in (tmp_path / "figure.pdf").read_bytes()

@@ -106,10 +106,8 @@ def gaps(lab: Lab) -> list[Gap]:
     found = []
     for r in range(NARROWEST, WIDEST + 1, 2 if lab.full else 6):
         chis = tuple(round(x * float(theory.best_jump_chi(C, r)), 2) for x in OF_ADVISED)
-        estimates = (
-            estimated(lab, EA(PowerLaw(C), JUMP_LAM, chi), Jump(JUMP_N, r)) for chi in chis
-        )
-        found.append(Gap(r, chis, tuple(estimates)))
+        eas = (EA(PowerLaw(C), JUMP_LAM, chi) for chi in chis)
+        found.append(Gap(r, chis, tuple(estimated(lab, ea, Jump(JUMP_N, r)) for ea in eas)))
     return found
 
 

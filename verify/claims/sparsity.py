@@ -22,6 +22,7 @@ from theory import EA, Objective, PowerLaw, Ranking, Selection, Sparsity, Tourna
 from theory.model.problems import Population
 from theory.sparse import constraints, power_law
 from theory.support.display import digits
+from theory.support.progress import counted
 from theory.symbols import c, chi, gamma
 from verify import statistics
 from verify.claims import DANG, Evidence, Kind, Lab, Outcome, Status, claim, status_of, worst_of
@@ -29,17 +30,15 @@ from verify.statistics import ALPHA, Estimate
 
 POWER_LAWS = (PowerLaw(0.3), PowerLaw(0.5), PowerLaw(0.9))
 TOURNAMENTS = (Tournament(2), Tournament(4))
+SELECTIONS = (*POWER_LAWS, *TOURNAMENTS)
 
 
 @cache
 def curves(lab: Lab) -> dict[Selection, list[Sparsity]]:
     """Certified points for each selection, at the same values of α."""
     steps = 100 if lab.full else 40
-    found: dict[Selection, list[Sparsity]] = {}
-    for selection in (selections := (*POWER_LAWS, *TOURNAMENTS)):
-        found[selection] = [theory.max_sparsity(selection, (i + 1) / steps) for i in range(steps)]
-        lab.progress("Figure 1", len(found), len(selections))
-    return found
+    selections = counted(lab.progress, "Figure 1", SELECTIONS, len(SELECTIONS))
+    return {x: [theory.max_sparsity(x, (i + 1) / steps) for i in range(steps)] for x in selections}
 
 
 @cache

@@ -37,12 +37,8 @@ class Erratum(Result):
         return f"{self.counterexample}: as printed {printed}; in truth {true}.{doubt}"
 
     def table(self) -> Table:
-        notes = (
-            f"Printed: {self.printed}",
-            f"Right: {self.right}",
-            f"Counterexample: {self.finding}",
-        )
-        return Table(self.source, [], notes=notes)
+        said = {"Printed": self.printed, "Right": self.right, "Counterexample": self.finding}
+        return Table(self.source, [], notes=[f"{key}: {text}" for key, text in said.items()])
 
 
 def _text(value: Any) -> str:
