@@ -1,4 +1,4 @@
-"""What release 0.1.0 wrote and documented. Users rely on it: never edit the files beside this."""
+"""What the releases wrote and documented. Users rely on it: never edit the files beside this."""
 
 import json
 import pkgutil
@@ -40,6 +40,11 @@ COMPUTED = lines_of("certificates_0_2.jsonl")
 def test_certificates_of_marginals_and_exact_check(part):
     assert len(COMPUTED) == 133
     for saved in COMPUTED[part::4]:
+        assert (check := check_certificate(saved)).valid, check
+
+
+def test_certificates_with_witnesses_check():
+    for saved in lines_of("certificates_0_3.jsonl"):
         assert (check := check_certificate(saved)).valid, check
 
 

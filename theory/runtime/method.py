@@ -114,7 +114,7 @@ def needs_plain_ea(question: Question) -> str:
     if not isinstance(ea, EA):
         return (
             f"No bound covers {ea!r}. They are proved for the EA with a ranking selection, and "
-            "for the (1+λ) and (1,λ) EAs, which have a single parent."
+            "for the (μ+λ) and (μ,λ) EAs with a few parents."
         )
     if not ea.selection.has_beta:
         return f"This bound needs a ranking selection with a β, and {ea.selection} has none."
