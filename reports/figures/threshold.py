@@ -34,7 +34,7 @@ def heat_map_chart(maps: Sequence[HeatMap]) -> Chart:
     scale = LogNorm(min(x.median.min() for x in maps), BUDGET)
     capped: Any = {"facecolor": "white", "edgecolor": "0.6", "hatch": "////", "linewidth": 0}
     for axes, found in zip(panels, maps, strict=True):
-        axes.add_patch(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **capped))
+        axes.add_artist(Rectangle((0, 0), 1, 1, transform=axes.transAxes, zorder=0, **capped))
         mesh = draw_cells(axes, found, np.ma.masked_invalid(found.median), scale)
     figure.colorbar(mesh, ax=panels, label="median runtime")
     key = Patch(label=f"capped at $10^{{{np.log10(BUDGET):g}}}$ evaluations", **capped)
