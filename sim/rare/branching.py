@@ -55,8 +55,8 @@ def mutate(
 ) -> None:
     """Fill the brood's zeros, where a parent is of these ``classes`` with these ``shares``.
 
-    ``logs`` are those of ``mutation``. Only the classes that are ``needed`` get a faint chance.
-    The shares are overwritten.
+    ``logs`` are those of ``mutation``, transposed. Only the classes that are ``needed`` get a
+    faint chance. The shares are overwritten.
     """
     here, optima = brood.here, len(needed) - 1
     for row in range(len(classes)):
@@ -77,9 +77,9 @@ def mutate(
                 for i in range(kinds):
                     if not are_logs:
                         shares[row, i] = math.log(shares[row, i])
-                    peak = max(peak, shares[row, i] + logs[classes[row, i], c])
+                    peak = max(peak, shares[row, i] + logs[c, classes[row, i]])
                 for i in range(kinds):
-                    term = shares[row, i] + logs[classes[row, i], c] - peak
+                    term = shares[row, i] + logs[c, classes[row, i]] - peak
                     if term > LOG_ROUNDING:
                         total += math.exp(term)
                 peak, are_logs = peak + math.log(total), True

@@ -68,8 +68,8 @@ class Histograms(Splitting):
 
         # A row for each class and then the start; a column for each class and then the optima.
         logs = np.vstack([log_transitions(ea.mutation, n)[self.ones], log_uniform_law(n)])
-        self.log_mutation = np.c_[logs.take(self.ones, 1), log_sum(logs[:, optimal], axis=1)]
-        self.mutation = np.exp(self.log_mutation) * (self.log_mutation > np.log(LEAST_CHANCE))
+        logs = np.c_[logs.take(self.ones, 1), log_sum(logs[:, optimal], axis=1)]
+        self.mutation, self.logs = np.exp(logs) * (logs > np.log(LEAST_CHANCE)), logs.T.copy()
 
         noise, values = problem.noise, problem.plain.by_ones
         self.sigma, flips = (float(noise.sigma), noise.flips(n)) if noise else (0.0, None)
@@ -85,7 +85,7 @@ class Histograms(Splitting):
 
         self.has_alike = bool(lam > 1 and self.mutation.diagonal().max() ** lam > STAYS_ALIKE)
         self.basins = _hills(levels, min(MAX_BASINS, max(1, MAX_N // n)))[self.ones]
-        self.first_basin = self.basins[self.log_mutation[-1, :-1].argmax()]
+        self.first_basin = self.basins[logs[-1, :-1].argmax()]
         self.shape = (int(self.basins.max()) + 1, 1 + self.has_alike, len(self.ones))
         self.values = np.broadcast_to(self.ones, self.shape).ravel().astype(float)
         self.strata, self.cost = len(self.values), population_cost(ea, problem)
@@ -199,7 +199,7 @@ class Histograms(Splitting):
         lam, ranks = self.lam, generator.integers(1, max(2, self.selected), len(self.ones))
         ways = -math.log(lam + 1) - scipy.special.betaln(ranks + 1, lam - ranks + 1)
         brood = Brood(*np.zeros((4, len(shares), len(needed))), ranks, ways, lam, self.has_alike)
-        mutate(brood, classes, shares, self.mutation, self.log_mutation, needed)
+        mutate(brood, classes, shares, self.mutation, self.logs, needed)
         optimal = brood.here[:, -1]
         endings = np.log(-np.expm1(lam * np.log1p(-np.minimum(optimal, 1))))
         return brood, np.where(optimal < FAINT, math.log(lam) + brood.faint[:, -1], endings)

@@ -139,24 +139,23 @@ class Rounds:
             for index, seed in enumerate(seeds)
         ]
         played = pool.map(partial(_play, self.splitting, plan, generations), tasks)
-        outcomes = list(counted(progress, task, played, len(tasks)))
-        self.ensemble = _joined([ensemble for ensemble, _ in outcomes], strata)
-        flows = np.concatenate([halves for _, halves in outcomes])  # by repeat, half, from and to
-
+        ensembles, halves = zip(*counted(progress, task, played, len(tasks)), strict=True)
+        self.ensemble = _joined(ensembles, strata)
+        flows = np.concatenate(halves)  # by repeat, half, from and to
         peaks = flows.max(axis=(0, 1)).clip(min=-1e300)
-        scaled = np.exp(flows - peaks)
-        pooled = peaks + np.log(scaled.sum(axis=(0, 1)))
-        seen = pooled.max(axis=1) > -np.inf
+        np.exp(np.subtract(flows, peaks, out=flows), out=flows)  # in place, as they may be large
+        pooled = flows.sum(axis=(0, 1))
+        seen = pooled.any(axis=1)
         sampled = np.flatnonzero(np.r_[plan.quotas > 0, True])[seen]
-        self.chain[sampled] = _chances(pooled[seen])
+
+        def rows_by(flow: Floats) -> Floats:
+            """The chain's sampled rows. One that this flow lacks is that of all flows."""
+            logs = (peaks + np.log(np.where(flow.any(axis=1)[:, None], flow, pooled)))[seen]
+            return logs - log_sum(logs, axis=1, keepdims=True)
+
+        self.chain[sampled] = rows_by(pooled)
         coarse = CoarseChain(self.chain, sampled)
-
-        def time_by(flow: Floats) -> float:
-            rows = flow[seen]
-            lacking = rows.max(axis=1, keepdims=True) == -np.inf
-            return coarse.generations(_chances(np.where(lacking, pooled[seen], rows)))
-
-        time = time_by(pooled)
+        time = coarse.generations(coarse.rows)
         if not math.isfinite(time):
             self.solution = None
             return Round(generations, time, math.inf, math.inf)
@@ -165,10 +164,10 @@ class Rounds:
         self.ensemble = _reweighted(self.ensemble, np.tile(kept, self.repeats))
         if self.repeats == 1:
             return Round(generations, time, math.inf, math.inf)
-        earlier, later = map(time_by, log_sum(flows, axis=0))
+        earlier, later = (coarse.generations(rows_by(flow)) for flow in flows.sum(axis=0))
         # The jackknife: the standard error follows from leaving out each repeat in turn.
-        others = peaks + np.log(np.tensordot(1 - np.eye(REPEATS), scaled.sum(axis=1), 1))
-        spread = float(np.std([time_by(flow) for flow in others]))
+        others = np.tensordot(1 - np.eye(REPEATS), flows.sum(axis=1), 1)
+        spread = float(np.std([coarse.generations(rows_by(flow)) for flow in others]))
         error = spread * math.sqrt(REPEATS - 1) if math.isfinite(spread) else math.inf
         # Repeats that have all missed a rare event agree too well, so the last round has its say.
         expected = math.sqrt(self.noise / (scale.width * scale.length))
@@ -243,7 +242,7 @@ def _play(
     return ensemble, np.stack(halves, axis=1)
 
 
-def _joined(parts: list[Ensemble], strata: int) -> Ensemble:
+def _joined(parts: Sequence[Ensemble], strata: int) -> Ensemble:
     """One ensemble, in which each part's so many ``strata`` follow those of the part before."""
     populations, weights = [part.populations for part in parts], [part.weights for part in parts]
     if populations[0].ndim > 1:  # histograms list as many classes as the most varied one has
@@ -259,7 +258,3 @@ def _reweighted(ensemble: Ensemble, visits: Floats) -> Ensemble:
     held = np.full(len(visits), -np.inf)
     np.logaddexp.at(held, strata, weights)
     return Ensemble(populations, weights - held[strata] + visits[strata], strata)
-
-
-def _chances(flows: Floats) -> Floats:
-    return flows - log_sum(flows, axis=1, keepdims=True)
