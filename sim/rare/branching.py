@@ -33,20 +33,20 @@ TINY = 1e-300  # stands in for a 0 by which a formula would divide
 class Brood(NamedTuple):
     """The λ children of each of many populations.
 
-    The first four arrays have a row for each population, and a column for each class and then for
-    the optima. They hold the chances that a child is of that class, of a fitter class and of a
-    worse one, and the logarithm of the first where that is `FAINT`. ``ranks`` is how many are
-    fitter in each class's `RANKED` event, and ``ways`` is ln C(λ, rank).
+    ``ranks`` is how many are fitter in each class's `RANKED` event, and ``ways`` is ln C(λ, rank).
+    The other arrays have a row for each population, and a column for each class and then for the
+    optima. They hold the chances that a child is of that class, of a fitter class and of a worse
+    one, and the logarithm of the first where that is `FAINT`.
     """
 
+    lam: int
+    has_alike: bool
+    ranks: Array
+    ways: Floats
     here: Floats
     fitter: Floats
     worse: Floats
     faint: Floats
-    ranks: Array
-    ways: Floats
-    lam: int
-    has_alike: bool
 
 
 @kernel
@@ -92,7 +92,7 @@ def foresee(brood: Brood, blocks: Array, quotas: Array, weights: Floats, flows: 
 
     The events that lead to no stratum of their own are left out where the block has no quota.
     """
-    here, fitter, worse, faint, ranks, ways, lam, has_alike = brood
+    lam, has_alike, ranks, ways, here, fitter, worse, faint = brood
     for row in range(len(blocks)):
         weight, block, optimal = weights[row], np.uint64(blocks[row]), here[row, -1]
         no_optimum = _log_rest(optimal, here[row, 0] + worse[row, 0])

@@ -198,7 +198,7 @@ class Histograms(Splitting):
         """
         lam, ranks = self.lam, generator.integers(1, max(2, self.selected), len(self.ones))
         ways = -math.log(lam + 1) - scipy.special.betaln(ranks + 1, lam - ranks + 1)
-        brood = Brood(*np.zeros((4, len(shares), len(needed))), ranks, ways, lam, self.has_alike)
+        brood = Brood(lam, self.has_alike, ranks, ways, *np.zeros((4, len(shares), len(needed))))
         mutate(brood, classes, shares, self.mutation, self.logs, needed)
         optimal = brood.here[:, -1]
         endings = np.log(-np.expm1(lam * np.log1p(-np.minimum(optimal, 1))))

@@ -27,7 +27,8 @@ BATCH = 10  # repeats share an ensemble until its work is so many times its over
 LEAST_ERROR = 1e-8  # what rounding and the strata without a quota may cost
 IRRELEVANT = 1e-10
 #: A greater standard error says that a round is far from converged, but not how noisy it will be.
-WILD_ERROR = 0.3
+#: The next round's interval is then still too wide for a number, however well its repeats agree.
+WILD_ERROR = 1 / 3
 #: A first look ends once the runtime's logarithm changes by less. Its rounds hardly grow, since
 #: weights that are far off mend by a factor in each round, however short.
 SCOUTED, SCOUT_GROWTH = 0.4, 1.1
@@ -35,6 +36,8 @@ SCOUTED, SCOUT_GROWTH = 0.4, 1.1
 DRIFT_ERRORS = 3
 #: The least work of the first round, in the seconds of `Splitting.cost`, up to this tolerance.
 FIRST_COST, USUAL_TOLERANCE = 0.04, 0.03
+#: Where the first looks disagree, strata may mix slowly, and shorter rounds come out too high.
+LEAST_LENGTH = 1.375
 LEAST_GROWTH, MOST_GROWTH = 1.25, 4  # of the quotas and of the generations, from round to round
 
 
@@ -150,7 +153,7 @@ class Rounds:
 
         def rows_by(flow: Floats) -> Floats:
             """The chain's sampled rows. One that this flow lacks is that of all flows."""
-            logs = (peaks + np.log(np.where(flow.any(axis=1)[:, None], flow, pooled)))[seen]
+            logs = (peaks + np.log(np.where(flow.any(axis=1, keepdims=True), flow, pooled)))[seen]
             return logs - log_sum(logs, axis=1, keepdims=True)
 
         self.chain[sampled] = rows_by(pooled)
@@ -181,7 +184,7 @@ class Rounds:
         self.repeats, strata = REPEATS, self.splitting.strata
         self.ensemble = _joined([self.ensemble] * REPEATS, strata)
         # Where two looks at one ensemble agreed well, short and narrow rounds will mostly do.
-        length = 0.5 if change < tolerance / 2 else max(1 + care, scouted.length / 2)
+        length = 0.5 if change < tolerance / 2 else max(LEAST_LENGTH, 1 + care, scouted.length / 2)
         scale = Scale(max(care, scouted.width / (4 if change < tolerance / 8 else 2)), length)
         while self.cost(scale) < min(care * FIRST_COST, limit / 16) and scale.length < 32:
             scale = scale.times(LEAST_GROWTH, LEAST_GROWTH)

@@ -20,8 +20,10 @@ SHARES = np.array([0.3, 0.7])
 
 def brood_of(mutation, logs, has_alike):
     ways = np.log([math.comb(LAM, rank) for rank in RANKS])
-    brood = Brood(*np.zeros((4, 1, 5)), RANKS, ways, LAM, has_alike)
-    mutate(brood, np.array([[0, 1]]), SHARES[None].copy(), mutation, logs.T.copy(), np.ones(5, bool))
+    brood = Brood(LAM, has_alike, RANKS, ways, *np.zeros((4, 1, 5)))
+    mutate(
+        brood, np.array([[0, 1]]), SHARES[None].copy(), mutation, logs.T.copy(), np.ones(5, bool)
+    )
     flows = np.empty((EVENTS, 4, 1))
     foresee(brood, np.zeros(1, int), np.ones((1, EVENTS, 4), int), np.zeros(1), flows)
     return brood, flows[..., 0]

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import sim
+from sim.rare import WIDEST
 from sim.rare.coarse import CoarseChain
-from sim.rare.rounds import Round, Rounds, has_converged
+from sim.rare.rounds import LEAST_GROWTH, WILD_ERROR, Round, Rounds, has_converged
 from tests.atlas import ATLAS
 from tests.sim.rare_cases import case, hard_case
 from theory import (
@@ -188,6 +189,11 @@ def test_an_answer_that_still_drifts_is_withheld(monkeypatch):
     assert not estimate
     assert "still drifting" in estimate.reason
     assert len(estimate.rounds) > 2
+
+
+def test_no_lucky_round_gives_a_number_straight_after_a_wild_one():
+    least = Round(100, 10.0, WILD_ERROR / math.sqrt(2 * LEAST_GROWTH), drift=0)
+    assert least.half_width() > math.log(WIDEST)
 
 
 def test_too_little_effort_gives_no_number():
