@@ -16,7 +16,7 @@ from theory.support.arguments import MAX_LAM, MAX_N, integer
 
 ENGINES = ("histogram", "bits")
 MAX_BITS = 10**10  # n·λ
-MAX_MEMBERS = 10**8  # each costs five words beside its bits
+MAX_MEMBERS = 10**8  # each costs under six words beside its bits
 MAX_BAND_WORK = 2 * 10**9  # n·(the most flips that count)²
 MAX_BUDGET = 10**18
 MAX_RUNS = 10**7

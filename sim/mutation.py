@@ -111,18 +111,19 @@ def kept_law(mutation: Mutation, n: int, log_negligible: float = LOG_NEGLIGIBLE)
 def band(mutation: Mutation, n: int) -> Floats:
     """P(a string with i ones gets a child with i + d) at [i, f + d], for the f flips that count."""
     law = kept_law(mutation, n)
-    rows, scratch = np.empty((n + 1, 2 * len(law) - 1)), np.empty((2, len(law) + 1))
-    for ones, row in enumerate(rows):
-        child_law(law, n, ones, ones + 1 - len(law), row, scratch)
-    return rows
+    return _child_laws(law, n, np.arange(n + 1) + 1 - len(law), 2 * len(law) - 1)
 
 
 def transitions(mutation: Mutation, n: int) -> Floats:
     """P(a string with i ones gets a child with j) at [i, j]."""
-    law = kept_law(mutation, n, LOG_TINY)
-    rows, scratch = np.empty((n + 1, n + 1)), np.empty((2, n + 2))
+    return _child_laws(kept_law(mutation, n, LOG_TINY), n, np.zeros(n + 1, int), n + 1)
+
+
+def _child_laws(law: Floats, n: int, lows: NDArray[np.int64], width: int) -> Floats:
+    """The `child_law` of each |x|, from its entry in ``lows`` on."""
+    rows, scratch = np.empty((n + 1, width)), np.empty((2, len(law) + 1))
     for ones, row in enumerate(rows):
-        child_law(law, n, ones, 0, row, scratch)
+        child_law(law, n, ones, lows[ones], row, scratch)
     return rows
 
 
@@ -134,8 +135,7 @@ def child_law(law: Floats, n: int, ones: int, low: int, chances: Floats, scratch
     ``now`` has the chances of hitting the rarer kind of bit 0, 1, … times in the flips so far.
     """
     rare, sign = (ones, -1) if 2 * ones < n else (n - ones, 1)
-    for i in range(len(chances)):
-        chances[i] = 0
+    chances[:] = 0
     now, then, scratch[0, 0] = scratch[0], scratch[1], 1
     for flips in range(len(law)):
         most, left = flips if flips < rare else rare, 1 / (n - flips)

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from sim import limits
 from sim.engines import bits, histogram, rows, skipping, stepwise
 from sim.engines.draws import Array, stream
-from sim.engines.flips import flipper_for
 from sim.engines.scores import scorer_for
 from sim.external import as_problem, counted_apart
 from sim.results import IMPROVEMENT, Run, Runs
@@ -108,7 +107,7 @@ def _engine_kind(algorithm: Any, problem: Problem, name: str) -> Any:
     if name == "histogram":
         return histogram.Histogram if is_ea or histogram.misreading(problem) else skipping.Skipping
     if is_ea and not algorithm.crossover:
-        is_long = scorer_for(problem).prefers_flips(flipper_for(algorithm.mutation, problem.n))
+        is_long = scorer_for(problem).prefers_flips(algorithm.mutation, problem.n, overhead=4)
         return rows.Rows if is_long else bits.Bits
     return bits.Bits if isinstance(algorithm, EA | UMDA) else rows.Rows
 

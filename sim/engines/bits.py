@@ -7,13 +7,14 @@ import numba
 import numpy as np
 from numba import int64, types, uint32, uint64
 
-from sim.engines.compiling import address_of, caller, inner, kernel, lowest_bit, on_stack, scaled
-from sim.engines.draws import Array, binomial, random_word, shuffle, split, step
+from sim.engines.compiling import address_of, callee, caller, lowest_bit, on_stack, scaled
+from sim.engines.draws import Array, hits_for, random_word, shuffle, split, step
 from sim.engines.flips import Flipper, call_draw_masks, flipper_for
 from sim.engines.loop import Engine, compiled_loop
 from sim.engines.scores import SCORE, Disturbance, Scale, call_score, disturbance_for, with_gaussian
 from sim.engines.selection import MEMBER, Selector, call_rank, call_select, selectors, tied_with
 from sim.engines.strings import first_generation, prefix, unpack_rows
+from theory.compiling import inner, kernel
 from theory.model.algorithms import EA, UMDA
 from theory.model.problems import Population, Problem
 
@@ -25,8 +26,6 @@ class Recipe(NamedTuple):
     breed: int
     flipper: Flipper
     selector: Selector
-    #: A place for each parent that may be drawn.
-    drawn: Array = np.zeros(0, np.uint32)
     crossover: float = 0.0
     #: The UMDA's μ.
     mu: int = 0
@@ -45,8 +44,7 @@ def recipes(algorithm: Any, n: int, scale: Scale) -> Any:
         address, flipper = address_of(_sample, BREED), Flipper(n)
         return lambda: Recipe(address, flipper, selector(), mu=algorithm.mu)
     address, flipper = address_of(_vary, BREED), flipper_for(algorithm.mutation, n, True)
-    draws = (2 if crossover else 1) * algorithm.lam
-    return lambda: Recipe(address, flipper, selector(), np.empty(draws, np.uint32), crossover)
+    return lambda: Recipe(address, flipper, selector(), crossover)
 
 
 @kernel
@@ -56,13 +54,13 @@ def breed_each(rng: Array, recipe: Recipe, parents: Array, scores: Array, childr
         call_breed(recipe.breed, (rng, recipe, parents[i], scores[i], children[i]))
 
 
-@kernel
+@callee
 def _vary(rng: Array, recipe: Recipe, parents: Array, scores: Array, children: Array) -> None:
     """Selection, crossover and mutation. The children with two parents come first."""
     members, words = len(scores), len(parents) // len(scores)
     lam = len(children) // words
     crossed = split(rng, lam, recipe.crossover, 1 - recipe.crossover)
-    drawn = recipe.drawn[: lam + crossed]
+    drawn = recipe.selector.ranks.scratch.view(uint32)[: lam + crossed]
     call_select(recipe.selector.select, (rng, recipe.selector, scores, drawn))
     shuffle(rng, drawn, 2 * crossed)
     mates, chosen = drawn[:crossed], drawn[crossed:]
@@ -75,7 +73,7 @@ def _vary(rng: Array, recipe: Recipe, parents: Array, scores: Array, children: A
             new[i] ^= (old[chosen[i]] ^ old[mates[i]]) & random_word(rng)
 
 
-@kernel
+@callee
 def _sample(rng: Array, recipe: Recipe, parents: Array, scores: Array, children: Array) -> None:
     """The UMDA. Children are the commoner value of each bit, plus exceptions that soon are few."""
     n, mu, ranks, lam = recipe.flipper.n, recipe.mu, recipe.selector.ranks, len(scores)
@@ -87,26 +85,22 @@ def _sample(rng: Array, recipe: Recipe, parents: Array, scores: Array, children:
     for word in range(len(parents) // lam):
         old, new = parents[word * lam :], children[word * lam :]
         common = old[ranks.order[0] & MEMBER]
-        for position in range(64):
-            unlike_best[position] = 0
+        unlike_best[:] = 0
         for i in range(mu):
             unlike = old[ranks.order[i] & MEMBER] ^ common
             while unlike:
                 unlike_best[lowest_bit(unlike)] += 1
                 unlike &= unlike - uint64(1)
-        for i in range(lam):
-            new[i] = 0
+        new[:lam] = 0
         for position in range(lowest_bit(~prefix(n, word))):
             mask, rare = uint64(1) << uint64(position), int64(unlike_best[position])
             if 2 * rare > mu:
                 common, rare = common ^ mask, mu - rare
-            missing = binomial(rng, lam, rare / mu if rare / mu > margin else margin)
+            hits = hits_for(rng, rare / mu if rare / mu > margin else margin, lam)
             state = rng[0], rng[1], rng[2], rng[3]
-            while missing:
+            for _ in range(hits):
                 state, draw = step(state)
-                child = scaled(draw, lam)
-                missing -= (new[child] & mask) == 0
-                new[child] |= mask
+                new[scaled(draw, lam)] |= mask
             rng[0], rng[1], rng[2], rng[3] = state
         for i in range(lam):
             new[i] ^= common

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
-import numba
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -12,18 +11,13 @@ from numba.extending import intrinsic
 
 from theory import compiling
 
-# Kernels never allocate, so they go without numba's reference counts.
-_INNER = compiling.OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
-
-
-#: Compiles at the first call, and keeps the result on disk.
-kernel: Any = partial(compiling.kernel, _nrt=False)
-#: For a function that only kernels call. Without a wrapper for Python, it is quicker to compile.
-inner: Any = partial(numba.njit, **_INNER)
+# A kernel may be called from Python, and is kept on disk. The others are only for kernels to call.
+kernel: Any = compiling.kernel
+inner, merged = compiling.inner, compiling.merged
+#: As `kernel`, for one that is called only at its `address_of`. Python must never call it.
+callee: Any = partial(kernel, no_cpython_wrapper=True)
 #: As `inner`, for a part of a hot loop whose arguments would cost more than its work.
 inlined: Any = partial(inner, forceinline=True)
-#: As `inlined`, for a function with one caller, which is spared being compiled by itself.
-merged: Any = partial(inner, inline="always")
 
 
 @cache

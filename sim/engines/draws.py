@@ -1,4 +1,7 @@
-"""Random numbers for the kernels: the generator SFC64, and exact samplers on top of it."""
+"""Random numbers for the kernels: the generator SFC64, and exact samplers on top of it.
+
+Where many words are needed at once, or again later, one word of it seeds `seeded_word`.
+"""
 
 import hashlib
 import math
@@ -9,14 +12,15 @@ import numpy as np
 from numba import int64, uint64
 from numpy.typing import NDArray
 
-from sim.engines.compiling import bit_length, inlined, inner, kernel, merged, ones_in, scaled
+from sim.engines.compiling import inlined, inner, kernel, merged, scaled
 
 Array: TypeAlias = NDArray[Any]
 #: The generator's four words. Hot loops hold them as a tuple, which stays in registers.
 State: TypeAlias = tuple[Any, Any, Any, Any]
 
 GOLDEN = 0x9E3779B97F4A7C15  # 2^64 divided by the golden ratio
-BLOCK = 1024  # words: 16 random bits address one bit of a block
+#: Bin(COUNTLESS, m/COUNTLESS) is within m·2^−62 of Poisson(m), in total variation.
+COUNTLESS = np.int64(2**62)
 
 # ln k! minus Stirling's formula at k + 1, where its series is not yet exact to a float.
 _STIRLING_REST = np.array(
@@ -66,6 +70,18 @@ def random_word(rng: Array) -> Any:
 def random_words(rng: Array, out: Array) -> None:
     for i in range(len(out)):
         out[i] = random_word(rng)
+
+
+@inner
+def seeded_word(seed: Any, index: int) -> Any:
+    """Word number ``index`` of SplitMix64 (Steele, Lea and Flood 2014) from a seed.
+
+    No word waits for another, so a loop makes them in vector registers.
+    """
+    word = seed + uint64(index) * uint64(GOLDEN)
+    word = (word ^ (word >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> uint64(27))) * uint64(0x94D049BB133111EB)
+    return word ^ (word >> uint64(31))
 
 
 @inner
@@ -176,47 +192,25 @@ def split(rng: Array, trials: int, this: float, other: float) -> int:
 
 @kernel
 def multinomial(rng: Array, trials: int, weights: Array, beyond: Array, counts: Array) -> None:
-    """Share out ``trials`` in proportion to ``weights``. ``beyond`` is scratch space."""
-    total = 0.0
+    """Share out ``trials`` in proportion to ``weights``. ``beyond`` is scratch space.
+
+    The first outcomes are often many and rare. They take their few trials together.
+    """
+    total, rare, first = 0.0, 0.0, 0
     for i in range(len(weights) - 1, -1, -1):
         beyond[i], counts[i] = total, 0
         total += weights[i]
-    for i in range(len(weights)):
-        if trials == 0:
-            break
-        counts[i] = split(rng, trials, weights[i], beyond[i])
-        trials -= counts[i]
+    while (trials + 2) * (rare + weights[first]) < total:
+        rare, first = rare + weights[first], first + 1
+    for _ in range(split(rng, trials, rare, weights[first] + beyond[first])):
+        counts[pick(weights[:first], rare * uniform(rng))] += 1
+        trials -= 1
+    while trials:
+        counts[first] = split(rng, trials, weights[first], beyond[first])
+        trials, first = trials - counts[first], first + 1
 
 
-@merged
-def random_bits(rng: Array, p: float, out: Array) -> None:
-    """Fill ``out`` with bits that are set independently with probability p ≤ 1/2.
-
-    Each block draws how many of its bits are set, and then which, so the cost is that of the
-    set bits.
-    """
-    done = 0
-    while done < len(out):
-        left = len(out) - done
-        size = BLOCK if left >= BLOCK else 1 << (bit_length(left) - 1)
-        block, last = out[done : done + size], uint64(size - 1)
-        for i in range(size):
-            block[i] = 0
-        missing = wanted = binomial(rng, 64 * size, p)
-        state = rng[0], rng[1], rng[2], rng[3]
-        while missing >= 16:
-            for _ in range(missing >> 2):
-                state, word = step(state)
-                for _ in range(4):
-                    block[(word >> uint64(6)) & last] |= uint64(1) << (word & uint64(63))
-                    word >>= uint64(16)
-            missing = wanted
-            for i in range(size):
-                missing -= ones_in(block[i])
-        while missing:
-            state, word = step(state)
-            place, bit = (word >> uint64(6)) & last, uint64(1) << (word & uint64(63))
-            missing -= (block[place] & bit) == 0
-            block[place] |= bit
-        rng[0], rng[1], rng[2], rng[3] = state
-        done += size
+@inner
+def hits_for(rng: Array, p: float, bits: int) -> int:
+    """So many uniform hits, a Poisson number, hit each of the bits independently with chance p."""
+    return binomial(rng, COUNTLESS, -math.log1p(-p) * bits / COUNTLESS)

@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba import int64, types, uint32, uint64
+from numba import int64, types, uint16, uint32, uint64
 
-from sim.engines.compiling import address_of, caller, inlined, inner, kernel, on_stack, scaled
-from sim.engines.draws import GOLDEN, Array, random_bits, step
-from sim.engines.strings import bit, flip, prefix
+from sim.engines.compiling import address_of, bit_length, callee, caller, inlined, on_stack, scaled
+from sim.engines.draws import Array, hits_for, random_word, seeded_word, step
+from sim.engines.strings import bit, flip, flip_all, prefix
 from sim.mutation import kept_law
+from theory.compiling import inner
 from theory.model.mutations import Bitwise, Mutation
 
 CERTAIN = 2**62
 USUAL_FLIPS = 4
-LANES = 1024  # children in hand at a time
+LANES = 1024  # children, or words of them, in hand at a time: 16 bits address a bit of so many
 
 
 def _tails_of(weights: Array) -> Array:
@@ -66,7 +67,7 @@ def skip_idle(flipper: Flipper) -> tuple[Flipper, Array]:
 
 @inlined
 def flip_count(seed: Any, tails: Array) -> int:
-    """How many bits flip. The search takes a step for each, so it adds little to their cost."""
+    """How many bits `list_flips` would list; or with other ``tails``, a draw from their law."""
     count, draw = 0, int64(seed >> uint64(2))
     for k in range(USUAL_FLIPS):  # without a branch to mispredict
         count += draw < tails[k]
@@ -75,43 +76,63 @@ def flip_count(seed: Any, tails: Array) -> int:
     return count
 
 
-@inner
-def seeded_word(seed: Any, index: int) -> Any:
-    """Word number ``index`` of SplitMix64 (Steele, Lea and Flood 2014) from a seed."""
-    word = seed + uint64(index) * uint64(GOLDEN)
-    word = (word ^ (word >> uint64(30))) * uint64(0xBF58476D1CE4E5B9)
-    word = (word ^ (word >> uint64(27))) * uint64(0x94D049BB133111EB)
-    return word ^ (word >> uint64(31))
-
-
 @inlined
 def list_flips(flipper: Flipper, seed: Any, marks: Array, positions: Array) -> int:
     """Put the bits that a child flips at the start of ``positions``, and return how many they are.
 
-    Floyd's algorithm makes them distinct with one draw each. It needs a row of zeros as ``marks``.
+    A few positions seldom share even their place in a word, and are then surely distinct.
     """
-    count = flip_count(seed, flipper.tails)
-    for i in range(count):
-        last = flipper.n - count + i
-        drawn = int64(scaled(seeded_word(seed, last + 1), last + 1))
-        positions[uint64(i)] = position = last if bit(marks, drawn) else drawn
-        flip(marks, position)
-    for i in range(count):
-        marks[uint64(positions[uint64(i)]) >> uint64(6)] = 0
+    count, draw, places, shared = 0, int64(seed >> uint64(2)), uint64(0), uint64(0)
+    while draw < flipper.tails[uint64(count)]:
+        positions[uint64(count)] = position = scaled(seeded_word(seed, count + 1), flipper.n)
+        place = uint64(1) << (position & uint64(63))
+        count, places, shared = count + 1, places | place, shared | places & place
+    if shared:
+        _draw_repeats_again(flipper.n, seed, marks, positions[:count])
     return count
 
 
-@kernel
+@inner
+def _draw_repeats_again(n: int, seed: Any, marks: Array, positions: Array) -> None:
+    """Make the positions distinct. ``marks`` is a row of zeros, before and after."""
+    drawn = len(positions)
+    for i in range(len(positions)):
+        while bit(marks, positions[i]):
+            drawn += 1
+            positions[i] = scaled(seeded_word(seed, drawn), n)
+        flip(marks, positions[i])
+    flip_all(marks, positions)
+
+
+@callee
 def _independent_masks(rng: Array, flipper: Flipper, masks: Array) -> None:
-    last_word = (flipper.n - 1) >> 6
-    children = len(masks) // (last_word + 1)
-    random_bits(rng, flipper.rate, masks)
-    ends, used = masks[last_word * children :], prefix(flipper.n, last_word)
-    for i in range(children):
+    """Random hits fall on 2^k words at a time, so the cost is that of the flips.
+
+    Those that fall past the masks' end or past n are dropped, which leaves the others independent.
+    """
+    block, words = on_stack(LANES, uint64), on_stack(LANES, uint64)
+    targets, last_word = words.view(uint16), (flipper.n - 1) >> 6
+    for first in range(0, len(masks), LANES):
+        part = masks[first : first + LANES]
+        k = bit_length(len(part) - 1)
+        block[: 1 << k] = 0
+        hits = hits_for(rng, flipper.rate, 64 << k)
+        while hits:
+            seed, dealt = random_word(rng), targets[:hits]
+            for i in range((len(dealt) + 31) >> 5 << 3):  # whole vectors
+                words[i] = seeded_word(seed, i)
+            hits -= len(dealt)
+            for i in range(len(dealt)):
+                target = uint64(dealt[i])
+                block[target >> uint64(16 - k)] |= uint64(1) << (target & uint64(63))
+        for i in range(len(part)):
+            part[i] = block[i]
+    ends, used = masks[len(masks) // (last_word + 1) * last_word :], prefix(flipper.n, last_word)
+    for i in range(len(ends)):
         ends[i] &= used
 
 
-@kernel
+@callee
 def _counted_masks(rng: Array, flipper: Flipper, masks: Array) -> None:
     """In each round, every child that lacks flips draws a position; one it has counts for nothing.
 
@@ -120,8 +141,7 @@ def _counted_masks(rng: Array, flipper: Flipper, masks: Array) -> None:
     children, tails = len(masks) // ((flipper.n + 63) >> 6), flipper.tails
     draws, counts = on_stack(LANES, int64), on_stack(LANES, uint32)
     lacking, state = on_stack(LANES, uint32), (rng[0], rng[1], rng[2], rng[3])
-    for i in range(len(masks)):
-        masks[i] = 0
+    masks[:] = 0
     for first in range(0, children, LANES):
         left = 0
         for lane in range(LANES if first + LANES < children else children - first):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy
-from numba import float64, uint64
+from numba import float64
 
 from sim.engines.compiling import address_of, caller, inner
 from sim.engines.draws import Array, multinomial, pick, uniform
@@ -76,7 +76,8 @@ class State(NamedTuple):
     band: Array
     cells: Array
     counts: Array
-    #: In proportion to the chance that a parent has each |x|, and the law of a child's.
+    #: In proportion to the chance that a parent has each |x|, and the law of a child's, which
+    #: begins as far below 0 as the band reaches.
     weights: Array
     law: Array
 
@@ -102,7 +103,8 @@ class Histogram(Engine):
             self.selection = {"table": beta_table(selection, self.lam)}
 
     def _state(self, rng: Array) -> State:
-        tallies, floats = np.zeros((3, self.n + 1), np.int64), np.zeros((3, self.n + 1))
+        tallies = np.zeros((3, self.n + 1), np.int64)
+        floats = np.zeros((3, self.n + self.band.shape[1]))
         noise, cells = None, np.array([0, self.n, 0, 0, -1])
         if self.noise is not None:
             outcomes = np.empty(self.noise.shape, np.int64), np.empty(self.noise.shape[1])
@@ -160,18 +162,14 @@ def _next_generation(state: State, best: int, left: int) -> tuple[int, int]:
 
     # Mutation: the law of a child's |x| is a mixture of rows of the band.
     first, last = low - flips if low > flips else 0, high + flips if high + flips < n else n
-    for ones in range(cells[LOW], cells[HIGH] + 1):
-        counts[uint64(ones)] = 0
-    for ones in range(first, last + 1):
-        law[uint64(ones)] = 0
+    counts[cells[LOW] : cells[HIGH] + 1] = 0
+    law[low : high + 2 * flips + 1] = 0
     for ones in range(low, high + 1):
-        weight, least = state.weights[ones], ones - flips
-        if weight:
-            row = state.band[ones][-least if least < 0 else 0 :]
-            into = law[least if least > 0 else 0 : ones + flips + 1]
-            for i in range(len(into)):
-                into[i] += weight * row[i]
-    multinomial(state.rng, state.sharing.lam, law[first : last + 1], state.weights, counts[first:])
+        weight, row, into = state.weights[ones], state.band[ones], law[ones:]
+        for i in range(len(row) if weight else 0):
+            into[i] += weight * row[i]
+    chances = law[first + flips : last + flips + 1]
+    multinomial(state.rng, state.sharing.lam, chances, state.weights, counts[first:])
 
     cells[LOW] = n
     for ones in range(first, last + 1):
@@ -196,8 +194,7 @@ def _select(
 
     n, width = len(counts) - 1, noise.band.shape[1]
     first, last = max(low - width // 2, 0), min(high + width // 2, n)
-    for ones in range(first, last + 1):
-        noise.seen[ones] = 0
+    noise.seen[first : last + 1] = 0
     for ones in range(low, high + 1):
         multinomial(rng, counts[ones], noise.band[ones], noise.scratch, noise.counts[ones])
         for i in range(width):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import int32, int64, uint32, uint64
+from numba import boolean, int32, int64, uint32, uint64
 from numba.core import cgutils
 from numba.extending import intrinsic
 
@@ -32,27 +32,19 @@ def nk(strings: Array, constants: Array, scores: Array) -> None:
     low, high, total = on_stack(LANES, uint32), on_stack(LANES, uint32), on_stack(LANES, uint32)
     for first in range(0, members, LANES):
         sums = scores[first : first + LANES]
-        for i in range(len(sums)):
-            sums[i] = n
+        sums[:] = n
         for start in range(0, n, 32):  # 32 windows lie within 63 bits
             _cyclic_bits(strings[first:], members, n, start, low[: len(sums)])
             _cyclic_bits(strings[first:], members, n, start + 32, high[: len(sums)])
-            for i in range(len(sums)):
-                high[i] <<= 1
-                total[i] = 0
-            windows = 32 if start + 32 < n else n - start
-            here = keys[start:]
-            for shift in range(0, windows - 3, 4):  # four at once share their loads and stores
+            total[: len(sums)] = 0
+            windows, here = 32 if start + 32 < n else n - start, keys[start:]
+            for shift in range(0, windows, 4):  # four at once share their loads and stores
                 for i in range(len(sums)):
                     running = total[i]
                     for offset in range(4):
                         at = uint64(shift + offset)
-                        running += _entry(low[i], high[i], at, window, here[at])
+                        running += _entry(low[i], high[i], at, window, here[at], at < windows)
                     total[i] = running
-            for shift in range(windows - windows % 4, windows):
-                at = uint64(shift)
-                for i in range(len(sums)):
-                    total[i] += _entry(low[i], high[i], at, window, here[at])
             for i in range(len(sums)):
                 sums[i] += 2 * int64(total[i])
 
@@ -74,26 +66,37 @@ def nk_flipped(row: Array, constants: Array, flips: Array, score: int, tally: in
     return score, tally
 
 
-def _hash(code: Any, pattern: Any, key: Any) -> Any:
-    """The machine code of `theory.NK.entries`, for one pattern or for a vector of them."""
+def _hash(code: Any, pattern: Any, key: Any, window: Any, counts: Any = cgutils.true_bit) -> Any:
+    """The machine code of `theory.NK.entries`, for one pattern or for a vector of them.
+
+    An entry that ``counts`` for nothing is 0. A window of up to 16 bits saves the first shift.
+    """
     number = pattern.type
     before, between = code.trunc(key, number), code.trunc(code.lshr(key, key.type(32)), number)
-    x = code.xor(pattern, before)
-    x = code.mul(code.xor(x, code.lshr(x, number(16))), number(MULTIPLIERS[0]))
+    is_wide = code.icmp_unsigned(">", window, window.type(0xFFFF))
+    x = code.select(is_wide, code.xor(pattern, code.lshr(pattern, number(16))), pattern)
+    x = code.xor(x, code.xor(before, code.lshr(before, number(16))))
+    x = code.mul(x, number(MULTIPLIERS[0]))
     x = code.xor(code.xor(x, code.lshr(x, number(15))), between)
-    return code.lshr(code.mul(x, number(MULTIPLIERS[1])), number(32 - ENTRY_BITS))
+    x = code.mul(x, code.select(counts, number(MULTIPLIERS[1]), number(0)))
+    return code.lshr(x, number(32 - ENTRY_BITS))
 
 
 @intrinsic
-def _entry(typing: Any, low: Any, high: Any, shift: Any, window: Any, key: Any) -> Any:
-    """One window's entry. numba would widen this arithmetic to 64 bits, at a third of the speed."""
+def _entry(typing: Any, low: Any, high: Any, shift: Any, window: Any, key: Any, counts: Any) -> Any:
+    """The entry of the window at ``shift`` in the two halves of a word.
+
+    numba would widen this arithmetic to 64 bits, at a third of the speed.
+    """
 
     def emit(context: Any, code: Any, signature: Any, args: Any) -> Any:
-        low, high, shift, window, key = args
-        bits = code.or_(code.lshr(low, shift), code.shl(high, code.sub(low.type(31), shift)))
-        return _hash(code, code.and_(bits, window), key)
+        low, high, shift, window, key, counts = args
+        kind = ir.FunctionType(low.type, [low.type] * 3)
+        shifted = cgutils.get_or_insert_function(code.module, kind, "llvm.fshr.i32")
+        pattern = code.and_(code.call(shifted, [high, low, shift]), window)
+        return _hash(code, pattern, key, window, counts)
 
-    return uint32(uint32, uint32, uint32, uint32, int64), emit
+    return uint32(uint32, uint32, uint32, uint32, int64, boolean), emit
 
 
 @intrinsic
@@ -112,7 +115,8 @@ def _change(typing: Any, old: Any, new: Any, window: Any, keys: Any) -> Any:
 
         def entries(bits: Any) -> Any:
             shifted = code.lshr(in_all_lanes(bits), wide(list(range(WINDOWS))))
-            return _hash(code, code.trunc(code.and_(shifted, in_all_lanes(window)), narrow), key)
+            patterns = code.trunc(code.and_(shifted, in_all_lanes(window)), narrow)
+            return _hash(code, patterns, key, window)
 
         kind = ir.FunctionType(narrow.element, [narrow])
         total = cgutils.get_or_insert_function(code.module, kind, SUM)

@@ -11,17 +11,11 @@ import numpy as np
 from numba import int64, uint64
 
 from sim.engines.compiling import address_of, inlined, inner, lowest_bit, merged, scaled
-from sim.engines.draws import Array, random_word, uniform
-from sim.engines.flips import Flipper, flip_count, flipper_for, list_flips, seeded_word, skip_idle
+from sim.engines.draws import Array, random_word, seeded_word, uniform
+from sim.engines.flips import Flipper, flip_count, flipper_for, list_flips, skip_idle
+from sim.engines.lookahead import Batch, batches, look_ahead
 from sim.engines.loop import Engine, compiled_loop
-from sim.engines.scores import (
-    NEVER,
-    RESCORE,
-    Disturbance,
-    call_rescore,
-    disturbance_for,
-    with_gaussian,
-)
+from sim.engines.scores import RESCORE, Disturbance, call_rescore, disturbance_for, with_gaussian
 from sim.engines.selection import MEMBER, Selector, call_rank, call_select, new_ranks, selectors
 from sim.engines.strings import as_rows, copy_row, first_generation, flip_all, unpack_rows
 from theory.model.algorithms import EA, MuPlusLambda
@@ -31,7 +25,7 @@ from theory.model.problems import Population, Problem
 #: ``row`` again if it has only one. ``seen`` is the score that selection sees, or `UNSEEN`.
 _ORIGIN = [("row", "u4"), ("mate", "u4"), ("seed", "u8"), ("flips", "i8")]
 RECORD = np.dtype([*_ORIGIN, ("score", "i8"), ("tally", "i8"), ("seen", "i8")], align=True)
-UNSEEN = -NEVER
+UNSEEN = 1 - 2**63  # below all that can be seen
 SELDOM = 1e-3  # the chance to flip anything, below which the tails of `skip_idle` would be long
 
 
@@ -64,8 +58,12 @@ class State(NamedTuple):
     strings: Array
     #: The parents of a (μ+λ) EA are sorted, best first.
     parents: Array
-    #: Two lists of flips.
+    #: Two lists of flips, and the lister's `misread` as a third.
     positions: Array
+    #: The generations since a single parent changed, in one cell. If it has few bits and meets no
+    #: noise, it has a batch to `look_ahead` with.
+    waited: Array
+    batch: Batch | None
     #: What only many parents need: their children, scores to rank, and the spare rows of a (μ+λ) EA
     #: or the members that the EA has selected.
     children: Any = None
@@ -87,6 +85,8 @@ class Rows(Engine):
         flipper, idling = flipper_for(algorithm.mutation, self.n), np.zeros(0, np.int64)
         noise = disturbance_for(problem, scale, masks=False)
         self.keeps_best = self.elitist and not noise
+        is_plain = self.loop is _one_parent and not noise
+        self.batch = batches(algorithm, self.n, self.scorer) if is_plain else None
         if self.keeps_best and self.held == 1 and flipper.tails[0] > SELDOM * 2**62:
             self.loop, (flipper, idling) = _one_plus_one, skip_idle(flipper)
         self.fixed = flipper, noise, address_of(self.scorer.rescore, RESCORE), self.scorer.constants
@@ -108,7 +108,8 @@ class Rows(Engine):
             strings = np.concatenate([strings, strings[: self.lam]]) if self.elitist else strings
             keys, spare = np.empty(self.held, np.int64), np.arange(mu, 2 * mu, dtype=np.uint32)
             many = [np.empty(self.held, RECORD), self.selector(), keys, spare]
-        state = State(lister, *self.rule, strings, parents, lists, *many)
+        waiting = np.zeros(1, np.int64), self.batch and self.batch()
+        state = State(lister, *self.rule, strings, parents, lists, *waiting, *many)
         return state, scores.item(0), scores.item(order[0])
 
     def finish(self, state: State, solved: bool) -> tuple[Array, Any]:
@@ -157,6 +158,9 @@ def _observe_parents(state: State) -> bool:
 @compiled_loop
 def _one_plus_one(state: State, best: int, left: int) -> tuple[int, int]:
     """The (1+1) EA without noise, up to its next child that flips something."""
+    taken, score = look_ahead(state, state.batch, best, left)
+    if taken:
+        return taken, score
     lister, parent, row = state.lister, state.parents[0], state.strings[0]
     taken, positions = 1 + flip_count(random_word(lister.rng), state.idling), state.positions[0]
     if taken > left:
@@ -164,8 +168,9 @@ def _one_plus_one(state: State, best: int, left: int) -> tuple[int, int]:
     count = list_flips(lister.flipper, random_word(lister.rng), lister.marks, positions)
     flips = positions[:count]
     score, tally = call_rescore(lister.rescore, (row, lister.constants, flips, best, parent.tally))
+    state.waited[0] += taken
     if score >= best:
-        parent.tally = tally
+        parent.tally, state.waited[0] = tally, 0
         flip_all(row, flips)
     return taken, score
 
@@ -173,9 +178,12 @@ def _one_plus_one(state: State, best: int, left: int) -> tuple[int, int]:
 @compiled_loop
 def _one_parent(state: State, best: int, left: int) -> tuple[int, int]:
     """A generation of the (1+λ) or the (1,λ) EA, which holds only its best child so far."""
+    taken, score = look_ahead(state, state.batch, best, left)
+    if taken:
+        return taken, score
     lister, heir, row = state.lister, state.parents[0], state.strings[0]
     _observe_parents(state)
-    known, bar = (heir.score, heir.tally), heir.seen if state.elitist else -NEVER
+    known, bar = (heir.score, heir.tally), heir.seen if state.elitist else UNSEEN
     free, heirs_flips = 0, state.positions[0, :0]
     for _ in range(state.lam):
         positions = state.positions[uint64(free)]
@@ -186,6 +194,7 @@ def _one_parent(state: State, best: int, left: int) -> tuple[int, int]:
             heir.score, heir.tally, heir.seen, bar = score, tally, seen, seen + 1
             free, heirs_flips = 1 - free, positions[:count]
     flip_all(row, heirs_flips)
+    state.waited[0] = 0 if len(heirs_flips) else state.waited[0] + 1
     return 1, best
 
 

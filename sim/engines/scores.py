@@ -16,14 +16,13 @@ from sim.engines.compiling import caller, inlined, inner, kernel, lowest_bit, on
 from sim.engines.draws import Array, normal
 from sim.engines.flips import Flipper, flipper_for
 from sim.engines.strings import bit, flip_all, prefix
-from theory.model.problems import Problem
+from theory import Mutation, Problem
 
 SCORE = types.void(uint64[::1], int64[::1], int64[::1])  # strings, constants, scores
 #: row, constants, flips, score, tally -> score, tally
 RESCORE = types.UniTuple(int64, 2)(uint64[::1], int64[::1], int64[::1], int64, int64)
 call_score, call_rescore = caller(SCORE), caller(RESCORE)
 NEVER = 2**63 - 1  # the target where the optimum is unknown
-FLIPS_A_CHILD = 4  # what a child that is kept as a list costs beside its flips, counted in flips
 
 
 class Scale(NamedTuple):
@@ -60,12 +59,15 @@ class Scorer(NamedTuple):
     scale: Scale = Scale()
     #: A kernel like ``score`` that gives the tallies, if ``rescore`` needs any.
     tally: Any = None
-    #: A flip costs ``rescore`` about as much as so many bits cost a generation of whole strings.
+    #: A flip costs ``rescore`` about as much as so many bits cost a child among whole strings.
     bits_a_flip: int = 400
 
-    def prefers_flips(self, flipper: Flipper) -> bool:
-        """Whether the strings are so long that lists of flips beat whole strings."""
-        return flipper.n > self.bits_a_flip * (FLIPS_A_CHILD + flipper.mean)
+    def prefers_flips(self, mutation: Mutation, n: int, overhead: int) -> bool:
+        """Whether the strings are so long that lists of flips beat whole strings.
+
+        A child that is kept as a list costs as much as ``overhead`` flips beside its own.
+        """
+        return n > self.bits_a_flip * (overhead + flipper_for(mutation, n).mean)
 
     def scores(self, strings: Array, members: int, kernel: Any = None) -> Array:
         """The scores of strings that lie side by side, or what another such ``kernel`` gives."""
@@ -91,7 +93,6 @@ def _by_ones_scorer(problem: Any) -> Scorer:
 
 
 SCORERS = {
-    "by-ones": _by_ones_scorer,
     "leading-ones": lambda _: Scorer(leading_ones, leading_ones_flipped, np.zeros(0, np.int64)),
     "funnel": lambda f: Scorer(
         funnel, funnel_flipped, np.array([f.n, f.u, f.v, f.w], np.int64), tally=funnel_tally
@@ -105,12 +106,10 @@ SCORERS = {
 @kernel
 def count_ones(strings: Array, levels: Array, ones: Array) -> None:
     members = len(ones)
-    for i in range(members):
-        ones[i] = 0
-    for first in range(0, len(strings), members):
-        words = strings[first : first + members]
+    for word in range(len(strings) // members):
+        words = strings[word * members : (word + 1) * members]
         for i in range(members):
-            ones[i] += ones_in(words[i])
+            ones[i] = (ones[i] if word else 0) + ones_in(words[i])
 
 
 @kernel
@@ -130,12 +129,11 @@ def by_ones_flipped(row: Array, levels: Array, flips: Array, score: int, ones: i
 @kernel
 def leading_ones(strings: Array, constants: Array, scores: Array) -> None:
     members = len(scores)
-    for i in range(members):
-        scores[i] = lowest_bit(~strings[i])
-    for word in range(1, len(strings) // members):
+    for word in range(len(strings) // members):
         words = strings[word * members : (word + 1) * members]
         for i in range(members):
-            scores[i] += lowest_bit(~words[i]) & -int64(scores[i] == 64 * word)
+            ones = scores[i] if word else 0
+            scores[i] = ones + (lowest_bit(~words[i]) & -int64(ones == 64 * word))
 
 
 @kernel
@@ -158,11 +156,12 @@ def leading_ones_flipped(row: Array, constants: Array, flips: Array, score: int,
 def funnel_tally(strings: Array, shape: Array, tallies: Array) -> None:
     """The leading ones, and in the upper half of the word the distance to 1^u 0^(n−u)."""
     members = len(tallies)
-    leading_ones(strings, shape, tallies)
     for word in range(len(strings) // members):
         words, mouth = strings[word * members : (word + 1) * members], prefix(shape[1], word)
         for i in range(members):
-            tallies[i] += ones_in(words[i] ^ mouth) << 32
+            tally = tallies[i] if word else 0
+            tally += lowest_bit(~words[i]) & -int64(tally & 0xFFFFFFFF == 64 * word)
+            tallies[i] = tally + (ones_in(words[i] ^ mouth) << 32)
 
 
 @inlined

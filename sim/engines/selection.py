@@ -1,30 +1,33 @@
 """Ranking a population and drawing parents from it, both in time linear in λ."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
-from numba import float64, int64, types, uint32, uint64
+from numba import float64, int32, int64, types, uint32, uint64
 
-from sim.engines.compiling import address_of, bit_length, caller, inlined, inner, kernel, scaled
-from sim.engines.draws import GOLDEN, Array, split, step
+from sim.engines.compiling import address_of, bit_length, callee, caller, inlined, scaled
+from sim.engines.draws import GOLDEN, Array, random_word, seeded_word, split, step
 from sim.engines.scores import Scale, fitness_of
+from theory.compiling import inner, kernel, merged
 from theory.selections import Proportionate, Selection
 
 DIGIT_BITS = 12
 #: Ranks are drawn a block at a time, so that all that a draw reads is in the processor's cache.
 BLOCK = 1 << DIGIT_BITS
 FEW = 200  # members, for whom a second kind of draw would cost more than it saves
+DRAWS_A_GROUP = 16  # from which on it pays to draw group by group
 MOVES_A_MEMBER = 4  # after which sorting by insertion is given up
-MEMBER = np.uint64(2**32 - 1)  # the lower half of an entry of `Ranks.order`
+SPREAD_BITS = 3  # of a member's number, which choose among the counters of its score
+MEMBER = np.uint64(2 ** (32 - SPREAD_BITS) - 1)  # the member's bits in an entry of `Ranks.order`
 
 
 class Ranks(NamedTuple):
     """A ranked population. Members with equal scores form a group, and some groups are empty."""
 
-    #: Best first, each member in the lower half of a word, and its group in the upper half.
+    #: Best first, each member in the lowest bits of a word, and its group in the upper half.
     order: Array
     #: Group g is ``order[starts[g] : starts[g + 1]]``.
     starts: Array
@@ -49,7 +52,7 @@ _rank_address = cache(lambda: address_of(rank, RANK))
 
 @kernel
 def rank(scores: Array, ranks: Ranks) -> None:
-    """Sort members by radix, best first.
+    """Sort members by radix, best first. The order of equals depends on nothing but the scores.
 
     If the scores have one digit, its values are the groups. Else the first two digits nearly
     always sort so well that insertion can do the rest.
@@ -63,9 +66,14 @@ def rank(scores: Array, ranks: Ranks) -> None:
     span = uint64(best) - uint64(worst)
     length, width = bit_length(span), bit_length(members | 64) if members < BLOCK else DIGIT_BITS
     if length <= width:
+        # Neighbours often tie, and would wait for their common counter. So a score has several.
+        spread = width - length - (length < width) if width - length <= SPREAD_BITS else SPREAD_BITS
         for i in range(members):
-            scratch[i] = (best - scores[i]) << 32 | i
-        _sort_by_digit(scratch, order, uint64(32), MEMBER, starts[: int64(span) + 2])
+            scratch[i] = (best - scores[i]) << 32 | i << (32 - spread) & 0xFFFFFFFF | i
+        counters = starts[: ((int64(span) + 1) << spread) + 1]
+        _sort_by_digit(scratch, order, uint64(32 - spread), MEMBER, counters)
+        for i in range(int64(span) + 2):
+            starts[i] = counters[uint64(i << spread)]
         return
     for i in range(members):
         order[i] = i
@@ -95,8 +103,7 @@ def rank(scores: Array, ranks: Ranks) -> None:
 def _sort_by_digit(source: Array, target: Array, shift: Any, mask: Any, starts: Array) -> None:
     """A stable counting sort, which leaves in ``starts`` where each value of the digit begins."""
     places, total = starts[1:], 0
-    for digit in range(len(starts)):
-        starts[digit] = 0
+    starts[:] = 0
     for i in range(len(source)):
         places[(source[i] >> shift) & mask] += 1
     for digit in range(len(places)):
@@ -135,7 +142,7 @@ class Selector(NamedTuple):
     ranks: Ranks = NO_RANKS
     #: The address of its kernel, for `call_select`.
     select: int = 0
-    #: The `alias_table` of the ranks.
+    #: What `alias_table` makes of the ranks' weights.
     table: Array = np.zeros(0, np.uint64)
     totals: Array = np.zeros(0)
     #: What proportionate selection needs.
@@ -152,20 +159,23 @@ call_select = caller(SELECT)
 def selectors(algorithm: Any, scale: Scale) -> Callable[[], Selector]:
     """A function that gives each run its `Selector`.
 
-    The parents of a (μ+λ) EA are uniform, and the UMDA only ranks.
+    The parents of a (μ+λ) EA are uniform, and the UMDA only ranks. The ranks' scratch has room for
+    two parents of each child.
     """
     selection, members = getattr(algorithm, "selection", None), algorithm.first_cost
+    ranks = partial(new_ranks, max(members, algorithm.lam))
     if algorithm.mutation is None:
-        return lambda: Selector(new_ranks(members))
+        return lambda: Selector(ranks())
 
-    table, totals = np.empty(members, np.uint64), np.zeros(-(-members // BLOCK) + 2)
-    address = address_of(_select, SELECT)
+    table, totals = np.empty(members, np.uint64), np.zeros(members + 2)
     if isinstance(selection, Proportionate):
+        address = address_of(_select_in_proportion, SELECT)
         rule = float(selection.exponent), scale.in_floats()
-        return lambda: Selector(new_ranks(members), address, table.copy(), totals.copy(), *rule)
+        return lambda: Selector(ranks(), address, table.copy(), totals.copy(), *rule)
     weights = np.diff(beta_table(selection, members)) if selection else np.ones(members)
     alias_table(weights, table, totals)
-    return lambda: Selector(new_ranks(members), address, table, totals)
+    address = address_of(_select, SELECT)
+    return lambda: Selector(ranks(), address, table, totals)
 
 
 def beta_table(selection: Selection, lam: int) -> Array:
@@ -175,50 +185,65 @@ def beta_table(selection: Selection, lam: int) -> Array:
     return table
 
 
-@kernel
+@callee
 def _select(rng: Array, selector: Selector, scores: Array, chosen: Array) -> None:
     call_rank(selector.ranks.rank, (scores, selector.ranks))
-    if selector.exponent:  # proportionate selection gives the ranks new weights in each generation
-        order, weights = selector.ranks.order, selector.ranks.scratch.view(float64)
-        best = last = fitness_of(selector.scale, scores[order[0] & MEMBER])
-        weight = 1.0
-        for i in range(len(order)):
-            value = fitness_of(selector.scale, scores[order[i] & MEMBER])
-            if value != last:
-                weight, last = (value / best) ** selector.exponent, value
-            weights[i] = weight
-        alias_table(weights, selector.table, selector.totals)
     _draw(rng, selector, chosen)
 
 
-@inner
-def _draw(rng: Array, selector: Selector, chosen: Array) -> None:
-    """Draw a rank for each of ``chosen``, and then a uniform member of that rank's group.
+@callee
+def _select_in_proportion(rng: Array, selector: Selector, scores: Array, chosen: Array) -> None:
+    """The ranks get new weights in each generation."""
+    call_rank(selector.ranks.rank, (scores, selector.ranks))
+    order, weights = selector.ranks.order, selector.ranks.scratch.view(float64)
+    best = last = fitness_of(selector.scale, scores[order[0] & MEMBER])
+    weight = 1.0
+    for i in range(len(order)):
+        value = fitness_of(selector.scale, scores[order[i] & MEMBER])
+        if value != last:
+            weight, last = (value / best) ** selector.exponent, value
+        weights[i] = weight
+    alias_table(weights, selector.table, selector.totals)
+    _draw(rng, selector, chosen)
 
-    The weight that all ranks have in common needs no rank: it draws from the whole population. The
-    words that give one outcome form intervals, which GOLDEN spreads evenly for a second draw.
+
+@merged
+def _draw(rng: Array, selector: Selector, chosen: Array) -> None:
+    """Share out ``chosen`` among stretches of ranks, and draw members within each.
+
+    The first stretch is the whole population, with the weight that all ranks have in common. The
+    others are the groups if those are few, and else blocks, in which each draw takes a rank from
+    the alias table and then a uniform member of that rank's group. The words that give one rank
+    form intervals, which GOLDEN spreads evenly for that second draw.
     """
     ranks, totals, members = selector.ranks, selector.totals, len(selector.table)
-    for part in range(len(totals) - 1):
-        later, first = totals[part + 1], (part - 1) * BLOCK
-        count = split(rng, len(chosen), totals[part] - later, later) if len(chosen) else 0
-        state, table = (rng[0], rng[1], rng[2], rng[3]), selector.table[first : first + BLOCK]
-        for i in range((count + 1) >> 1 if part == 0 else 0):
-            state, word = step(state)
-            chosen[i] = scaled(word, members)
-            chosen[uint64(count - 1 - i)] = scaled(word * uint64(GOLDEN), members)
-        for i in range(count if part else 0):
-            state, word = step(state)
-            column = scaled(word, len(table))
-            alias = table[column] & uint64(BLOCK - 1)
-            is_kept = word * uint64(len(table)) | uint64(BLOCK - 1) < table[column]
-            place = alias ^ (alias ^ column) & uint64(-int64(is_kept))
-            start, end = tied_with(ranks, uint64(first) + place)
-            chosen[i] = start + scaled(word * uint64(GOLDEN), end - start)
-        for i in range(count if part else 0):  # by itself, this loop overlaps its cache misses
-            chosen[i] = ranks.order[chosen[i]] & MEMBER
-        rng[0], rng[1], rng[2], rng[3] = state
-        chosen = chosen[count:]
+    groups = int64(ranks.order[members - 1] >> uint64(32)) + 1
+    by_groups = DRAWS_A_GROUP * groups * totals[0] < len(chosen) * totals[1]
+    first, end, left, later, is_common = 0, members, totals[0], totals[1], True
+    while len(chosen):
+        part = chosen[: split(rng, len(chosen), left - later, later)]
+        if is_common or by_groups:
+            seed, unit = random_word(rng), (end - first) * 2.0**-52
+            for i in range(len(part)):
+                part[i] = first + int32(int64(seeded_word(seed, i) >> uint64(12)) * unit)
+        else:
+            state, table = (rng[0], rng[1], rng[2], rng[3]), selector.table[first:end]
+            for i in range(len(part)):
+                state, word = step(state)
+                column = scaled(word, len(table))
+                alias = table[column] & uint64(BLOCK - 1)
+                is_kept = word * uint64(len(table)) | uint64(BLOCK - 1) < table[column]
+                place = alias ^ (alias ^ column) & uint64(-int64(is_kept))
+                start, stop = tied_with(ranks, uint64(first) + place)
+                part[i] = start + scaled(word * uint64(GOLDEN), stop - start)
+            rng[0], rng[1], rng[2], rng[3] = state
+        for i in range(0 if is_common else len(part)):  # by itself, it overlaps its cache misses
+            part[i] = ranks.order[part[i]] & MEMBER
+        chosen, first, is_common = chosen[len(part) :], 0 if is_common else end, False
+        end = first + BLOCK if first + BLOCK < members else members
+        if by_groups and first < members:
+            end = int64(tied_with(ranks, uint64(first))[1])
+        left, later = later, totals[end + 1]
 
 
 @kernel
@@ -227,18 +252,17 @@ def alias_table(weights: Array, table: Array, totals: Array) -> None:
 
     An entry has the chance that its column stands for itself in its upper 52 bits, and the column
     that it otherwise stands for in the lower 12. Light columns are filled up from heavy ones.
-    ``totals`` gets the whole weight, and then what is left from each block on.
+    ``totals`` gets the whole weight, and then what is left from each rank on.
     """
     least = weights[0] if len(weights) > FEW else 0.0
     for i in range(len(weights)):
         least = weights[i] if weights[i] < least else least
-    for block in range(len(totals) - 3, -1, -1):
-        own, columns = weights[block * BLOCK : (block + 1) * BLOCK], table[block * BLOCK :]
-        total, heavy = 0.0, 0
-        for i in range(len(own)):
-            own[i] -= least
-            total, columns[i] = total + own[i], i
-        totals[block + 1], mean = totals[block + 2] + total, total / len(own)
+    for i in range(len(weights) - 1, -1, -1):
+        weights[i] -= least
+        totals[i + 1], table[i] = totals[i + 2] + weights[i], i % BLOCK
+    for first in range(0, len(weights), BLOCK):
+        own, columns = weights[first : first + BLOCK], table[first:]
+        mean, heavy = own.sum() / len(own), 0
         while own[heavy] < mean and heavy + 1 < len(own):
             heavy += 1
         left, scanned = own[heavy], heavy + 1

@@ -117,7 +117,7 @@ def _skip(state: State, ones: int) -> Any:
     for place in range(len(chances)):
         index = int64(ranks.order[place] & MEMBER)
         ranked[place], own = chances[index], place if index == ones - low else own
-    first, end = tied_with(ranks, own)
+    first, end = tied_with(ranks, uint64(own))
     better, worse = ranked[:first], ranked[end : len(chances)]
     above, equal, below = better.sum(), ranked[first:end].sum(), worse.sum()
 
@@ -137,7 +137,7 @@ def _skip(state: State, ones: int) -> Any:
         place = pick(better, -math.expm1(math.log1p(-uniform(rng) * up) / lam))
     elif way >= up + beside and down > 0:
         place = int64(end) + pick(worse, -below * math.expm1(math.log(uniform(rng)) / lam))
-    first, end = tied_with(ranks, place)
+    first, end = tied_with(ranks, uint64(place))
     place = int64(first) + pick(ranked[first:end], uniform(rng) * ranked[first:end].sum())
     heir = low + int64(ranks.order[place] & MEMBER)
     return 1 + int64(waiting) if waiting < FOREVER else FOREVER, heir, chance

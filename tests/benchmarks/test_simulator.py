@@ -73,8 +73,8 @@ def speed_of(generations, lam):
     ("problem", "fitness", "lam", "runs", "target"),
     [
         (OneMax(N), baselines.one_max, 10_000, 1000, 100),
-        (LeadingOnes(N), baselines.leading_ones, 1000, 5, 28),
-        (NK(N, K), baselines.nk, 20_000, 1, 13),
+        (LeadingOnes(N), baselines.leading_ones, 1000, 5, 33),
+        (NK(N, K), baselines.nk, 20_000, 1, 20),
     ],
     ids=["OneMax", "LeadingOnes", "NK"],
 )
@@ -96,7 +96,7 @@ def test_against_deap():
     ("problem", "flips", "budget", "target"),
     [
         (OneMax(10**6), [baselines.flip_one_max], 10**9, 2),
-        (LeadingOnes(10**4), [baselines.flip_leading_ones], 5 * 10**6, 2),
+        (LeadingOnes(10**4), [baselines.flip_leading_ones], 5 * 10**6, 2.5),
         (NK(10**4, K), [baselines.flip_nk, baselines.flip_nk], 5 * 10**6, 1),
     ],
     ids=["OneMax", "LeadingOnes", "NK"],

@@ -1,10 +1,12 @@
 """Every algorithm under every mutation, in each of its loops, against its literal version."""
 
+import numba
 import numpy as np
 import pytest
 from scipy import stats
 
 import sim
+from sim.engines.flips import flipper_for, list_flips
 from sim.engines.stepwise import Lockstep, Rated, survivors
 from sim.engines.strings import unpack_rows
 from sim.running import setup_for
@@ -58,10 +60,21 @@ def test_flips_have_the_literal_law(mutation, n):
     assert_frequencies(flips.sum(axis=0), np.full(n, 1 / n))
 
 
+@numba.njit
+def listed_masks(flipper, seeds, marks, positions):
+    for i in range(len(seeds)):
+        count, seeds[i] = list_flips(flipper, seeds[i], marks, positions), 0
+        for k in range(count):
+            seeds[i] += 1 << positions[k]
+
+
 def test_every_set_of_three_flips_is_as_likely():
     ea = EA(Tournament(2), 20_000, mutation=Flips(3))
-    sets = sim.generation(ea, LeadingOnes(6), np.zeros(6), seed=1) @ 2 ** np.arange(6)
-    assert_frequencies(np.bincount(sets, minlength=64), (np.bitwise_count(range(64)) == 3) / 20)
+    masks = sim.generation(ea, LeadingOnes(6), np.zeros(6), seed=1) @ 2 ** np.arange(6)
+    lists = np.random.SFC64(1).random_raw(20_000)
+    listed_masks(flipper_for(Flips(3), 6), lists, np.zeros(1, np.uint64), np.empty(6, np.int64))
+    for sets in masks, lists.astype(int):
+        assert_frequencies(np.bincount(sets, minlength=64), (np.bitwise_count(range(64)) == 3) / 20)
 
 
 @pytest.mark.parametrize(
@@ -103,6 +116,26 @@ def test_skipping_is_exact_whenever_it_skips(algorithm, problem, work, monkeypat
     monkeypatch.setattr(engine, "work", work)
     runs = sim.run(algorithm, problem, runs=2000)
     assert_mean(runs.runtime, sim.exact_runtime(algorithm, problem))
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "problem"),
+    [
+        (OnePlusOne(), Jump(70, 2)),
+        (OnePlusOne(0.2), LeadingOnes(5)),
+        (OnePlusOne(mutation=FlipLaw({0: 20, 1: 2, 2: 1})), Funnel(6, 2, 3, 4)),
+        (MuPlusLambda(1, 4, 0.1), Plateau(8, 4)),
+        (MuPlusLambda(1, 600, 0.01), OneMax(9)),
+        (OneCommaLambda(8, 0.3), RUGGED),
+        (OneCommaLambda(40, 3), Cliff(9)),
+    ],
+    ids=str,
+)
+def test_a_parent_that_waits_long_looks_ahead_exactly(algorithm, problem):
+    assert setup_for(algorithm, problem, "bits").engine.batch
+    runs = sim.run(algorithm, problem, runs=1500, engine="bits")
+    assert_mean(runs.runtime, sim.exact_runtime(algorithm, problem))
+    assert (problem.fitness(runs.best_string) == problem.optimum).all()
 
 
 def test_skipping_reaches_runtimes_that_no_loop_could():

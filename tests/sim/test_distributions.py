@@ -107,10 +107,11 @@ def test_each_parent_is_chosen_as_often_as_by_real_sorts_and_tournaments(selecti
 
 
 @selections
-def test_members_of_several_blocks_are_chosen_by_their_ranks(selection):
+@pytest.mark.parametrize("tied", [100, 4], ids=["by groups", "by blocks"])
+def test_members_of_several_blocks_are_chosen_by_their_ranks(selection, tied):
     lam, digits = 10_000, 1 << np.arange(14)
     numbers = np.random.default_rng(0).permutation(lam)
-    problem = Objective(14, lambda x: -(x @ digits // 100))
+    problem = Objective(14, lambda x: -(x @ digits // tied))
     children = sim.generation(
         EA(selection, lam, 1e-30), problem, numbers[:, None] & digits > 0, 1, repeats=10
     )
@@ -119,7 +120,7 @@ def test_members_of_several_blocks_are_chosen_by_their_ranks(selection):
         np.bincount(chosen // 100, minlength=100),
         np.diff(selection.cumulative(np.arange(101) / 100)),
     )
-    assert_frequencies(np.bincount(chosen % 100), np.full(100, 1 / 100))
+    assert_frequencies(np.bincount(chosen % tied), np.full(tied, 1 / tied))
 
 
 @engines

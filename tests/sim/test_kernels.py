@@ -37,6 +37,12 @@ def test_normals_have_their_law_far_into_the_tails():
     assert_frequencies(np.histogram(sample, edges)[0], np.diff(stats.norm.cdf(edges)))
 
 
+def assert_law(sample, law):
+    edges = np.unique(law.ppf(stats.norm.cdf(np.linspace(-4, 4, 80))))
+    counts = np.bincount(np.searchsorted(edges, sample), minlength=len(edges) + 1)
+    assert_frequencies(counts, np.diff(np.r_[0, law.cdf(edges), 1]))
+
+
 @numba.njit
 def splits(state, trials, p, out):
     for i in range(len(out)):
@@ -51,24 +57,45 @@ def splits(state, trials, p, out):
     ],
 )
 def test_binomials_have_their_law(trials, p):
-    sample, law = np.empty(10**6, np.int64), stats.binom(trials, p)
-    splits(rng(), trials, p, sample)
-    edges = np.unique(law.ppf(stats.norm.cdf(np.linspace(-4, 4, 80))))
-    counts = np.bincount(np.searchsorted(edges, sample), minlength=len(edges) + 1)
-    assert_frequencies(counts, np.diff(np.r_[0, law.cdf(edges), 1]))
+    splits(rng(), trials, p, sample := np.empty(10**6, np.int64))
+    assert_law(sample, stats.binom(trials, p))
+
+
+@pytest.mark.parametrize("trials", [1, 5, 300])
+def test_a_multinomial_gives_each_outcome_its_share(trials):
+    weights, state = np.array([0, 1e-3, 0, 0.002, 0.02, 0.1, 3, 1, 0, 0.01, 0]), rng()
+    counts = np.empty((20_000, len(weights)), np.int64)
+    for row in counts:
+        draws.multinomial(state, trials, weights, np.empty_like(weights), row)
+    assert (counts.sum(axis=1) == trials).all()
+    assert_frequencies(counts.sum(axis=0), weights / weights.sum())
+    assert_law(counts[:, :6].sum(axis=1), stats.binom(trials, weights[:6].sum() / weights.sum()))
+
+
+@numba.njit
+def hits(state, p, bits, out):
+    for i in range(len(out)):
+        out[i] = draws.hits_for(state, p, bits)
+
+
+@pytest.mark.parametrize(("p", "bits"), [(0.01, 64), (0.1, 160), (0.5, 65536)])
+def test_hits_are_poisson(p, bits):
+    hits(rng(), p, bits, sample := np.empty(10**6, np.int64))
+    assert_law(sample, stats.poisson(-np.log1p(-p) * bits))
 
 
 @pytest.mark.parametrize("size", [1, 2, 100, 5000])
 @pytest.mark.parametrize("span", [1, 3, 63, 255, 2048, 4096, 10**6, 2**34, 2**63 - 1])
 @pytest.mark.parametrize("outlier", [None, -(2**62)])
-def test_ranking_is_a_stable_sort_with_the_ties_marked(size, span, outlier):
+def test_ranking_is_a_sort_with_the_ties_marked(size, span, outlier):
     random, ranks = np.random.default_rng(size), new_ranks(size)
     scores = random.choice(random.integers(-span, span, 1 + size // 2), size)
     scores[0] = outlier or scores[0]  # which makes the first digits of all others alike
     rank(scores, ranks)
     members, groups = ranks.order & MEMBER, ranks.order >> 32
-    assert (members == np.argsort(-scores, kind="stable")).all()
     falling = -scores[members]
+    assert (np.sort(members) == range(size)).all()
+    assert (falling == np.sort(-scores)).all()
     assert (ranks.starts[groups] == falling.searchsorted(falling)).all()
     assert (ranks.starts[groups + 1] == falling.searchsorted(falling, "right")).all()
 
@@ -83,10 +110,12 @@ def test_the_alias_table_gives_each_rank_its_weight(size, kind):
         "wild": np.random.default_rng(size).random(size) ** 20,
         "cut off": 1.0 * (ranks <= size // 3),
     }[kind]
-    table, totals = np.empty(size, np.uint64), np.zeros(-(-size // BLOCK) + 2)
+    table, totals = np.empty(size, np.uint64), np.zeros(size + 2)
     alias_table(weights.copy(), table, totals)
     block = ranks // BLOCK
-    column = -np.diff(totals)[1 + block] / np.bincount(block)[block]
+    left = -np.diff(totals[1:])
+    assert left + (totals[0] - totals[1]) / size == pytest.approx(weights, abs=1e-14 * totals[0])
+    column = (np.bincount(block, left) / np.bincount(block))[block]
     kept, alias = (table >> 12) / 2**52, block * BLOCK + (table % BLOCK).astype(int)
     found = (
         column * kept
