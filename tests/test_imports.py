@@ -78,7 +78,14 @@ def test_only_reports_prints(package):
         ("from sim import *", {"scipy.optimize", "scipy.stats"}),
         (
             "from verify import *",
-            {"verify.claims.runtime", "verify.errata", "verify.funnel", "verify.nk", "matplotlib"},
+            {
+                "verify.claims.runtime",
+                "verify.errata",
+                "verify.funnel",
+                "verify.nk",
+                "matplotlib",
+                "scipy.stats",
+            },
         ),
         (
             "from reports.cli import main; main(['--help']); main(['bound', '--help'])",

@@ -1,5 +1,8 @@
 """Fixed targets and fixed budgets, against exact chains and runs."""
 
+from dataclasses import dataclass
+from fractions import Fraction
+
 import numpy as np
 import pytest
 
@@ -8,6 +11,7 @@ import theory
 from sim.exact import exact_distribution
 from tests.theory.marginals.literal import concave_case
 from theory import EA, Jump, LeadingOnes, OneMax, OnePlusOne, PowerLaw, Tournament
+from theory.model.problems import FunctionOfOnes
 from theory.runtime.marginals.progress import unreached
 from theory.runtime.method import Question
 from theory.support.numeric import precision
@@ -108,3 +112,21 @@ def test_a_target_between_two_values_is_that_of_the_higher():
 def test_what_no_curve_covers_is_refused(ea, problem):
     with pytest.raises(theory.DoesNotApply):
         theory.progress_bounds(ea, problem)
+
+
+def test_exact_curves_name_their_limit():
+    with pytest.raises(ValueError, match="at most 1024 states"):
+        theory.progress_bounds(OnePlusOne(), OneMax(2000))
+
+
+def test_a_users_values_may_be_fractions():
+    @dataclass(frozen=True)
+    class Thirds(FunctionOfOnes):
+        n: int
+
+        @property
+        def values(self):
+            return [Fraction(ones, 3) for ones in range(self.n + 1)]
+
+    thirds, whole = (theory.fixed_budget(OnePlusOne(), x(9), 5) for x in (Thirds, OneMax))
+    assert 3 * thirds.least == pytest.approx(whole.least)

@@ -87,9 +87,9 @@ def octaves(value: float, digits: int) -> int:
 @inner
 def share_of(envelope: Floats, slope: float, count: float) -> float:
     """At least β(count/λ), or ``slope``·count/λ unless that is NaN; to within three roundings."""
-    if not np.isnan(slope):
+    if slope >= 0:  # so not NaN
         return slope * (count / envelope[-1, 0])
     knot = int(count)
-    if count > 2**TABLE_DIGITS:
+    if count > 1 << TABLE_DIGITS:
         knot = octaves(count, np.intp(TABLE_DIGITS)) - ((TABLE_DIGITS - 1) << TABLE_DIGITS)
     return min(envelope[knot, 1] + envelope[knot, 2] * (count - envelope[knot, 0]), 1.0)

@@ -120,11 +120,6 @@ def needs_plain_ea(question: Question) -> str:
         return f"This bound needs a ranking selection with a β, and {ea.selection} has none."
     if ea.crossover:
         return "No bound covers crossover. They are proved for selection and mutation alone."
-    return needs_no_noise(question)
-
-
-def needs_no_noise(question: Question) -> str:
-    """The obstacle of every method that takes selection to see the true fitness."""
     if question.problem.noise is not None:
         return "This bound does not cover noise. It is proved for selection by the true fitness."
     return ""

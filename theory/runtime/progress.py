@@ -54,7 +54,7 @@ class ProgressBounds(Result):
         first, step = self.ea.first_cost, self.ea.step_cost(self.problem)
         generations = [(integer("budget", x, least=first) - first) // step for x in budgets]
         with precision(), np.errstate(all="ignore"):
-            values = np.array([arb(target) for target in self.targets])
+            values = np.array([arb(x) if isinstance(x, float) else ball(x) for x in self.targets])
             lows, highs = (
                 values[0] + np.asarray(chances)[:, 1:].astype(object) @ np.diff(values)
                 for chances in self._reached(generations)

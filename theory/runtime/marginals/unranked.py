@@ -118,13 +118,8 @@ def _choices(ea: EA, tuning: Tuning) -> list[dict[str, Any]]:
         case Truncation(ratio):
             parents = -(-ea.lam // ratio)
             shares = np.geomspace(float(parents / ea.lam), 1, 200).tolist()
-            return [
-                {
-                    "share": next(
-                        x for x in shares if too_few(ea.lam, x, int(parents)) < tuning.too_few
-                    )
-                }
-            ]
+            safe = (x for x in shares if too_few(ea.lam, x, int(parents)) < tuning.too_few)
+            return [{"share": next(safe)}]
         case Tournament(k):
             return [{"size": k}]
         case LinearRanking():

@@ -16,21 +16,11 @@ from theory.model.problems import Problem
 from theory.runtime.enclosure import enclosure_with
 from theory.support.display import digits
 from verify.bounds import BoundVerdict, check_bound, judge
-from verify.claims import (
-    DANG,
-    OURS,
-    Evidence,
-    Kind,
-    Lab,
-    Outcome,
-    claim,
-    span,
-    status_of,
-    summary_of,
-)
+from verify.claims import DANG, OURS, Outcome, claim, span, summary_of
 from verify.claims.runtime.exact import tiny_case
 from verify.statistics import ALPHA
 from verify.sweeps import Checked, Sweep, sweep
+from verify.verdicts import Evidence, Kind, Lab, status_of
 
 #: λ is large enough here for both theorems to apply.
 SWEPT = EA(PowerLaw(c=0.3), lam=2000, chi=1)
