@@ -19,6 +19,7 @@ peak = re.search("VmHWM:(.*)kB", open("/proc/self/status").read())[1]
 print(time.process_time() - started, int(peak) / 1024)
 """
 POWER = "EA(PowerLaw(0.5), 10**6)"
+VALLEY = "EA(PowerLaw(0.4), 5000, 1.3)"
 #: The job, a usual x, an x for ten times the size, and how many times longer that may take.
 JOBS = {
     "theorem, OneMax, n=x": (
@@ -34,6 +35,25 @@ JOBS = {
         5000,
         15,
     ),
+    # A recursion on n sets takes about n generations, so n² work until its limit of work.
+    **{
+        f"{name}, n=x": (job, 100, 1000, 150)
+        for name, job in {
+            "both sides, Cliff": f"runtime_enclosure({VALLEY}, Cliff(x, 6))",
+            "both sides, Hurdle": f"runtime_enclosure({VALLEY}, Hurdle(x, 3))",
+            "both sides, Funnel": "runtime_enclosure(EA(Tournament(3), 10**5), Funnel(x))",
+            "both sides, one-bit noise": (
+                "runtime_enclosure(EA(Tournament(3), 9000, 0.3), Noisy(OneMax(x), OneBitNoise(.4)))"
+            ),
+            "a certificate and its check, Jump": (
+                f"check_certificate(certificate(runtime_enclosure({VALLEY}, Jump(x, 4))))"
+            ),
+            "fixed budget, OneMax": f"fixed_budget({VALLEY}, OneMax(x), 10**6)",
+            "(1,30) EA under noise, exactly": (
+                "runtime_enclosure(OneCommaLambda(30), Noisy(OneMax(x), BitwiseNoise(1 / x)))"
+            ),
+        }.items()
+    },
     "bit engine, 10 generations, n=1000, λ=x": (
         "sim.run(EA(PowerLaw(0.5), x), LeadingOnes(1000), 1, budget=10 * x)",
         10**6,

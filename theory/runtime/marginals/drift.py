@@ -122,6 +122,7 @@ class Search:
             needs_founders = done == 0 and found.loss > 0.3 and self.fallback > 0.01
             least, most = self.tuning.near_enough
             is_near = least < best.promise * self.rough_hazard < most
+            is_near &= self.lam >= self.tuning.small_lam  # else the rough best may be far too low
             is_done = self.work > most_work or (is_near and best.loss < self.tuning.small_loss)
             if is_done and not needs_founders:
                 break

@@ -49,7 +49,7 @@ def proofs_under(setting: Setting, view: Witness, tuning: Tuning) -> list[Proved
     strata = Strata(setting, ceilings, tuning.strata | {"steps": steps})
     while strata.rounds < tuning.strata_rounds:
         strata.drain()
-        hope = 2 if strata.rounds < tuning.strata_trial else 1  # a climb is slower than a wait
+        hope = 8 if strata.rounds < tuning.strata_trial else 2  # their pace may yet rise
         if hope * strata.generations * tuning.strata_rounds / strata.rounds < found.generations:
             break  # it could not win
     return [found, marginals.from_strata(strata, optima, view)]

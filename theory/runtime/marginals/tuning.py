@@ -94,7 +94,7 @@ class Tuning(NamedTuple):
     strata_steps: int = 15_000  # of a round, beside those for each set
     strata_steps_per_set: int = 100
     strata_rounds: int = 10
-    strata_trial: int = 100  # rounds, after which their pace is taken to last
+    strata_trial: int = 1  # rounds, before which their pace says little
     keeps_its_best: float = 0.7  # √(children of the best)·p0, above which lineages suffice
 
     # The gap.
@@ -144,4 +144,4 @@ FORMAT_1_FINER = Tuning(
     strata_rounds=40,
 )
 _SHORT_ROUNDS: Any = dict(strata_steps=3750, strata_steps_per_set=25, strata_rounds=40)
-TODAY = Tuning(format_1=False, patience=0.05, strata=_STEADY, strata_trial=12, **_SHORT_ROUNDS)
+TODAY = Tuning(format_1=False, patience=0.05, strata=_STEADY, strata_trial=4, **_SHORT_ROUNDS)
