@@ -17,8 +17,8 @@ from verify.claims import Claim
 from verify.verdicts import Lab, Verdict
 
 #: Each is a module or a package in `verify.claims`, with about the seconds that it takes a core.
-_SECONDS = {"runtime": 34, "comparison": 7, "valleys": 5, "sparsity": 4, "threshold": 12}
-_SECONDS |= {"rare": 20, "noise": 4, "lemmas": 1, "takeover": 5, "funnel": 20, "nk": 6, "errata": 1}
+_SECONDS = {"runtime": 30, "comparison": 4, "valleys": 5, "sparsity": 3, "threshold": 11}
+_SECONDS |= {"rare": 12, "noise": 2, "lemmas": 1, "takeover": 3, "funnel": 13, "nk": 7, "errata": 1}
 TOPICS = tuple(_SECONDS)
 #: Topics that share their measurements, and so stay in one process.
 _TOGETHER = ("threshold", "rare")

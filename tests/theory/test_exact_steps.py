@@ -208,7 +208,7 @@ def test_gaussian_noise(sigma, lam):
             wins = ((arb(values[parent]) - values[child]) / (2 * arb(sigma))).erfc() / 2
             assert found[parent, child].ball().contains(wins * law[parent, child])
             continue
-        row, at = np.array([float(x) for x in law[parent, :4]]), np.linspace(-25, 15, 2000)
+        row, at = np.array([float(arb(x)) for x in law[parent, :4]]), np.linspace(-25, 15, 2000)
         below = stats.norm.cdf(at[:, None], values[:4], sigma)
         density = lam * row[child] * stats.norm.pdf(at, values[child], sigma) * below[:, parent]
         with np.errstate(all="ignore"):

@@ -28,7 +28,8 @@ class Probe(NamedTuple):
 @cache
 def probes(lab: Lab) -> list[Probe]:
     """Runs on OneMax under Gaussian noise, at rates around each predicted threshold."""
-    runs, steps, found = *((100, 9) if lab.full else (32, 3)), []
+    # With fewer runs, a cell in which one of 30 finishes would often fail to refute the claim.
+    runs, steps, found = *((100, 9) if lab.full else (48, 3)), []
     for sigma in (0.5, 1, 2, 4):
         problem = Noisy(OneMax(N), GaussianNoise(sigma))
         threshold = theory.noisy_threshold(SELECTION, LAM, N, problem.noise)
