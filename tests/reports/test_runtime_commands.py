@@ -167,7 +167,7 @@ def test_a_sweep_with_astronomical_bounds_says_so(tmp_path):
     result = verify.sweep(EA(PowerLaw(0.4), 60), problems, runs=5, budget=5000)
     figure = reports.draw(result)
     assert "r=2/80" in figure.get_suptitle()
-    assert any("above 1e100 at n=200" in x.get_text() for x in figure.legends[0].texts)
+    assert any("off scale at n=200" in x.get_text() for x in figure.legends[0].texts)
     reports.save(figure, tmp_path / "a.png")
     reports.save(
         verify.sweep(EA(PowerLaw(0.4), 60), problems[1:], runs=5, budget=5000), tmp_path / "b.png"
