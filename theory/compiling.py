@@ -22,6 +22,8 @@ OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nr
 inner: Any = partial(numba.njit, **OPTIONS, no_cpython_wrapper=True)
 #: As `inner`, for a function with one caller, which is spared being compiled by itself.
 merged: Any = partial(inner, inline="always")
+#: ``int`` for kernels. numba compiles a function for each use of the built-in, and none for this.
+integer: Any = np.intp
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Any:

@@ -4,7 +4,7 @@ import numpy as np
 
 from theory.checker.margins import BINOMIAL_CUT, FEW_ROUNDINGS, ODDS_ROUNDING
 from theory.checker.setting import Floats
-from theory.compiling import inner, kernel
+from theory.compiling import inner, integer, kernel
 
 
 @inner(boundscheck=True)
@@ -19,7 +19,7 @@ def window(lam: int, hit: float, miss: float, cut: float, weights: Floats) -> tu
     weights[middle] = 1
     if miss <= 0:
         return lam, middle, middle + 1
-    odds, mode = hit / miss, min(lam, int((lam + 1) * (hit / (hit + miss))))
+    odds, mode = hit / miss, min(lam, integer((lam + 1) * (hit / (hit + miss))))
     count, last, weight = mode, middle, 1.0
     while count < lam and weight > cut:
         weights[last + 1] = weight = weight * ((lam - count) / (count + 1) * odds)

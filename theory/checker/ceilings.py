@@ -9,7 +9,7 @@ from flint import arb
 
 from theory.checker.margins import SMALLEST, summed
 from theory.checker.setting import Floats, Order, Setting, above, by_place, into_sets, uniform_tails
-from theory.compiling import inner
+from theory.compiling import inner, integer
 
 #: β is tabled at every count with up to this many binary digits after its first. Its chords then
 #: lie within 1e-4 of it.
@@ -81,7 +81,7 @@ def envelope_of(setting: Setting) -> Floats:
 @inner
 def octaves(value: float, digits: int) -> int:
     """A float's exponent and first binary digits, from 0 at 1: about 2^digits·log2(value)."""
-    return (int(np.float64(value).view(np.int64)) >> (52 - digits)) - (1023 << digits)
+    return (integer(np.float64(value).view(np.int64)) >> (52 - digits)) - (1023 << digits)
 
 
 @inner
@@ -89,7 +89,7 @@ def share_of(envelope: Floats, slope: float, count: float) -> float:
     """At least β(count/λ), or ``slope``·count/λ unless that is NaN; to within three roundings."""
     if slope >= 0:  # so not NaN
         return slope * (count / envelope[-1, 0])
-    knot = int(count)
+    knot = integer(count)
     if count > 1 << TABLE_DIGITS:
-        knot = octaves(count, np.intp(TABLE_DIGITS)) - ((TABLE_DIGITS - 1) << TABLE_DIGITS)
+        knot = octaves(count, integer(TABLE_DIGITS)) - ((TABLE_DIGITS - 1) << TABLE_DIGITS)
     return min(envelope[knot, 1] + envelope[knot, 2] * (count - envelope[knot, 0]), 1.0)

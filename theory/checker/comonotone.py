@@ -90,7 +90,7 @@ def breed(
         area, law, low, high = areas[target], tails[target], table.shape[1] - 1, 1
         rows = range(max(firsts[target] - 1, 0), min(lasts[target] + 1, len(table)))
         for row in rows:
-            low, high = min(low, bands[row, 0] - 1), max(high, max(bands[row, 0], bands[row, 1]))
+            low, high = min(low, bands[row, 0] - 1), max(max(high, bands[row, 0]), bands[row, 1])
         for cell in range(low, high):
             law[cell] = 0
         tail = 1.0 if firsts[target] else min(area[0] / grid[1], 1.0)
