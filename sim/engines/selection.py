@@ -262,7 +262,7 @@ def alias_table(weights: Array, table: Array, totals: Array) -> None:
         totals[i + 1], table[i] = totals[i + 2] + weights[i], i % BLOCK
     for first in range(0, len(weights), BLOCK):
         own, columns = weights[first : first + BLOCK], table[first:]
-        mean, heavy = own.sum() / len(own), 0
+        mean, heavy = sum(own) / len(own), 0
         while own[heavy] < mean and heavy + 1 < len(own):
             heavy += 1
         left, scanned = own[heavy], heavy + 1

@@ -119,7 +119,7 @@ def _skip(state: State, ones: int) -> Any:
         ranked[place], own = chances[index], place if index == ones - low else own
     first, end = tied_with(ranks, uint64(own))
     better, worse = ranked[:first], ranked[end : len(chances)]
-    above, equal, below = better.sum(), ranked[first:end].sum(), worse.sum()
+    above, equal, below = sum(better), sum(ranked[first:end]), sum(worse)
 
     # The best of λ children is above the parent, beside it on its level, or below.
     level = equal + stay
@@ -138,6 +138,6 @@ def _skip(state: State, ones: int) -> Any:
     elif way >= up + beside and down > 0:
         place = int64(end) + pick(worse, -below * math.expm1(math.log(uniform(rng)) / lam))
     first, end = tied_with(ranks, uint64(place))
-    place = int64(first) + pick(ranked[first:end], uniform(rng) * ranked[first:end].sum())
+    place = int64(first) + pick(ranked[first:end], uniform(rng) * sum(ranked[first:end]))
     heir = low + int64(ranks.order[place] & MEMBER)
     return 1 + int64(waiting) if waiting < FOREVER else FOREVER, heir, chance
