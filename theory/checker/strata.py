@@ -14,7 +14,7 @@ from theory.checker.ceilings import Ceilings, envelope_of, octaves, share_of
 from theory.checker.margins import CONVERSION, FEW_ROUNDINGS, SMALLEST, STRATA_MARGIN
 from theory.checker.setting import Floats, Setting
 from theory.checker.witness import Witness, number
-from theory.compiling import inner, kernel, merged
+from theory.compiling import inner, integer, kernel, merged
 
 MOST_STEPS = 10**7
 #: The witness's choices, with their limits.
@@ -105,7 +105,7 @@ def replay_strata(setting: Setting, ceilings: Ceilings, witness: Witness) -> Str
 @kernel
 def drain(process: Process, masses: Floats, counts: Floats, steps: int) -> float:
     """Take about so many strata through a generation, and return the mass that was taken."""
-    taken, low = 0.0, np.intp(0)
+    taken, low = 0.0, integer(0)
     while steps > 0:
         low, best = laggards(process, masses, low)
         if best < 0:
